@@ -1,0 +1,1 @@
+"""Plain values read from text: YAML, timestamps, near spellings. Knows nothing of vaults."""

@@ -1,0 +1,19 @@
+"""Suggestions for a misspelt name."""
+
+from collections.abc import Iterable
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    found = get_close_matches(word.strip().casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[found[0]] if found else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A remedy for a word that is not among the choices."""
+    choices = list(choices)
+    if near := closest(word, choices):
+        return f'did you mean "{near}"?'
+    return f"use one of: {', '.join(choices)}" if choices else "none is declared"

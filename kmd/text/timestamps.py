@@ -1,0 +1,29 @@
+"""The one meaning of "timestamp": an ISO date, with or without a time. No offset means UTC."""
+
+import re
+from datetime import UTC, datetime
+
+_SHAPE = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII
+)
+DAY = 86_400
+
+
+def instant(text: str) -> float | None:
+    """Seconds since the epoch, or None for what is no timestamp. A bare date is its 00:00 UTC."""
+    if not _SHAPE.fullmatch(text):
+        return None
+    try:
+        moment = datetime.fromisoformat(text[:11].upper() + text[11:].upper().replace(" ", ""))
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def is_bare_date(text: str) -> bool:
+    return len(text) == len("YYYY-MM-DD")
+
+
+def stamp(seconds: float) -> str:
+    """The form in which kmd writes an instant."""
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
