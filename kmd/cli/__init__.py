@@ -1,0 +1,1 @@
+"""The command line: thin translators between Typer and the functions below."""

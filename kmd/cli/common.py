@@ -1,0 +1,82 @@
+"""What the commands share: finding the vault, and talking to a terminal."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kmd.config.locate import Location, NoVaultError, enclosing_vault, locate, project_vault
+from kmd.text.terminal import one_line
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+VaultArgument = Annotated[
+    str | None, typer.Argument(metavar="[VAULT]", help="The vault's root. By default, the one in force here.")
+]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_PATIENCE = 0.5
+
+
+def project_folder() -> str:
+    return os.environ.get("KMD_PROJECT_DIR") or os.getcwd()
+
+
+def find_vault(positional: str | None = None) -> Location:
+    try:
+        location = locate(positional, project_folder())
+    except NoVaultError:
+        _mention_unmarked_vault(None)
+        raise
+    if not positional:
+        _mention_unmarked_vault(location.root)
+    return location
+
+
+def say(line: str) -> None:
+    print(one_line(line))
+
+
+def warn(line: str) -> None:
+    print(one_line(line), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Takes (label, done, total). Shows on a terminal only, and only once the work has proved slow."""
+    due = time.monotonic() + _PATIENCE if sys.stderr.isatty() else float("inf")
+    bar: Progress | None = None
+
+    def report(label: str, done: int, total: int) -> None:
+        nonlocal bar, due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            bar = bar or _start_bar()
+            bar.update(bar.task_ids[0], description=label, completed=done, total=total, refresh=True)
+
+    try:
+        yield report
+    finally:
+        if bar:
+            bar.stop()
+
+
+def _start_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
+    bar.add_task("")
+    bar.start()
+    return bar
+
+
+def _mention_unmarked_vault(chosen: str | None) -> None:
+    nearest = enclosing_vault(os.path.realpath(project_folder()))
+    if nearest and nearest != chosen and getattr(project_vault(nearest), "root", None) != nearest:
+        warn(f"kmd: passing over the vault at {nearest}; create a .kmd folder in it to use it from here")

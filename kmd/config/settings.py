@@ -1,0 +1,80 @@
+"""What a vault's `vault.yaml` says, once checked."""
+
+import os
+from typing import Any, NamedTuple
+
+from kmd.config.cache import ConfigError, read_checked
+from kmd.config.state import state_folder
+
+CONFIG_FILE = "vault.yaml"
+
+Entry = dict[str, Any]  # a mapping that `schema.py` has checked; keys that were not written are absent
+
+
+class Config(NamedTuple):
+    root: str
+    scopes: dict[str, Entry]
+    kinds: list[str]
+    described_kinds: dict[str, Entry]  # the kinds written as {name, signal, where}
+    statuses: list[str]
+    methodologies: list[str]
+    canonical_tags: list[str]
+    tag_aliases: dict[str, str]
+    library: list[str]
+    rules: dict[str, str]
+    values: Entry  # the whole file, for the keys that only one feature reads
+    lines: dict[str, int]
+
+    def line_of(self, *path: str | int) -> int:
+        """The line of a key or list item, or of the nearest one that holds it."""
+        places = ("/".join(map(str, path[:length])) for length in range(len(path), 0, -1))
+        return next((self.lines[place] for place in places if place in self.lines), 1)
+
+
+def load_config(root: str) -> Config:
+    """`root` is a real path."""
+    path = os.path.join(root, CONFIG_FILE)
+    if not os.path.lexists(path):
+        if not os.path.isdir(root):
+            raise ConfigError(f"{path} is missing, as {root} is not a folder; `kmd init <dir>` makes a vault")
+        raise ConfigError(f"{path} is missing; `kmd init --adopt <dir>` makes a folder a vault")
+    if os.path.islink(path):
+        _refuse_escape(root, path)
+    return _config(root, *read_checked(path, state_folder(root), _check))
+
+
+def parse_config(root: str, text: str) -> Config:
+    """The config that `vault.yaml` would give if it held this text."""
+    return _config(root, *_check(os.path.join(root, CONFIG_FILE), text))
+
+
+def _config(root: str, values: Entry, lines: dict[str, int]) -> Config:
+    kinds = values["kinds"]
+    return Config(
+        root=root,
+        scopes=values["scopes"],
+        kinds=list(dict.fromkeys(kind if isinstance(kind, str) else kind["name"] for kind in kinds)),
+        described_kinds={kind["name"]: kind for kind in kinds if not isinstance(kind, str)},
+        statuses=values["statuses"],
+        methodologies=values["methodologies"],
+        canonical_tags=values["tags"]["canonical"],
+        tag_aliases=values["tags"]["aliases"],
+        library=values.get("library", []),
+        rules=values.get("rules", {}),
+        values=values,
+        lines=lines,
+    )
+
+
+def _check(path: str, text: str) -> tuple[Entry, dict[str, int]]:
+    from kmd.config.checking import check_file
+    from kmd.config.schema import VaultFile
+
+    return check_file(path, text, VaultFile)
+
+
+def _refuse_escape(root: str, path: str) -> None:
+    from kmd.config.locate import checkout_root
+
+    if not os.path.realpath(path).startswith(os.path.join(checkout_root(root) or root, "")):
+        raise ConfigError(f"{path} is a symlink out of the vault and its checkout; put the file itself there")

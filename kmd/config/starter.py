@@ -1,0 +1,64 @@
+"""What a new vault starts with, and how far an existing one is behind that."""
+
+import os
+from typing import NamedTuple
+
+from kmd.config.kinds import KINDS
+from kmd.config.settings import Config
+from kmd.text.terminal import counted
+
+DOMAINS = ("projects", "research", "notes")
+STATUSES = ("draft", "active", "superseded", "archived")
+METHODOLOGIES = ("sdd", "tdd", "hybrid")
+PRIMER_TEMPLATE = "project-primer.md"
+TEMPLATES = tuple(sorted([PRIMER_TEMPLATE, *(kind.template for kind in KINDS.values() if kind.template)]))
+SCHEMA_FILE = "vault.schema.json"
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+
+
+class Delta(NamedTuple):
+    """What the starter has and a vault lacks."""
+
+    kinds: list[str]
+    statuses: list[str]
+    methodologies: list[str]
+    templates: list[str]
+    domains: list[str]
+
+    def summary(self) -> str:
+        """Empty when the vault is not behind."""
+        names = [
+            ("kind",),
+            ("status", "statuses"),
+            ("methodology", "methodologies"),
+            ("template",),
+            ("domain dir",),
+        ]
+        return ", ".join(counted(len(items), *name) for items, name in zip(self, names, strict=True) if items)
+
+
+def delta(config: Config) -> Delta:
+    return Delta(
+        [kind for kind in KINDS if kind not in config.kinds],
+        [status for status in STATUSES if status not in config.statuses],
+        [methodology for methodology in METHODOLOGIES if methodology not in config.methodologies],
+        [name for name in TEMPLATES if not os.path.lexists(os.path.join(config.root, "templates", name))],
+        [domain for domain in DOMAINS if not os.path.lexists(os.path.join(config.root, domain))],
+    )
+
+
+def bundled(path: str) -> str:
+    """Where a file from the top of the repository is: inside a wheel, or in place in a checkout."""
+    in_wheel = os.path.join(_PACKAGE, "bundled")
+    return os.path.join(in_wheel if os.path.isdir(in_wheel) else os.path.dirname(_PACKAGE), path)
+
+
+def starter_template(name: str) -> bytes:
+    with open(bundled(f"templates/{name}"), "rb") as file:
+        return file.read()
+
+
+def starter_schema() -> bytes:
+    with open(os.path.join(_PACKAGE, "config", SCHEMA_FILE), "rb") as file:
+        return file.read()

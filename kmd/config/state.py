@@ -1,0 +1,62 @@
+"""Where kmd keeps what it derives. All of it can be deleted at any moment."""
+
+import os
+
+DOT_KMD = ".kmd"
+
+
+def kmd_home() -> str:
+    return os.path.realpath(os.path.expanduser(os.environ.get("KMD_HOME") or f"~/{DOT_KMD}"))
+
+
+def is_kmd_home(folder: str) -> bool:
+    """`~/.kmd` holds the machine's config even while KMD_HOME points elsewhere, so it counts too."""
+    return os.path.realpath(folder) in (kmd_home(), os.path.realpath(os.path.expanduser(f"~/{DOT_KMD}")))
+
+
+def tier_home(root: str) -> str | None:
+    """The project's `.kmd` folder, in the vault or beside it. `root` is a real path."""
+    for level in (root, os.path.dirname(root)):
+        folder = os.path.join(level, DOT_KMD)
+        if os.path.isdir(folder) and not os.path.islink(folder) and not is_kmd_home(folder):
+            return folder
+    return None
+
+
+def state_folder(root: str) -> str:
+    return os.path.join(tier_home(root) or kmd_home(), "state")
+
+
+def index_path(root: str) -> str:
+    tier = tier_home(root)
+    if tier and root == _conventional_vault(os.path.dirname(tier)):
+        return os.path.join(tier, "db", "index.db")
+    from hashlib import sha256
+
+    key = f"{os.path.basename(root)}-{sha256(os.fsencode(root)).hexdigest()[:8]}"
+    return os.path.join(tier or kmd_home(), "db", key, "index.db")
+
+
+def make_folder(folder: str) -> None:
+    """Create a folder for state. A cloned vault can hold symlinks, which must not carry writes elsewhere."""
+    if os.path.realpath(folder) != folder and not folder.startswith(kmd_home() + os.sep):
+        raise PermissionError(f"{folder} lies behind a symlink")
+    os.makedirs(folder, exist_ok=True)
+
+
+def replace_file(path: str, content: bytes) -> None:
+    """Write a state file so that a reader sees all of it or none."""
+    make_folder(os.path.dirname(path))
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            file.write(content)
+        os.replace(draft, path)
+    finally:
+        if os.path.lexists(draft):
+            os.unlink(draft)
+
+
+def _conventional_vault(base: str) -> str:
+    inner = os.path.join(base, "vault")
+    return inner if os.path.exists(os.path.join(inner, "vault.yaml")) else base

@@ -1,0 +1,156 @@
+"""The one YAML reader: 1.2 core rules over libyaml's events, with line numbers and bounds.
+
+Scalars stay text, spelled as written. Building from events rather than with `yaml.load` bounds nesting
+before C recursion can overflow, and constructs no object that a tag asks for.
+"""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+import yaml
+from yaml import AliasEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
+from yaml._yaml import CParser
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 64
+MAX_NODES = 100_000
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_LITERAL = re.compile(
+    r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[\da-fA-F]+|[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?",
+    re.ASCII,
+)
+_SURROGATE_PAIRS = r"(?i)(?:\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})+"
+
+
+class Literal(str):
+    """An unquoted number or boolean. It serves as text too, so `1.10` keeps its last digit."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> bool | int | float:
+        if self[0] in "tTfF":
+            return self[0] in "tT"
+        if self.startswith(("0o", "0x")):
+            return int(self, 0)
+        return int(self) if self.lstrip("+-").isdigit() else float(self)
+
+
+class Document(NamedTuple):
+    value: Any
+    lines: dict[tuple[str | int, ...], int]  # where each key or list item starts, by its path
+
+
+class YamlError(ValueError):
+    def __init__(self, line: int, problem: str, remedy: str) -> None:
+        super().__init__(f"{problem}; {remedy}")
+        self.line = line
+
+
+def read_yaml(text: str, first_line: int = 1) -> Document:
+    if len(text) > MAX_BYTES // 4 and len(text.encode()) > MAX_BYTES:
+        raise YamlError(first_line, "the YAML is over the limit of 1 MiB", "move the bulk elsewhere")
+    try:
+        return _Builder(text, first_line).document()
+    except yaml.YAMLError as error:
+        # JSON writers escape an emoji as a surrogate pair, which YAML 1.2 allows and libyaml does not.
+        joined = re.sub(_SURROGATE_PAIRS, lambda pairs: json.loads(f'"{pairs[0].lower()}"'), text)
+        if joined != text:
+            return read_yaml(joined, first_line)
+        from kmd.text.yaml_slips import explain
+
+        line, problem, remedy = explain(error, text)
+        raise YamlError(first_line + line, problem, remedy) from None
+
+
+class _Builder:
+    def __init__(self, text: str, first_line: int) -> None:
+        self._next: Any = CParser(text).get_event
+        self._first_line = first_line
+        self._lines: dict[tuple[str | int, ...], int] = {}
+        self._anchors: dict[str, Any] = {}
+        self._nodes = 0
+
+    def document(self) -> Document:
+        self._next()
+        if isinstance(self._next(), yaml.StreamEndEvent):
+            return Document(None, {})
+        value = self._node(self._next(), ())
+        self._next()
+        if isinstance(second := self._next(), yaml.DocumentStartEvent) and self._node(self._next(), ()):
+            raise self._error(second, "a second YAML document starts here", "remove the `---`")
+        return Document(value, self._lines)
+
+    def _node(self, event: Any, path: tuple[str | int, ...]) -> Any:
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            raise self._too_many(event)
+        kind = type(event)
+        if kind is ScalarEvent:
+            value = event.value
+            if event.implicit[0]:
+                value = None if value in _NULLS else Literal(value) if _LITERAL.fullmatch(value) else value
+        elif kind is AliasEvent:
+            return self._alias(event, len(path))
+        elif len(path) >= MAX_DEPTH:
+            raise self._too_deep(event)
+        else:
+            value = self._sequence(path) if kind is SequenceStartEvent else self._mapping(path)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _sequence(self, path: tuple[str | int, ...]) -> list[Any]:
+        items: list[Any] = []
+        while type(event := self._next()) is not SequenceEndEvent:
+            place = (*path, len(items))
+            self._lines[place] = event.start_mark.line + self._first_line
+            items.append(self._node(event, place))
+        return items
+
+    def _mapping(self, path: tuple[str | int, ...]) -> dict[str, Any]:
+        entries: dict[str, Any] = {}
+        while type(event := self._next()) is not MappingEndEvent:
+            if type(event) is ScalarEvent and not event.anchor:
+                key = event.value
+            else:
+                key = str(self._node(event, (*path, "?")))
+            place = (*path, key)
+            if key in entries:
+                raise self._error(event, f'"{key}" is also on line {self._lines[place]}', "keep one of them")
+            self._lines[place] = event.start_mark.line + self._first_line
+            entries[key] = self._node(self._next(), place)
+        return entries
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._error(
+                event, f"no anchor is named {event.anchor}", "put text that starts with * in quotes"
+            )
+        value = self._anchors[event.anchor]
+        self._nodes -= 1
+        self._count_expanded(event, value, depth)
+        return value
+
+    def _count_expanded(self, event: Any, value: Any, depth: int) -> None:
+        # Long text weighs as many nodes, or a few aliases of it would expand to gigabytes.
+        self._nodes += 1 + (len(value) // 100 if isinstance(value, str) else 0)
+        if self._nodes > MAX_NODES:
+            raise self._too_many(event)
+        if isinstance(value, list | dict):
+            if depth >= MAX_DEPTH:
+                raise self._too_deep(event)
+            for child in value.values() if isinstance(value, dict) else value:
+                self._count_expanded(event, child, depth + 1)
+
+    def _too_deep(self, event: Any) -> YamlError:
+        return self._error(event, f"the YAML nests past the limit of {MAX_DEPTH} levels", "flatten it")
+
+    def _too_many(self, event: Any) -> YamlError:
+        problem = f"the YAML is over the limit of {MAX_NODES:,} nodes once aliases expand"
+        return self._error(event, problem, "move the bulk elsewhere")
+
+    def _error(self, event: Any, problem: str, remedy: str) -> YamlError:
+        return YamlError(event.start_mark.line + self._first_line, problem, remedy)
