@@ -1,11 +1,13 @@
 """The shape of a trigger."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, RootModel, Tag, model_validator
 
 from kmd.config.checking import Count, Path, Strict, Text, by_shape, optional
+from kmd.match.patterns import syntax_error
+from kmd.match.triggers import listed
 
 _BY_SHAPE = Discriminator(by_shape, custom_error_type="shape", custom_error_message="has the wrong shape")
 
@@ -70,6 +72,22 @@ class Trigger(Strict):
             yield (message,), f"is required with `enforce: {self.enforce}`; add it"
         if self.enforce == "block" and self.dedup is not None:
             yield ("dedup",), "a block always fires; remove it"
+        for key in ("intent", "args_match", "command"):
+            for position, source in enumerate(listed(getattr(self, key))):
+                if problem := syntax_error(source):
+                    place = (key, position) if isinstance(getattr(self, key), list) else (key,)
+                    yield place, f"is not a valid regex: {problem}"
+
+
+class TriggerList(RootModel[list[Trigger]]):
+    """A `--triggers` file."""
+
+    @model_validator(mode="after")
+    def _agrees(self) -> Self:
+        for position, trigger in enumerate(self.root):
+            for place, problem in trigger.conflicts():
+                raise ValueError(f"{'.'.join(map(str, (position, *place)))}: {problem}")
+        return self
 
 
 def list_conflicts(triggers: list[Trigger]) -> Iterator[tuple[Path, str]]:

@@ -1,0 +1,83 @@
+"""A tool call, seen in the ways that triggers ask about. Each is worked out when first asked for."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from kmd.match import patches, tools
+
+if TYPE_CHECKING:
+    from kmd.match.commands import Command
+
+_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "targetFile", "source", "destination")
+_PATCH_KEYS = ("patch", "input", "command")
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
+
+
+class Call:
+    def __init__(self, tool: str, arguments: Any, cwd: str, roots: Sequence[str]) -> None:
+        """`roots` are the folders that globs start from: the project's root, and its other worktrees."""
+        self.tool, self.arguments, self.cwd, self.roots = tool, arguments, cwd, roots
+        self._fields: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+
+    @cached_property
+    def line(self) -> str | None:
+        """What a shell call runs, as typed."""
+        if not tools.is_shell(self.tool):
+            return None
+        line = self._fields.get("command", self._fields.get("cmd", self.arguments))
+        if isinstance(line, list):
+            import shlex
+
+            return shlex.join(map(str, line))
+        return line if isinstance(line, str) else ""
+
+    @cached_property
+    def json(self) -> str:
+        arguments = {} if self.arguments is None else self.arguments
+        if self.line is not None and self._fields:
+            arguments = {key: value for key, value in self._fields.items() if key != "description"}
+        return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+
+    @cached_property
+    def commands(self) -> list["Command"]:
+        if not self.line:
+            return []
+        from kmd.match.shell import commands
+
+        folder = os.path.normpath(os.path.join(self.cwd, *self._strings(_FOLDER_KEYS)[:1]))
+        is_powershell = self.tool.lower() in ("powershell", "execute_pwsh")
+        return commands(self.line.replace("\\", "/") if is_powershell else self.line, folder)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return [spelling for command in self.commands for spelling in command.spellings()]
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The absolute paths that the input names. A shell line's words are not among them."""
+        named: list[Any] = self._strings(_PATH_KEYS)
+        for key in ("operations", "paths"):
+            items = self._fields.get(key)
+            for item in items if isinstance(items, list) else ():
+                named.append(item.get("path") if isinstance(item, dict) else item)
+        texts = [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
+        if self.line is None or "apply_patch" in self.line:
+            named += [path for text in texts for path in patches.in_patch(text)]
+        usable = (path for path in named if isinstance(path, str) and path and "\0" not in path)
+        return [os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path))) for path in usable]
+
+    @cached_property
+    def written(self) -> list[str]:
+        """The absolute paths that it would change. A shell call's are as `writers` gives them."""
+        if self.line is not None:
+            from kmd.match.writers import written_by
+
+            paths = (path for command in self.commands for path in written_by(command))
+            return [path for path in dict.fromkeys(paths) if "\0" not in path]
+        return self.files if tools.is_writer(self.tool) and self._fields.get("command") != "view" else []
+
+    def _strings(self, keys: tuple[str, ...]) -> list[str]:
+        return [self._fields[key] for key in keys if isinstance(self._fields.get(key), str)]
