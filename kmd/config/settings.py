@@ -1,5 +1,6 @@
 """What a vault's `vault.yaml` says, once checked."""
 
+import json
 import os
 from typing import Any, NamedTuple
 
@@ -24,6 +25,10 @@ class Config(NamedTuple):
     rules: dict[str, str]
     values: Entry  # the whole file, for the keys that only one feature reads
     lines: dict[str, int]
+
+    @property
+    def fingerprint(self) -> str:
+        return json.dumps([self.values, self.lines])
 
     def line_of(self, *path: str | int) -> int:
         """The line of a key or list item, or of the nearest one that holds it."""

@@ -1,5 +1,6 @@
 """Users' text, made safe to print."""
 
+import json
 import re
 
 
@@ -13,6 +14,18 @@ def one_line(text: str) -> str:
 def printable(text: str) -> str:
     """As `one_line`, but lines and tabs stay."""
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", _escaped, text.replace("\r\n", "\n"))
+
+
+def as_json(value: object) -> str:
+    """Readable, yet with no character that a terminal would act on."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\ud800-\udfff]", lambda character: f"\\u{ord(character[0]):04x}", text)
+
+
+def clipped(text: str, length: int) -> str:
+    """On one line, and no longer than `length`."""
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

@@ -1,0 +1,110 @@
+"""Split a page at its frontmatter, and read the values and links in it."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
+from kmd.vault import markdown
+from kmd.vault.page import CHAIN_FIELDS, NAME, REFERENCE_FIELDS, Flaw, Link
+
+_OPENER = re.compile(r"---[ \t]*\r?\n")
+_CLOSER = re.compile(r"\n---+[ \t]*(?:\r?\n|\Z)")
+_LOOKS_LIKE_FRONTMATTER = r"(\s*)---+[ \t]*\r?\n\s*(?:[\w-]+:\s|\{\s*\")"
+
+
+class Frontmatter(NamedTuple):
+    document: Document  # its value is a mapping, empty if there is none or it is invalid
+    body_start: int
+    flaw: Flaw | None = None
+
+
+def block_span(text: str) -> tuple[int, int, int] | None:
+    """Where the YAML starts and ends, and where the body starts. `text` has no byte-order mark."""
+    opener = _OPENER.match(text)
+    closer = opener and _CLOSER.search(text, opener.end() - 1)
+    return (opener.end(), closer.start() + 1, closer.end()) if opener and closer else None
+
+
+def read_frontmatter(text: str) -> Frontmatter:
+    nothing = Document({}, {})
+    if not (span := block_span(text)):
+        return Frontmatter(nothing, 0, _misplaced(text))
+    start, end, body_start = span
+    try:
+        document = read_yaml(text[start:end], first_line=2)
+    except YamlError as error:
+        rule = "merge-conflict" if str(error).startswith("git conflict") else "frontmatter-parse"
+        return Frontmatter(nothing, body_start, Flaw(rule, error.line, str(error)))
+    if isinstance(document.value, dict):
+        return Frontmatter(document, body_start)
+    if document.value is None:
+        return Frontmatter(nothing, body_start)
+    remedy = "write each as `key: value`, with a space after the colon"
+    return Frontmatter(
+        nothing, 0, Flaw("frontmatter-parse", 2, f"the frontmatter has no keys; {remedy}", True)
+    )
+
+
+def _misplaced(text: str) -> Flaw | None:
+    if text.startswith("<<<<<<< "):
+        return Flaw("merge-conflict", 1, "git conflict markers; finish the merge")
+    if not (found := re.match(_LOOKS_LIKE_FRONTMATTER, text)):
+        return None
+    if found[1]:
+        problem = "blank lines or spaces above `---` hide the frontmatter; make `---` the first line"
+        return Flaw("frontmatter-position", found[1].count("\n") + 1, problem)
+    if text.startswith("----"):
+        return Flaw("frontmatter-position", 1, "the frontmatter opens with too many dashes; write `---`")
+    return Flaw("frontmatter-position", 1, "the frontmatter is never closed; add a `---` line below it")
+
+
+def property_links(document: Document) -> Iterator[Link]:
+    for key, value in document.value.items():
+        if key in REFERENCE_FIELDS:
+            yield from _references(document, key, value)
+        elif value and (type(value) is not str or "[" in value):
+            for place, text in _texts(value, (key,)):
+                if "[[" in text or "](" in text:
+                    yield from _links_in(text, key, _line(document, place))
+
+
+def _references(document: Document, key: str, value: Any) -> Iterator[Link]:
+    for place, text in _texts(value, (key,)):
+        line = _line(document, place)
+        as_specified = key == "parent" if len(place) == 1 else False
+        as_specified |= key in CHAIN_FIELDS and all(isinstance(step, int) for step in place[1:])
+        mild = not as_specified or type(text) is not str
+        if "[" in text and (links := _links_in(text, key, line)):
+            yield from (link._replace(mild=mild) for link in links)
+        elif text.strip():
+            yield Link(text.strip(), "", line, NAME, key, mild)
+
+
+class _Unquoted(str):
+    """A wikilink without quotes, which YAML takes for a list within a list."""
+
+    __slots__ = ()
+
+
+def _texts(value: Any, place: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    match value:
+        case str():
+            yield place, value
+        case [[str() as target]] if not isinstance(target, Literal):
+            yield place, _Unquoted(f"[[{target}]]")
+        case list():
+            for position, item in enumerate(value):
+                yield from _texts(item, (*place, position))
+        case dict():
+            for key, item in value.items():
+                yield from _texts(item, (*place, key))
+
+
+def _links_in(text: str, key: str, line: int) -> list[Link]:
+    links = markdown.scan(text.strip()).links
+    return [Link(link.target, link.fragment, line, link.style, key, True) for link in links]
+
+
+def _line(document: Document, place: tuple[str | int, ...]) -> int:
+    return document.lines.get(place) or document.lines[place[:1]]

@@ -1,0 +1,110 @@
+"""A file's bytes in, a `Page` out. A broken page is a result, never an exception."""
+
+import os
+import re
+from typing import Any
+
+from kmd.vault import markdown, paths
+from kmd.vault.frontmatter import property_links, read_frontmatter
+from kmd.vault.page import Flaw, Page, as_text, as_texts
+
+MAX_PAGE_BYTES = 16 << 20
+
+_BOM = "\ufeff"
+# A file can become a symlink or a pipe between the walk and the read.
+_OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+
+
+def read_bytes(root: str, path: str) -> bytes:
+    """A page's bytes, up to one more than the limit."""
+    descriptor = os.open(os.path.join(root, path), os.O_RDONLY | _OPEN_FLAGS)
+    try:
+        return os.read(descriptor, min(os.fstat(descriptor).st_size, MAX_PAGE_BYTES) + 1)
+    finally:
+        os.close(descriptor)
+
+
+def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
+    """`in_library` says that a library glob matches the path."""
+    if len(content) > MAX_PAGE_BYTES:
+        flaw = Flaw("page-too-large", 1, "the page is over the limit of 16 MiB; split it")
+        return unparsed_page(path, in_library, flaw)
+    text, flaws = _decode(content)
+    front = read_frontmatter(text)
+    fields = front.document.value
+    library = in_library and not (paths.in_domain(path) and as_text(fields.get("kind")))
+    if front.flaw:
+        flaws.append(front.flaw._replace(mild=True) if _is_tolerated(path, front.flaw) else front.flaw)
+    if not library and (fatal := next((flaw for flaw in flaws if not flaw.mild), None)):
+        return unparsed_page(path, library, fatal)
+
+    head, body = text[: front.body_start], text[front.body_start :]
+    body_line = head.count("\n") + 1
+    mark = len(_BOM.encode()) if content.startswith(_BOM.encode()) else 0
+    scanned = markdown.scan(body, body_line, mark + len(head.encode()))
+    if line := markdown.conflict_line(body, scanned, body_line):
+        flaws.append(Flaw("merge-conflict", line, "git conflict markers; finish the merge", mild=True))
+
+    title, kind, summary = (as_text(fields.get(key)) for key in ("title", "kind", "summary"))
+    updated = as_text(fields.get("updated"))
+    if library:
+        first_h1 = next((heading.text for heading in scanned.headings if heading.level == 1), "")
+        title = title or first_h1 or paths.slug_of(path)
+        kind = kind or as_text(fields.get("type")) or "doc"
+        summary = summary or as_text(fields.get("description"))
+        updated = updated or _first_text(fields, "modified", "timestamp", "date")
+    elif not kind and paths.is_notes_path(path):
+        kind = "note"
+    return Page(
+        path=path,
+        library=library,
+        parsed=True,
+        title=title,
+        kind=kind,
+        status=as_text(fields.get("status")) or ("active" if library or kind == "note" else "draft"),
+        summary=summary,
+        tags=list(dict.fromkeys(listed_tags(fields) + scanned.tags)),
+        aliases=as_texts(fields.get("aliases")),
+        updated=updated,
+        fields=fields,
+        lines={str(place[0]): line for place, line in front.document.lines.items() if len(place) == 1},
+        links=[*property_links(front.document), *scanned.links],
+        headings=scanned.headings,
+        anchors=scanned.anchors,
+        tasks=markdown.tasks(body, scanned, body_line) if kind == "story" else [],
+        flaws=flaws,
+        body_line=body_line,
+        body=body.replace("\r\n", "\n"),
+    )
+
+
+def unparsed_page(path: str, library: bool, flaw: Flaw) -> Page:
+    return Page(path, library, False, "", "", "", "", [], [], "", {}, {}, [], [], [], [], [flaw], 1, "")
+
+
+def listed_tags(fields: dict[str, Any]) -> list[str]:
+    written = fields.get("tags")
+    tags = as_texts(re.split(r"[,\s]+(?=#)|,", written) if isinstance(written, str) else written)
+    return [bare for tag in tags if (bare := tag.removeprefix("#"))]
+
+
+def _decode(content: bytes) -> tuple[str, list[Flaw]]:
+    flaws = []
+    try:
+        text = content.decode()
+    except UnicodeDecodeError as error:
+        text = content.decode(errors="replace")
+        line = content.count(b"\n", 0, error.start) + 1
+        flaws.append(Flaw("not-utf8", line, "the file is not UTF-8; save it as UTF-8"))
+    if "\r" in text:
+        text = re.sub(r"\r(?!\n)", "\n", text)
+    return text.removeprefix(_BOM), flaws
+
+
+def _is_tolerated(path: str, flaw: Flaw) -> bool:
+    """A primer needs no frontmatter, so it loses nothing by having it in the wrong place."""
+    return flaw.rule == "frontmatter-position" and paths.is_primer(path)
+
+
+def _first_text(fields: dict[str, Any], *keys: str) -> str:
+    return next((text for key in keys if (text := as_text(fields.get(key)))), "")

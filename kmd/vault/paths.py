@@ -1,0 +1,54 @@
+"""What a vault-relative path says about its page. Paths use `/` on every system."""
+
+import unicodedata
+
+from kmd.config.starter import DOMAINS
+
+
+def in_domain(path: str) -> bool:
+    return path.partition("/")[0] in DOMAINS and "/" in path
+
+
+def scope_of(path: str) -> str | None:
+    return path.split("/", 2)[1] if path.startswith("projects/") else None
+
+
+def topic_of(path: str) -> str | None:
+    return path.split("/", 2)[1] if path.startswith("research/") else None
+
+
+def location_of(path: str) -> str | None:
+    """`projects/<scope>` or `research/<topic>`: where a bare name is looked up first."""
+    return "/".join(path.split("/", 2)[:2]) if path.startswith(("projects/", "research/")) else None
+
+
+def is_notes_path(path: str) -> bool:
+    return "/notes/" in f"/{path}"
+
+
+def is_primer(path: str) -> bool:
+    return path.endswith("/primer.md")
+
+
+def is_outside(path: str) -> bool:
+    return path.startswith("../") or path == ".."
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def slug_of(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".md")
+
+
+def folded(text: str) -> str:
+    """Names are equal whatever their letter case, and however their accents and spaces are encoded."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\u202f", " ").casefold())
+
+
+def name_of(path: str) -> str:
+    """The key that a file shares with every link that could reach it."""
+    return folded(path.rstrip("/").rpartition("/")[2]).removesuffix(".md")

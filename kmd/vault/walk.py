@@ -1,0 +1,176 @@
+"""List a vault's files, with a fingerprint for each page.
+
+A folder's listing is one byte string, so that an unchanged folder costs one comparison.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kmd.config.settings import CONFIG_FILE, Config
+from kmd.config.starter import DOMAINS
+from kmd.vault import paths
+from kmd.vault.library import Library
+from kmd.vault.page import Flaw
+
+# The first letter of an entry's fingerprint. A file that is only a link target has an empty one.
+GOVERNED, LIBRARY, FOLDER = "g", "l", "d"
+
+_SECOND = 10**9
+_CLOCK_TICK = _SECOND // 50
+_COARSE_CLOCK_TICK = 2 * _SECOND
+_HAS_CHANGE_TIME = os.name != "nt"
+# Naming a file relative to its open folder spares the kernel a path lookup for each one.
+_SCANS_DESCRIPTORS = os.scandir in os.supports_fd
+
+
+class Folder(NamedTuple):
+    listing: bytes | None  # None if the folder cannot be read, which is not the same as empty
+    subfolders: list[str]
+    flaws: list[tuple[str, Flaw]]
+    settled: bool = True  # false while a further edit could leave a fingerprint as it is
+
+
+class Tree(NamedTuple):
+    folders: dict[str, Folder]  # by path, which is empty for the root and otherwise ends in `/`
+    ignored: frozenset[str] | None  # None if git could not tell
+    flaws: list[tuple[str, Flaw]]
+
+    def fingerprints(self) -> dict[str, str]:
+        listings = ((path, folder.listing) for path, folder in self.folders.items())
+        return {path: mark for folder, listing in listings for path, mark in entries(folder, listing)}
+
+
+def entries(folder: str, listing: bytes | None) -> Iterator[tuple[str, str]]:
+    """Each path in a listing, with its fingerprint. A folder's path ends in `/`."""
+    for entry in listing.decode().split("\0") if listing else ():
+        name, _, fingerprint = entry.partition("/")
+        yield folder + name + "/" * (fingerprint == FOLDER), fingerprint
+
+
+def walk(config: Config, unchanged: Tree | None = None) -> Tree:
+    """`unchanged` holds folders from an earlier walk, with this config, that nothing has touched since."""
+    library = Library(config)
+    flaws = [_out_of_reach(config, position) for position in dict.fromkeys(library.out_of_reach)]
+    ignored: frozenset[str] | None = None
+    try:
+        ignored = library.ignored()
+    except OSError as error:
+        problem = f"no library page is indexed, as git cannot say which are ignored ({error}); mend git"
+        flaws.append((CONFIG_FILE, Flaw("library-glob", config.line_of("library"), problem)))
+    known = unchanged.folders if unchanged and unchanged.ignored == ignored else {}
+    lister = _Lister(config.root, library, ignored)
+
+    folders: dict[str, Folder] = {}
+    pending = ["", *filter(lister.may_enter, library.outside_folders())]
+    while pending:
+        if (path := pending.pop()) not in folders:
+            folder = folders[path] = known.get(path) or lister.folder(path)
+            pending += folder.subfolders
+            flaws += folder.flaws
+    return Tree(folders, ignored, flaws)
+
+
+class _Lister:
+    def __init__(self, root: str, library: Library, ignored: frozenset[str] | None) -> None:
+        self._root = root
+        self._library = library
+        self._ignored = ignored
+        self._started = time.time_ns()
+
+    def folder(self, path: str) -> Folder:
+        location = os.path.join(self._root, path)
+        try:
+            if not _SCANS_DESCRIPTORS:
+                return self._list(path, list(os.scandir(location)))
+            descriptor = os.open(location, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                return self._list(path, list(os.scandir(descriptor)))
+            finally:
+                os.close(descriptor)
+        except (FileNotFoundError, NotADirectoryError):
+            return Folder(b"", [], [], settled=False)
+        except OSError as error:
+            problem = f"the folder cannot be read ({error.strerror}); mend its permissions"
+            flaw = Flaw("unreadable", 1, problem, mild=bool(path) and not paths.in_domain(path))
+            return Folder(None, [], [(path or "./", flaw)], settled=False)
+
+    def may_enter(self, folder: str) -> bool:
+        """Whether to walk a folder outside the vault."""
+        location = os.path.normpath(os.path.join(self._root, folder))
+        hidden = ".git" in folder.split("/") or self._is_ignored(folder)
+        return location != self._root and os.path.realpath(location) == location and not hidden
+
+    def _list(self, path: str, found: list[os.DirEntry[str]]) -> Folder:
+        role = GOVERNED if paths.in_domain(path) else ""
+        selects = self._library.selector(path) if self._library and not self._is_ignored(path) else None
+        ignored = self._ignored or ()
+        recent = self._started - _COARSE_CLOCK_TICK
+        listed, subfolders, flaws, settled = [], [], [], True
+        for entry in found:
+            name = entry.name
+            if name[0] == ".":
+                continue
+            letter = role if name.endswith(".md") else ""
+            if selects and name.endswith(".md") and selects(path + name) and path + name not in ignored:
+                letter = LIBRARY
+            if not name.isascii() and any("\ud800" <= character <= "\udfff" for character in name):
+                if letter or (role and entry.is_dir(follow_symlinks=False)):
+                    flaws.append((path + name, Flaw("not-utf8", 1, "the name is not UTF-8; rename it", True)))
+            elif letter and entry.is_file(follow_symlinks=False):
+                try:
+                    status = entry.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                changed = status.st_ctime_ns if _HAS_CHANGE_TIME else status.st_mtime_ns
+                fingerprint = hash((status.st_size, status.st_mtime_ns, changed, status.st_ino))
+                if changed > recent and self._is_racy(changed):
+                    fingerprint, settled = self._started, False
+                listed.append(f"{name}/{letter}{fingerprint:x}")
+            elif entry.is_dir(follow_symlinks=False):
+                listed.append(f"{name}/{FOLDER}")
+                subfolders.append(f"{path}{name}/")
+            elif entry.is_file(follow_symlinks=False):
+                listed.append(f"{name}/")
+                if role and name.lower().endswith((".md", ".markdown")):
+                    problem = "only files that end in lower-case .md are pages; rename it"
+                    flaws.append((path + name, Flaw("not-indexed", 1, problem)))
+            elif letter or self._would_hold_pages(path, entry):
+                flaws.append((path + name, _irregular(entry)))
+        if paths.is_outside(path):
+            subfolders = [
+                inner for inner in subfolders if self._library.reaches(inner) and self.may_enter(inner)
+            ]
+        return Folder("\0".join(listed).encode(), subfolders, flaws, settled)
+
+    def _is_racy(self, changed: int) -> bool:
+        """A file changed within one tick of the walk can change again and keep its times, as git found."""
+        return changed % _SECOND == 0 or changed > self._started - _CLOCK_TICK
+
+    def _is_ignored(self, folder: str) -> bool:
+        if self._ignored is None:
+            return True
+        return any(folder[: end + 1] in self._ignored for end, mark in enumerate(folder) if mark == "/")
+
+    def _would_hold_pages(self, path: str, entry: os.DirEntry[str]) -> bool:
+        folder = f"{path}{entry.name}/"
+        wanted = folder.partition("/")[0] in DOMAINS or (
+            self._library.reaches(folder) and not self._is_ignored(folder)
+        )
+        return wanted and os.path.isdir(os.path.join(self._root, folder))
+
+
+def _irregular(entry: os.DirEntry[str]) -> Flaw:
+    if entry.is_symlink():
+        return Flaw(
+            "not-a-file",
+            1,
+            "kmd does not follow a symlink; put the real thing here, or list it under library",
+        )
+    return Flaw("not-a-file", 1, "a pipe, socket or device is not a page; remove it")
+
+
+def _out_of_reach(config: Config, position: int) -> tuple[str, Flaw]:
+    problem = f'"{config.library[position]}" leaves the vault and its git checkout; write a path within them'
+    return CONFIG_FILE, Flaw("library-glob", config.line_of("library", position), problem)

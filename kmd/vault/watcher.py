@@ -1,0 +1,130 @@
+"""Know which folders changed, so that a long-running process need not walk the rest.
+
+Events lag writes. Writing a marker file and awaiting its event shows that all earlier ones have arrived.
+On any doubt the whole vault is walked, so the watcher can make an answer faster but never stale.
+"""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from kmd.config.settings import Config
+from kmd.vault import paths
+from kmd.vault.walk import Tree, walk
+
+_MARKER = ".kmd-marker-"
+_SILENCE = 0.05
+# The kernel drops events without a word once thousands are queued.
+_MOST_EVENTS = 1000
+# Others report nothing of what another machine, or the host of a container, writes.
+_LOCAL_SYSTEMS = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"}
+_EVENTS: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+]
+
+
+class Watcher(events.FileSystemEventHandler):
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._usable = sys.platform == "linux" and _is_local(root)
+        self._observer: BaseObserver | None = None
+        self._last: tuple[list[str], Tree] | None = None
+        self._guard = threading.Lock()
+        self._marker = ""
+        self._marked = threading.Event()
+        self._touched: set[str] = set()
+        self._count = 0
+
+    def survey(self, config: Config) -> Tree:
+        """The same tree as a walk would give now."""
+        touched = self._touched_folders()
+        last, self._last = self._last, None
+        unchanged = None
+        if touched is None:
+            self._restart()
+        elif last and last[0] == config.library:
+            folders = last[1].folders.items()
+            quiet = {
+                path: folder for path, folder in folders if folder.settled and not paths.is_outside(path)
+            }
+            unchanged = last[1]._replace(folders={path: quiet[path] for path in quiet.keys() - touched})
+        self._last = config.library, walk(config, unchanged)
+        return self._last[1]
+
+    def close(self) -> None:
+        if self._observer:
+            self._observer.stop()
+            self._observer.join()
+        self._observer = None
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        with self._guard:
+            self._count += 1
+            for location in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
+                path = location[len(self._root) + 1 :]
+                if path == self._marker:
+                    self._marked.set()
+                elif "/." in f"/{path}":
+                    continue
+                elif event.is_directory:
+                    # Watches on new folders are added late or not at all, so they are laid afresh.
+                    self._count += _MOST_EVENTS
+                else:
+                    self._touched.add(path[: path.rfind("/") + 1])
+
+    def _touched_folders(self) -> set[str] | None:
+        """Since the last call. None on any doubt."""
+        if not (self._observer and self._caught_up()):
+            return None
+        with self._guard:
+            touched, count = self._touched, self._count
+            self._touched, self._count = set(), 0
+        return touched if count < _MOST_EVENTS else None
+
+    def _caught_up(self) -> bool:
+        with self._guard:
+            self._marker = _MARKER + os.urandom(6).hex()
+            self._marked.clear()
+        marker = os.path.join(self._root, self._marker)
+        try:
+            os.close(os.open(marker, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
+            os.unlink(marker)
+        except OSError:
+            self._usable = False
+            return False
+        return self._marked.wait(_SILENCE)
+
+    def _restart(self) -> None:
+        self.close()
+        self._touched, self._count = set(), 0
+        if self._usable:
+            observer = Observer()
+            self._usable = False
+            with suppress(OSError):
+                observer.schedule(self, self._root, recursive=True, event_filter=_EVENTS)
+                observer.start()
+                self._observer, self._usable = observer, True
+
+
+def _is_local(root: str) -> bool:
+    try:
+        with open("/proc/self/mounts", encoding="utf-8", errors="surrogateescape") as file:
+            mounts = {
+                line.split()[1].replace("\\040", " ").rstrip("/") + "/": line.split()[2] for line in file
+            }
+    except OSError:
+        return False
+    holder = max((point for point in mounts if f"{root}/".startswith(point)), key=len, default="/")
+    inner = (point for point in mounts if point.startswith(f"{root}/"))
+    return all(mounts.get(point) in _LOCAL_SYSTEMS for point in (holder, *inner))
