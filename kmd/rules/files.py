@@ -1,0 +1,109 @@
+"""Files that cannot be read as pages."""
+
+from kmd.rules.finding import ERROR, WARNING
+from kmd.rules.rule import noticed_elsewhere
+
+FLAW_RULES = [
+    noticed_elsewhere(
+        "unreadable",
+        ERROR,
+        """A page or folder cannot be read. What was indexed from it stays: unreadable is not deleted.""",
+    ),
+    noticed_elsewhere(
+        "not-utf8",
+        ERROR,
+        """A page is in another encoding, such as the UTF-16 that Windows PowerShell writes. kmd does not
+        guess which. A byte-order mark on UTF-8 is fine. A file name that is not UTF-8 gets a warning.""",
+    ),
+    noticed_elsewhere("page-too-large", ERROR, """A page is over 16 MiB."""),
+    noticed_elsewhere(
+        "not-a-file",
+        WARNING,
+        """A symlink, pipe or device stands where a page or a folder of pages would. kmd follows no symlink,
+        since one in a cloned vault could point anywhere on your machine.""",
+    ),
+    noticed_elsewhere(
+        "merge-conflict",
+        ERROR,
+        """A page holds git's conflict markers. In the body, outside code blocks, this is a warning.
+
+        Fails, as `notes/retry.md`:
+
+            ---
+            <<<<<<< HEAD
+            title: Retries
+            =======
+            title: Retry policy
+            >>>>>>> topic
+            ---
+
+        Passes, as `notes/retry.md`:
+
+            ---
+            title: Retry policy
+            ---
+        """,
+    ),
+    noticed_elsewhere(
+        "frontmatter-parse",
+        ERROR,
+        """The frontmatter is not valid YAML 1.2, repeats a key, or is past a limit: 1 MiB, 64 levels, or
+        100,000 nodes once aliases expand. The page gets no other finding. A block that is valid but has no
+        keys gets a warning.
+
+        Fails, as `notes/cache.md`:
+
+            ---
+            title: Decision: keep it
+            ---
+
+        Passes, as `notes/cache.md`:
+
+            ---
+            title: "Decision: keep it"
+            ---
+        """,
+    ),
+    noticed_elsewhere(
+        "frontmatter-position",
+        ERROR,
+        """The frontmatter has blank lines above it, or is never closed. Obsidian would show it as prose.
+
+        Fails, as `notes/cache.md`:
+
+            ---
+            title: Cache
+
+            Entries expire.
+
+        Passes, as `notes/cache.md`:
+
+            ---
+            title: Cache
+            ---
+            Entries expire.
+        """,
+    ),
+    noticed_elsewhere(
+        "library-glob",
+        WARNING,
+        """A `library` glob reaches beyond the vault and the git checkout that holds it, and is passed over.
+        Also reported when git cannot say which files it ignores, in which case no library page is indexed.
+
+        Fails, as `vault.yaml`:
+
+            library: ["/etc/**"]
+
+        Passes, as `vault.yaml`:
+
+            library: ["manuals/**"]
+        """,
+    ),
+    noticed_elsewhere(
+        "updated-not-advanced",
+        WARNING,
+        """An indexed page was edited, but its `updated` stayed as it was, so it will not count as recent.
+        `kmd sync` and the posttool hook each say so once. It is never an error, and `kmd validate` does not
+        report it.""",
+    ),
+]

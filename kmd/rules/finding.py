@@ -1,0 +1,29 @@
+"""What validation reports."""
+
+from typing import NamedTuple
+
+from kmd.config.rule_ids import RULE_IDS
+from kmd.text.terminal import one_line
+
+ERROR, WARNING, OFF = "error", "warning", "off"
+
+_RANKS = {rule: rank for rank, rule in enumerate(RULE_IDS)}
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int
+    rule: str
+    severity: str
+    message: str
+
+    def __str__(self) -> str:
+        return one_line(f"{self.severity}: {self.path}:{self.line} [{self.rule}] {self.message}")
+
+    @property
+    def order(self) -> tuple[str, int, int, str]:
+        return self.path, self.line, _RANKS[self.rule], self.message
+
+
+def errors_among(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == ERROR]

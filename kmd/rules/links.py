@@ -1,0 +1,241 @@
+"""Links that lead nowhere, or could lead to two places."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kmd.rules.finding import ERROR, WARNING
+from kmd.rules.neighbours import Linked, Neighbours
+from kmd.rules.rule import Problem, quoted, rule
+from kmd.vault import paths
+from kmd.vault.links import anchor_key, is_page_target
+from kmd.vault.page import CHECKED_REFERENCES, NAME, WIKILINK, Link
+
+
+def _shown(link: Link) -> str:
+    written = link.target + (f"#{link.fragment}" if link.fragment else "")
+    return f"[[{written[:200]}]]" if link.style == WIKILINK else quoted(written)
+
+
+def _listed(files: Sequence[str]) -> str:
+    return ", ".join(files[:4]) + (f" and {len(files) - 4} more" if len(files) > 4 else "")
+
+
+def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:
+    """References are left to their own rule. In a library page a bare one may mean anything."""
+    page = linked.page
+    return [
+        link
+        for link, found in linked.links
+        if found.path is None
+        and not found.unknown
+        and bool(found.rivals) == misplaced
+        and link.style != NAME
+        and (page.library or link.field not in CHECKED_REFERENCES)
+        and (page.indexable or paths.is_primer(page.path))
+    ]
+
+
+@rule("dangling-link", ERROR)
+def dangling_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A wikilink in the body names no page. Any `.md` file in the vault can be a target, and letter case does
+    not matter. Brackets in code, math or comments, or after a backslash, are not links.
+
+    Given `notes/retry.md`:
+
+        # Retry
+
+    Fails, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        See [[retries]].
+
+    Passes, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        See [[Retry]], and write `[[name]]` for a link.
+    """
+    for link in _unresolved(linked):
+        if link.style == WIKILINK and not link.field and is_page_target(link.target):
+            yield Problem(
+                link.line, f"{_shown(link)} names no page", "create it, or correct the name", link.mild
+            )
+
+
+@rule("broken-link", WARNING)
+def broken_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A Markdown link, or a link in a property, names no page. Links to URLs, and to files outside the vault
+    and its library, are not checked.
+
+    Fails, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        related: "[[gone]]"
+        ---
+        See [the policy](gone.md).
+
+    Passes, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        See [this page](cache.md).
+    """
+    for link in _unresolved(linked):
+        if (link.style != WIKILINK or link.field) and is_page_target(link.target):
+            yield Problem(link.line, f"{_shown(link)} names no page", "create it, or correct the link")
+
+
+@rule("missing-attachment", WARNING)
+def missing_attachment(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A link or embed that ends in something like a file extension names no file.
+
+    Given `notes/chart.png`:
+
+        (an image)
+
+    Fails, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        ![[graph.png]] and [[release-v1.2]]
+
+    Passes, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        ![[chart.png|200]]
+    """
+    for link in _unresolved(linked):
+        if not is_page_target(link.target):
+            yield Problem(link.line, f"{_shown(link)} names no file", "add it, or correct the name")
+
+
+@rule("link-path", WARNING)
+def link_path(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A link names a real file under the wrong folder. A path may start at the vault's root or at the linking
+    page, or give just the last folders.
+
+    Fails, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        See [[research/cache]].
+
+    Passes, as `notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+        See [[notes/cache]].
+    """
+    for link in _unresolved(linked, misplaced=True):
+        elsewhere = vault.resolver.resolve(linked.page.path, link).rivals
+        yield Problem(link.line, f"{_shown(link)} is not at that path", f"point it at {_listed(elsewhere)}")
+
+
+@rule("ambiguous-link", WARNING)
+def ambiguous_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A bare wikilink fits several files, and none is in the linking page's own scope or topic. In a library
+    page, a file in the same folder or at the vault's root also settles it.
+
+    Given `projects/shop/primer.md`:
+
+        # Primer
+
+    Given `projects/blog/primer.md`:
+
+        # Primer
+
+    Fails, as `notes/cache.md`:
+
+        See [[primer]].
+
+    Passes, as `notes/cache.md`:
+
+        See [[projects/shop/primer]].
+    """
+    page = linked.page
+    for link, found in linked.links:
+        if found.rivals and found.path and link.style == WIKILINK:
+            if page.library and paths.folder_of(found.path) in ("", paths.folder_of(page.path)):
+                continue
+            yield Problem(
+                link.line, f"{_shown(link)} could be {_listed(found.rivals)}", "write the one's path"
+            )
+
+
+def _absent_anchors(linked: Linked, vault: Neighbours, blocks: bool) -> Iterator[tuple[Link, str]]:
+    for link, found in linked.links:
+        if link.fragment and found.path and link.fragment.startswith("^") == blocks:
+            anchors = vault.anchors(found.path)
+            if anchors is not None and not _holds(anchors, link):
+                yield link, found.path
+
+
+def _holds(anchors: frozenset[str], link: Link) -> bool:
+    if all(not key or key in anchors for key in map(anchor_key, link.fragment.split("#"))):
+        return True
+    # On the web, a repeated heading is numbered, and `#top` and `#L12` need no heading.
+    unnumbered = anchor_key(re.sub(r"-\d+$", "", link.fragment))
+    is_position = re.fullmatch(r"top|L\d+(-L\d+)?", link.fragment)
+    return link.style != WIKILINK and bool(unnumbered in anchors or is_position)
+
+
+@rule("missing-heading", WARNING)
+def missing_heading(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A link names a heading that its page lacks. Only letters and digits are compared, so `#Eviction policy`
+    and `#eviction-policy` both work. Only pages that kmd validates are looked into.
+
+    Fails, as `notes/cache.md`:
+
+        ## Expiry
+        See [[cache#Eviction]].
+
+    Passes, as `notes/cache.md`:
+
+        ## Expiry
+        See [[#expiry]].
+    """
+    for link, path in _absent_anchors(linked, vault, blocks=False):
+        yield Problem(
+            link.line, f"{_shown(link)} names no heading in {path}", "correct it, or drop the `#` part"
+        )
+
+
+@rule("missing-block", WARNING)
+def missing_block(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """A link names a block id that its page lacks.
+
+    Fails, as `notes/cache.md`:
+
+        Entries expire. See [[cache#^ttl]].
+
+    Passes, as `notes/cache.md`:
+
+        Entries expire. ^ttl
+
+        See [[cache#^ttl]].
+    """
+    for link, path in _absent_anchors(linked, vault, blocks=True):
+        yield Problem(
+            link.line, f"{_shown(link)} names no block in {path}", f"end a line there with {link.fragment}"
+        )
+
+
+LINK_RULES = [
+    dangling_link,
+    broken_link,
+    missing_attachment,
+    link_path,
+    ambiguous_link,
+    missing_heading,
+    missing_block,
+]

@@ -1,0 +1,70 @@
+"""Whether a page's path and its frontmatter agree."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from kmd.config.kinds import KINDS
+from kmd.config.settings import Config
+from kmd.match import globs
+from kmd.rules.finding import ERROR
+from kmd.rules.rule import Problem, quoted, rule
+from kmd.text.yaml_reader import Literal
+from kmd.vault import paths
+from kmd.vault.page import Page
+
+
+@rule("folder-slug", ERROR)
+def folder_slug(page: Page, config: Config) -> Iterator[Problem]:
+    """The page is not where pages of its kind must be. See [the kinds](vault-config.md#kinds).
+
+    Fails, as `projects/shop/adr/cache.md`:
+
+        ---
+        {title: Cache, kind: adr}
+        ---
+
+    Passes, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {title: Cache, kind: adr}
+        ---
+    """
+    kind = KINDS.get(page.kind)
+    if page.indexable and kind and kind.enforced and not globs.matches(_glob(kind.where), page.path):
+        yield Problem(
+            page.line_of("kind"),
+            f"kind {page.kind} belongs at {kind.where}",
+            "move the page, or change its kind",
+        )
+
+
+@cache
+def _glob(where: str) -> str:
+    return re.sub(r"\{\w+\}", "?*", where)
+
+
+@rule("path-authority", ERROR)
+def path_authority(page: Page, config: Config) -> Iterator[Problem]:
+    """`scope` or `topic` disagrees with the page's path. The path is what counts.
+
+    Fails, as `projects/shop/notes/cache.md`:
+
+        ---
+        {title: Cache, scope: blog}
+        ---
+
+    Passes, as `projects/shop/notes/cache.md`:
+
+        ---
+        {title: Cache, scope: shop}
+        ---
+    """
+    for key, actual in (("scope", paths.scope_of(page.path)), ("topic", paths.topic_of(page.path))):
+        if page.indexable and actual and (written := page.text(key)) and written != actual:
+            problem = f"{key} is {quoted(written)}, but the path says {quoted(actual)}"
+            mild = isinstance(page.fields[key], Literal)
+            yield Problem(page.line_of(key), problem, f"write `{key}: {actual}`, or move the page", mild)
+
+
+PAGE_RULES = [folder_slug, path_authority]

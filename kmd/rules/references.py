@@ -1,0 +1,158 @@
+"""Frontmatter that names other pages: parents, blockers and supersession."""
+
+from collections.abc import Iterator
+
+from kmd.config.settings import Config
+from kmd.rules.finding import ERROR, WARNING
+from kmd.rules.neighbours import Linked, Neighbours
+from kmd.rules.rule import Problem, quoted, rule
+from kmd.vault import paths
+from kmd.vault.page import CHAIN_FIELDS, CHECKED_REFERENCES, Page
+
+OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
+
+
+def _is_governed(linked: Linked) -> bool:
+    return linked.page.indexable and not linked.page.library and not paths.is_primer(linked.page.path)
+
+
+@rule("ref-resolves", ERROR)
+def ref_resolves(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """`parent`, `supersedes`, `superseded_by` or `blocked_by` names no page. A name may be bare, a path or a
+    wikilink, and is looked up in the page's own scope first. `contradicts` and `same_as` get a warning.
+
+    Given `notes/plan-cart.md`:
+
+        # Cart
+
+    Fails, as `notes/coupons.md`:
+
+        ---
+        {title: Coupons, parent: plan-basket}
+        ---
+
+    Passes, as `notes/coupons.md`:
+
+        ---
+        {title: Coupons, parent: "[[plan-cart]]"}
+        ---
+    """
+    for link, found in linked.links:
+        if found.path is None and link.field in CHECKED_REFERENCES and _is_governed(linked):
+            problem = f"{link.field} {quoted(link.target)} names no page"
+            yield Problem(link.line, problem, "create it, or correct the name", link.mild)
+
+
+@rule("superseded-needs-link", ERROR)
+def superseded_needs_link(page: Page, config: Config) -> Iterator[Problem]:
+    """A superseded page does not say what replaced it.
+
+    Fails, as `notes/cache.md`:
+
+        ---
+        {title: Cache, status: superseded}
+        ---
+
+    Passes, as `notes/cache.md`:
+
+        ---
+        {title: Cache, status: superseded, superseded_by: cache-v2}
+        ---
+    """
+    if page.status == "superseded" and page.indexable and not page.references("superseded_by"):
+        remedy = "add `superseded_by: <its successor>`, or make it archived"
+        yield Problem(page.line_of("status"), "the page is superseded, but not by anything", remedy)
+
+
+@rule("superseded-but-active", WARNING)
+def superseded_but_active(page: Page, config: Config) -> Iterator[Problem]:
+    """An ADR names a successor but is still active, so it reads as a decision in force.
+
+    Fails, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {kind: adr, status: active, superseded_by: adr-cdn}
+        ---
+
+    Passes, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {kind: adr, status: superseded, superseded_by: adr-cdn}
+        ---
+    """
+    if page.kind == "adr" and page.status == "active" and (successors := page.references("superseded_by")):
+        problem = f"the ADR is superseded by {quoted(successors[0].target)}, yet active"
+        yield Problem(page.line_of("status"), problem, "write `status: superseded`")
+
+
+@rule("supersession-reciprocal", ERROR)
+def supersession_reciprocal(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """One ADR supersedes another, but only one of them says so.
+
+    Given `projects/shop/adr/adr-cdn.md`:
+
+        ---
+        {kind: adr, supersedes: adr-cache}
+        ---
+
+    Fails, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {kind: adr}
+        ---
+
+    Passes, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {kind: adr, superseded_by: adr-cdn}
+        ---
+    """
+    page = linked.page
+    if page.kind != "adr" or page.library:
+        return
+    pairs = {(link.field, found.path): link for link, found in linked.links if link.field in OPPOSITES}
+    for (field, path), link in pairs.items():
+        other = vault.outline(path) if path else None
+        if other and other.kind == "adr" and not other.library:
+            opposite = OPPOSITES[field]
+            named = vault.referenced(other.path, opposite)
+            if page.path not in named:
+                problem = f"{field} names {quoted(link.target)}, whose {opposite} does not name this page"
+                # Matching by name alone is all that existing vaults were held to.
+                is_namesake = paths.name_of(page.path) in map(paths.name_of, named)
+                remedy = f"add {paths.slug_of(page.path)} to `{opposite}:` in {other.path}"
+                yield Problem(link.line, problem, remedy, link.mild or is_namesake)
+
+
+@rule("reference-cycle", WARNING)
+def reference_cycle(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """Following `supersedes`, `superseded_by` or `blocked_by` leads back to the same page, so no page in the
+    cycle is current, or can start.
+
+    Given `notes/pay.md`:
+
+        ---
+        {title: Pay, blocked_by: [ship]}
+        ---
+
+    Fails, as `notes/ship.md`:
+
+        ---
+        {title: Ship, blocked_by: [pay]}
+        ---
+
+    Passes, as `notes/ship.md`:
+
+        ---
+        {title: Ship, blocked_by: []}
+        ---
+    """
+    for link, found in linked.links:
+        is_chain = link.field in CHAIN_FIELDS and _is_governed(linked)
+        if is_chain and found.path and vault.in_one_cycle(link.field, linked.page.path, found.path):
+            problem = f"{link.field} {quoted(link.target)} leads back to this page in a cycle"
+            yield Problem(link.line, problem, "remove one of its references")
+
+
+PAGE_RULES = [superseded_needs_link, superseded_but_active]
+LINK_RULES = [ref_resolves, supersession_reciprocal, reference_cycle]

@@ -1,0 +1,153 @@
+"""Words that `vault.yaml` controls."""
+
+from collections.abc import Collection, Iterator
+
+from kmd.config.kinds import custom_kinds
+from kmd.config.settings import Config
+from kmd.rules.finding import ERROR, WARNING
+from kmd.rules.rule import Problem, quoted, rule
+from kmd.text.spelling import suggest
+from kmd.text.yaml_reader import Literal
+from kmd.vault import paths
+from kmd.vault.page import Page
+from kmd.vault.parse import listed_tags
+
+
+def _unlisted(page: Page, key: str, allowed: list[str], list_name: str) -> Iterator[Problem]:
+    if page.indexable and isinstance(value := page.fields.get(key), str) and value.strip() not in allowed:
+        problem = f"{key} {quoted(value)} is not among the {list_name} in vault.yaml"
+        yield Problem(page.line_of(key), problem, suggest(value, allowed), isinstance(value, Literal))
+
+
+@rule("kind-vocabulary", ERROR)
+def kind_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+    """`kind` is not in `kinds`. A note that leaves its kind implied is not checked.
+
+    Fails, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {title: Cache, kind: ADR}
+        ---
+
+    Passes, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {title: Cache, kind: adr}
+        ---
+    """
+    return _unlisted(page, "kind", config.kinds, "kinds")
+
+
+@rule("status-vocabulary", ERROR)
+def status_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+    """`status` is not in `statuses`.
+
+    Fails, as `notes/cache.md`:
+
+        ---
+        {title: Cache, status: accepted}
+        ---
+
+    Passes, as `notes/cache.md`:
+
+        ---
+        {title: Cache, status: active}
+        ---
+    """
+    return _unlisted(page, "status", config.statuses, "statuses")
+
+
+@rule("methodology-vocabulary", ERROR)
+def methodology_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+    """`methodology` is not in `methodologies`.
+
+    Fails, as `projects/shop/index.md`:
+
+        ---
+        {title: Shop, kind: project, methodology: scrum}
+        ---
+
+    Passes, as `projects/shop/index.md`:
+
+        ---
+        {title: Shop, kind: project, methodology: tdd}
+        ---
+    """
+    return _unlisted(page, "methodology", config.methodologies, "methodologies")
+
+
+@rule("scope-vocabulary", ERROR)
+def scope_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+    """The page's folder under `projects/` is not a key of `scopes`.
+
+    Fails, as `projects/shpo/notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+
+    Passes, as `projects/shop/notes/cache.md`:
+
+        ---
+        title: Cache
+        ---
+    """
+    scope = paths.scope_of(page.path)
+    if page.indexable and scope is not None and scope not in config.scopes:
+        problem = f"the path's scope {quoted(scope)} is not among the scopes in vault.yaml"
+        yield Problem(
+            page.line_of("scope"), problem, f"declare it, or move the page: {suggest(scope, config.scopes)}"
+        )
+
+
+@rule("tag-alias", WARNING)
+def tag_alias(page: Page, config: Config) -> Iterator[Problem]:
+    """A tag is a key of `tags.aliases`. Two spellings split one subject's pages.
+
+    Given `vault.yaml`:
+
+        tags: {canonical: [auth], aliases: {authentication: auth}}
+
+    Fails, as `notes/login.md`:
+
+        ---
+        {title: Login, tags: [authentication]}
+        ---
+
+    Passes, as `notes/login.md`:
+
+        ---
+        {title: Login, tags: [auth]}
+        ---
+    """
+    if page.indexable and not config.tag_aliases.keys().isdisjoint(page.tags):
+        for tag in listed_tags(page.fields):
+            if canonical := config.tag_aliases.get(tag):
+                yield Problem(
+                    page.line_of("tags"), f"the tag {quoted(tag)} is an alias", f"use {quoted(canonical)}"
+                )
+
+
+@rule("custom-kind-template", WARNING)
+def custom_kind_template(config: Config, files: Collection[str]) -> Iterator[Problem]:
+    """A custom kind has no `templates/<name>.md`, so agents have nothing to start from.
+
+    Given `vault.yaml`:
+
+        kinds: [{name: incident, signal: What went wrong, where: "notes/incident-*.md"}]
+
+    Fails, as `templates/outage.md`:
+
+        # {{title}}
+
+    Passes, as `templates/incident.md`:
+
+        # {{title}}
+    """
+    for name in custom_kinds(config):
+        if (path := f"templates/{name}.md") not in files:
+            yield Problem(1, f"the custom kind {quoted(name)} has no template", "write one here", path=path)
+
+
+PAGE_RULES = [kind_vocabulary, status_vocabulary, methodology_vocabulary, scope_vocabulary, tag_alias]
+TREE_RULES = [custom_kind_template]
