@@ -1,0 +1,1 @@
+"""The disposable SQLite index: its tables, keeping it current, and reading it."""

@@ -1,0 +1,43 @@
+"""Cached findings, and those that are worked out afresh each time."""
+
+import sqlite3
+import time
+from collections.abc import Callable
+
+from kmd.config.settings import Config
+from kmd.index import versions
+from kmd.rules.finding import Finding
+from kmd.vault.walk import Tree
+
+Progress = Callable[[str, int, int], None]
+
+# Which group of rules gave a cached finding.
+PAGE, LINKS, CONFIG, TREE = "page", "links", "config", "tree"
+
+
+def replace_findings(db: sqlite3.Connection, path: str | None, stage: str, findings: list[Finding]) -> None:
+    """With no path, replaces all of the stage's findings."""
+    if path is None:
+        db.execute("DELETE FROM findings WHERE stage = ?", (stage,))
+    else:
+        db.execute("DELETE FROM findings WHERE path = ? AND stage = ?", (path, stage))
+    if findings:
+        rows = [(*finding, stage) for finding in findings]
+        db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def cached_findings(db: sqlite3.Connection, errors_only: bool = False) -> list[Finding]:
+    query = "SELECT path, line, rule, severity, message FROM findings"
+    return list(map(Finding._make, db.execute(query + " WHERE severity = 'error'" * errors_only)))
+
+
+def uncached_findings(db: sqlite3.Connection, config: Config, tree: Tree) -> list[Finding]:
+    """What the walk noticed, and what the clock says."""
+    now = time.time()
+    early = db.execute("SELECT version FROM checked WHERE clock_matters_until > ?", (now,)).fetchall()
+    if not early and not tree.flaws:
+        return []
+    from kmd.rules.engine import check_clock, report
+
+    noticed = [finding for path, flaw in tree.flaws for finding in report(path, flaw, config)]
+    return noticed + [found for (id,) in early for found in check_clock(versions.load(db, id), now, config)]

@@ -1,0 +1,77 @@
+"""Spread a large batch of pure work over the cores.
+
+A process pool's workers outlive a killed parent, and keep its pipes open. These end at their next write.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import BinaryIO, NoReturn, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORTH_FORKING = 400
+_MOST_WORKERS = 4
+_BATCH = 32
+
+
+def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """`map`, in order. The function must not touch the database."""
+    workers = _workers() if len(items) >= _WORTH_FORKING else 1
+    if workers == 1:
+        yield from map(function, items)
+        return
+    import pickle
+
+    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
+    children: list[tuple[int, BinaryIO]] = []
+    try:
+        for turn in range(workers):
+            children.append(_start(function, batches[turn::workers]))
+        for position, batch in enumerate(batches):
+            try:
+                results = pickle.load(children[position % workers][1])
+            except (EOFError, pickle.UnpicklingError):
+                results = map(function, batch)
+            yield from results
+    finally:
+        for process, pipe in children:
+            pipe.close()
+            os.waitpid(process, 0)
+
+
+def _workers() -> int:
+    """Forking is safe only on Linux, and only in a process with one thread."""
+    if sys.platform != "linux" or len(os.listdir("/proc/self/task")) > 1:
+        return 1
+    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+
+
+def _start(function: Callable[[Item], Result], batches: Sequence[Sequence[Item]]) -> tuple[int, BinaryIO]:
+    import fcntl
+
+    reading, writing = os.pipe()
+    try:  # noqa: SIM105
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 1 << 20)
+    except OSError:
+        pass
+    if (process := os.fork()) == 0:
+        _work(function, batches, writing)
+    os.close(writing)
+    return process, open(reading, "rb")
+
+
+def _work(function: Callable[[Item], Result], batches: Sequence[Sequence[Item]], writing: int) -> NoReturn:
+    import pickle
+
+    try:
+        # Holding the index lock or another worker's pipe would keep it open after the parent has gone.
+        os.closerange(0, writing)
+        os.closerange(writing + 1, 1024)
+        with open(writing, "wb") as pipe:
+            for batch in batches:
+                pickle.dump([function(item) for item in batch], pipe)
+                pipe.flush()
+    finally:
+        os._exit(0)

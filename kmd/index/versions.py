@@ -1,0 +1,63 @@
+"""Pages as they are stored: the outline apart, since links are rechecked from that alone."""
+
+import json
+import sqlite3
+
+from kmd.vault.page import Heading, Link, Outline, Page, Task
+
+Row = tuple[str, str, str]
+
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def to_row(page: Page) -> Row:
+    details = (
+        page.title,
+        page.status,
+        page.summary,
+        page.tags,
+        page.aliases,
+        page.updated,
+        page.fields,
+        page.lines,
+        page.headings,
+        page.tasks,
+        page.body_line,
+    )
+    return _encode(page.outline), _encode(details), page.body
+
+
+def read_outline(text: str) -> Outline:
+    path, library, parsed, indexable, kind, links, anchors = json.loads(text)
+    return Outline(path, library, parsed, indexable, kind, list(map(Link._make, links)), anchors)
+
+
+def read_page(outline_text: str, details: str, body: str) -> Page:
+    path, library, parsed, _, kind, links, anchors = read_outline(outline_text)
+    title, status, summary, tags, aliases, updated, fields, lines, headings, tasks, body_line = json.loads(
+        details
+    )
+    headings, tasks = list(map(Heading._make, headings)), list(map(Task._make, tasks))
+    card = (title, kind, status, summary, tags, aliases, updated, fields, lines)
+    return Page(path, library, parsed, *card, links, headings, anchors, tasks, [], body_line, body)
+
+
+def load(db: sqlite3.Connection, version: int) -> Page:
+    return read_page(
+        *db.execute("SELECT outline, details, body FROM versions WHERE id = ?", (version,)).fetchone()
+    )
+
+
+def current_outline(db: sqlite3.Connection, path: str) -> Outline | None:
+    query = "SELECT outline FROM checked JOIN versions ON id = version WHERE path = ?"
+    row = db.execute(query, (path,)).fetchone()
+    return read_outline(row[0]) if row else None
+
+
+def discard_if_unused(db: sqlite3.Connection, version: int, path: str) -> None:
+    db.execute(
+        """DELETE FROM versions WHERE id = ?1
+        AND NOT EXISTS (SELECT 1 FROM pages WHERE id = ?1)
+        AND NOT EXISTS (SELECT 1 FROM checked WHERE path = ?2 AND version = ?1)""",
+        (version, path),
+    )
