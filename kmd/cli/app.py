@@ -19,8 +19,15 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "init": Command("init", "Set up", ignores_surplus=True),
     "config": Command("configure", "Set up", ignores_surplus=True),
-    "db": Command("configure", "Set up", ignores_surplus=True),
+    "validate": Command("validate", "Check and index"),
+    "sync": Command("sync", "Check and index", ignores_surplus=True),
+    "db": Command("configure", "Check and index", ignores_surplus=True),
+    "search": Command("search", "Read", ignores_surplus=True),
+    "prime": Command("prime", "Read", ignores_surplus=True),
+    "resource": Command("resource", "Read", ignores_surplus=True),
+    "mcp": Command("mcp", "Serve agents", ignores_surplus=True),
 }
 
 

@@ -10,10 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kmd.config.locate import Location, NoVaultError, enclosing_vault, locate, project_vault
-from kmd.text.terminal import one_line
+from kmd.config.settings import Config, load_config
+from kmd.text.terminal import as_json, one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from kmd.index.refresh import Answer, Step
+    from kmd.index.snapshot import Snapshot
 
 VaultArgument = Annotated[
     str | None, typer.Argument(metavar="[VAULT]", help="The vault's root. By default, the one in force here.")
@@ -36,6 +40,22 @@ def find_vault(positional: str | None = None) -> Location:
     if not positional:
         _mention_unmarked_vault(location.root)
     return location
+
+
+def find_config(positional: str | None = None) -> Config:
+    return load_config(find_vault(positional).root)
+
+
+def ask(config: Config, question: "Callable[[Snapshot], Answer]", step: "Step | None" = None) -> "Answer":
+    """Refresh the index, showing progress, and put a question to it."""
+    from kmd.index.refresh import Step, consult
+
+    with progress_bar() as progress:
+        return consult(config, question, step or Step.PUBLISH, progress=progress)
+
+
+def print_json(value: object) -> None:
+    print(as_json(value))
 
 
 def say(line: str) -> None:

@@ -1,0 +1,84 @@
+"""`kmd config` and `kmd db`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kmd.cli.common import JsonFlag, VaultArgument, find_vault, print_json, say
+from kmd.config.locate import NoVaultError
+from kmd.config.pointers import DEFAULT_VAULT, default_vault
+from kmd.config.state import index_path, kmd_home
+from kmd.errors import KmdError, UsageError
+from kmd.index.store import recorded, reset
+
+Words = Annotated[list[str] | None, typer.Argument(metavar="[VAULT | set KEY VALUE | get KEY | unset KEY]")]
+
+
+def config(words: Words = None, as_json: JsonFlag = False) -> None:
+    """Show which vault is in force and why, or set, get or unset `default_vault`."""
+    match words or []:
+        case ["set", key, path, *_] if key == DEFAULT_VAULT and path:
+            from kmd.edit.pointers import set_default_vault
+
+            say(f"{key}: {set_default_vault(path)}")
+        case ["get", key, *_] if key == DEFAULT_VAULT:
+            if not (value := default_vault()):
+                raise typer.Exit(1)
+            say(value)
+        case ["unset", key, *_] if key == DEFAULT_VAULT:
+            from kmd.edit.pointers import unset_default_vault
+
+            if not unset_default_vault():
+                raise KmdError(f"{key} is not set")
+            say(f"unset {key}")
+        case ["set" | "get" | "unset", *_]:
+            raise UsageError(
+                f"usage: kmd config set {DEFAULT_VAULT} <path> | get {DEFAULT_VAULT} | unset {DEFAULT_VAULT}"
+            )
+        case other:
+            _show(next(iter(other), None), as_json)
+
+
+def _show(positional: str | None, as_json: bool) -> None:
+    try:
+        root, source = find_vault(positional)
+    except NoVaultError:
+        indexes = (
+            (str(path), *recorded(str(path))) for path in sorted(Path(kmd_home()).glob("db/*/index.db"))
+        )
+        if not (
+            found := [
+                {"vault": root, "index": path, "synced": synced} for path, root, synced in indexes if root
+            ]
+        ):
+            raise
+        data: object = {"vault": None, "indexes": found}
+    else:
+        owner, synced = recorded(index := index_path(root))
+        data = entry = {
+            "vault": root,
+            "index": index,
+            "synced": synced if owner == root else None,
+            "source": source,
+        }
+        found = [entry]
+    if as_json:
+        return print_json(data)
+    for position, entry in enumerate(found):
+        for line in [""] * bool(position) + [f"{key}: {value or 'never'}" for key, value in entry.items()]:
+            say(line)
+    return None
+
+
+def db(action: Annotated[str, typer.Argument(metavar="reset")], vault: VaultArgument = None) -> None:
+    """`db reset` deletes the vault's index. The next command rebuilds it."""
+    if action != "reset":
+        raise UsageError("usage: kmd db reset [<vault-root>]")
+    try:
+        root = find_vault(vault).root
+    except NoVaultError as error:
+        raise UsageError(str(error)) from None
+    folder = os.path.dirname(index_path(root))
+    say(f"deleted {folder}" if reset(root) else f"no index to delete in {folder}")

@@ -1,0 +1,118 @@
+"""`kmd init`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kmd.cli.common import find_config, say, warn
+from kmd.config import starter
+from kmd.config.settings import Config
+from kmd.edit import scaffold
+from kmd.edit.adopt import adopt
+from kmd.edit.pointers import set_default_vault
+from kmd.edit.upgrade import apply_delta, differing_templates
+from kmd.errors import KmdError, UsageError
+from kmd.text.terminal import counted
+
+_CURRENT = "vault current with the starter"
+
+
+def init(
+    folder: Annotated[str | None, typer.Argument(metavar="[DIR]", help="Where the vault goes.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")] = False,
+    set_default: Annotated[
+        bool, typer.Option("--set-default", help="Make it this machine's default.")
+    ] = False,
+    local: Annotated[bool, typer.Option("--local", help="Put it in this repository, as `vault/`.")] = False,
+    in_place: Annotated[
+        bool, typer.Option("--adopt", help="Make a folder of Markdown a vault as it is.")
+    ] = False,
+    upgrade: Annotated[
+        bool, typer.Option("--upgrade", help="List what the starter has and a vault lacks.")
+    ] = False,
+    apply: Annotated[bool, typer.Option("--apply", help="With `--upgrade`, add it.")] = False,
+) -> None:
+    """Make a vault, or bring one level with the starter."""
+    if upgrade:
+        return _upgrade(find_config(folder), apply)
+    if apply:
+        raise UsageError("--apply goes with --upgrade")
+    if local and (folder or set_default or in_place):
+        raise UsageError("--local takes no folder, --set-default or --adopt")
+    if local:
+        return _local(yes)
+    root = Path(folder or ".").expanduser().resolve()
+    if in_place:
+        say(f"adopted {root}, listing {counted(len(adopt(root)), 'glob')} under `library` in vault.yaml")
+        steps = "run `kmd sync` there, then `kmd search <question>`"
+    else:
+        if not (folder or yes):
+            _confirm(f"Make a vault in {root}?", default=False)
+        scaffold.scaffold(root)
+        say(f"made a vault in {root}: {_contents()}")
+        steps = "add a scope to vault.yaml, write pages, and run `kmd sync`"
+    if set_default or (
+        not yes and not in_place and sys.stdin.isatty() and _asked("Make it this machine's default?", True)
+    ):
+        say(f"default_vault: {set_default_vault(str(root))}")
+    elif not in_place:
+        steps = f"`kmd config set default_vault <path>` makes it the default; {steps}"
+    return say(f"next: {steps}")
+
+
+def _local(yes: bool) -> None:
+    base = scaffold.local_base(Path.cwd().resolve())
+    if not yes:
+        _confirm(f"Make a vault in {base / 'vault'}?", default=True)
+    scope = scaffold.scaffold_local(base)
+    say(f'made a vault in {base / "vault"}: {_contents()}, and the scope "{scope}"')
+    say(f"next: fill in vault/projects/{scope}/index.md, run `kmd prime`, and commit vault/ and .kmd/")
+
+
+def _contents() -> str:
+    return (
+        f"vault.yaml, {len(starter.TEMPLATES)} templates, {', '.join(f'{name}/' for name in starter.DOMAINS)}"
+    )
+
+
+def _confirm(question: str, default: bool) -> None:
+    if not sys.stdin.isatty():
+        raise UsageError("usage: kmd init <dir>, or add -y, as there is no terminal to ask on")
+    if not _asked(question, default):
+        raise KmdError("nothing was made")
+
+
+def _asked(question: str, default: bool) -> bool:
+    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        warn("")
+        return False
+    return answer.strip().lower() in ("y", "yes") if answer.strip() else default
+
+
+def _upgrade(config: Config, apply: bool) -> None:
+    delta = starter.delta(config)
+    items = [
+        f"{label}: {name}{'/' if label == 'domain' else ''}"
+        for label, names in zip(("kind", "status", "methodology", "template", "domain"), delta, strict=True)
+        for name in names
+    ]
+    differs = [f"  differs: {name} (kept)" for name in differing_templates(config)]
+    if not items:
+        lines = [_CURRENT, *differs]
+    elif apply:
+        apply_delta(config, delta)
+        lines = [*(f"  applied {item}" for item in items), *differs, _CURRENT]
+    else:
+        hint = "run `kmd init --upgrade --apply` to add these"
+        lines = [
+            f"vault behind the starter: {delta.summary()}",
+            *(f"  {item}" for item in items),
+            *differs,
+            hint,
+        ]
+    print("\n".join(lines))
+    if items and not apply:
+        raise typer.Exit(1)

@@ -1,0 +1,57 @@
+"""`kmd sync`."""
+
+from typing import NamedTuple
+
+import typer
+
+from kmd.cli.common import VaultArgument, ask, find_config, say, warn
+from kmd.cli.validate import print_findings
+from kmd.config.starter import SCHEMA_FILE
+from kmd.config.state import index_path
+from kmd.edit.schema_file import refresh_schema
+from kmd.index.publish import Published
+from kmd.index.refresh import Step
+from kmd.index.snapshot import Snapshot
+from kmd.rules.finding import Finding, errors_among
+
+
+class _Report(NamedTuple):
+    findings: list[Finding]
+    unadvanced: list[Finding]
+    published: Published
+    indexed: int
+    skipped: list[str]
+
+
+def sync(vault: VaultArgument = None) -> None:
+    """Validate, then publish every change to the index. With any error, publish nothing and exit 1."""
+    config = find_config(vault)
+    report = ask(config, _report, Step.SYNC)
+    print_findings(report.findings)
+    if errors := errors_among(report.findings):
+        warn(f"sync aborted: {len(errors)} validation error(s); no database writes")
+        raise typer.Exit(1)
+    say(f"sync: {config.root} → {index_path(config.root)}")
+    unindexed = {finding.path for finding in report.findings if finding.rule == "not-indexed"}
+    for path in filter(unindexed.__contains__, report.skipped):
+        warn(f"  skip: {path} (no title or no kind)")
+    if not report.indexed:
+        warn("sync: the vault has no page to index yet")
+    print_findings(report.unadvanced)
+    try:
+        if refresh_schema(config):
+            warn(f"sync: wrote {SCHEMA_FILE}")
+    except OSError as error:
+        warn(f"sync: cannot write {SCHEMA_FILE} ({error.strerror})")
+    changed, deleted, links_cleared = report.published
+    say(
+        f"done: {changed} changed, {report.indexed - changed} unchanged, {len(report.skipped)} skipped, "
+        f"{deleted} pages deleted, {links_cleared} link orphans cleared"
+    )
+
+
+def _report(snapshot: Snapshot) -> _Report:
+    unadvanced = snapshot.unadvanced_since(snapshot.previous_sync)
+    return _Report(
+        snapshot.findings(), unadvanced, snapshot.published, snapshot.page_count, snapshot.skipped()
+    )

@@ -1,0 +1,106 @@
+"""`kmd validate`."""
+
+import os
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from kmd.cli.common import ask, find_vault, print_json
+from kmd.config.locate import enclosing_vault
+from kmd.config.settings import CONFIG_FILE, load_config
+from kmd.errors import KmdError
+from kmd.index.refresh import Step
+from kmd.index.snapshot import Snapshot
+from kmd.rules.finding import Finding, errors_among
+from kmd.text.terminal import one_line
+from kmd.vault import paths
+from kmd.vault.library import Library
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
+
+
+def validate(
+    places: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="A vault, or pages or folders in one.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    format: Annotated[Format, typer.Option(help="`github` annotates a workflow run.")] = Format.TEXT,
+) -> None:
+    """Check pages against the vault's rules. Exits 1 if there is an error."""
+    root, parts = _parts(list(filter(None, places or [])))
+    findings = [
+        finding
+        for finding in ask(load_config(root), Snapshot.findings, Step.CHECK)
+        if any(_concerns(finding.path, part) for part in parts)
+    ]
+    if format is Format.JSON:
+        print_json({"findings": [finding._asdict() for finding in findings]})
+    else:
+        if format is Format.GITHUB:
+            sys.stdout.writelines(f"{_annotation(root, finding)}\n" for finding in findings)
+        else:
+            print_findings(findings)
+        print(f"validate: {len(findings)} finding(s)")
+    if findings if strict else errors_among(findings):
+        raise typer.Exit(1)
+
+
+def print_findings(findings: list[Finding]) -> None:
+    sys.stderr.write("".join(f"{finding}\n" for finding in findings))
+
+
+def _parts(places: list[str]) -> tuple[str, list[str]]:
+    """The vault, and the places' paths within it. `.` is all of it."""
+    if not places:
+        return find_vault().root, ["."]
+    located = list(map(_locate, places))
+    if len({root for root, _ in located}) > 1:
+        raise KmdError("those paths are in different vaults; validate one vault at a time")
+    return located[0][0], [part for _, part in located]
+
+
+def _locate(place: str) -> tuple[str, str]:
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(place)))
+    path = os.path.join(os.path.realpath(folder), name)
+    if os.path.exists(os.path.join(path, CONFIG_FILE)):
+        return os.path.realpath(path), "."
+    if os.path.lexists(path) and (root := enclosing_vault(path)):
+        return root, _relative(path, root)
+    try:
+        root = find_vault().root
+    except KmdError:
+        return path, "."
+    if not os.path.lexists(path) and os.path.lexists(inside := os.path.join(root, place)):
+        return root, _relative(inside, root)
+    library, part = Library(load_config(root)), _relative(path, root)
+    if os.path.lexists(path) and (part in library or library.reaches(f"{part}/")):
+        return root, part
+    raise KmdError(f"{place} is neither a vault (it has no {CONFIG_FILE}) nor a page or folder of {root}")
+
+
+def _relative(path: str, root: str) -> str:
+    return os.path.relpath(path, root).replace(os.sep, "/")
+
+
+def _concerns(path: str, part: str) -> bool:
+    """A system may ignore letter case in the argument. An unreadable folder concerns all that is in it."""
+    path, part = paths.folded(path), paths.folded(part)
+    return (
+        part in (".", path) or path.startswith(f"{part}/") or (path.endswith("/") and part.startswith(path))
+    )
+
+
+def _annotation(root: str, finding: Finding) -> str:
+    def escaped(text: str, special: str) -> str:
+        return one_line("".join(f"%{ord(letter):02X}" if letter in special else letter for letter in text))
+
+    base = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
+    file = escaped(_relative(os.path.join(root, finding.path), base), "%\r\n:,")
+    message = escaped(finding.message, "%\r\n")
+    return f"::{finding.severity} file={file},line={finding.line},title={finding.rule}::{message}"

@@ -1,0 +1,1 @@
+"""Everything that writes a user's file: atomically, and changing the fewest bytes."""

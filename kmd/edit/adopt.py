@@ -1,0 +1,70 @@
+"""Make an existing folder a vault, changing none of its files."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from kmd.config.locate import checkout_root, project_vault
+from kmd.config.starter import DOMAINS
+from kmd.config.state import DOT_KMD, is_kmd_home
+from kmd.edit.files import write_if_absent
+from kmd.edit.scaffold import add_starter, mark_project, require_no_vault
+from kmd.edit.yaml_text import scalar
+from kmd.errors import KmdError
+
+
+def adopt(root: Path) -> list[str]:
+    """Returns the library globs."""
+    require_no_vault(root)
+    if not root.is_dir():
+        raise KmdError(f"{root} does not exist; `kmd init <dir>` makes a new vault")
+    library = list(_library(root))
+    scopes = [folder.name for folder in _visible(root / "projects") if folder.is_dir()]
+    base = _project_base(root)
+    add_starter(root, dict.fromkeys(scopes), library)
+    if not is_kmd_home(str(base / DOT_KMD)):
+        mark_project(base)
+    if base != root:
+        pointer = f"vault: {scalar(root.relative_to(base).as_posix())}\n"
+        write_if_absent(base / DOT_KMD / "config.yaml", pointer.encode())
+    return library
+
+
+def _project_base(root: Path) -> Path:
+    """The checkout's top, if it has no vault yet, so that this one is found from anywhere in it."""
+    checkout = checkout_root(str(root))
+    if checkout is None or is_kmd_home(os.path.join(checkout, DOT_KMD)):
+        return root
+    found = project_vault(checkout)
+    has_vault = found is not None and found != project_vault(os.path.dirname(checkout))
+    return root if has_vault or os.path.lexists(Path(checkout, DOT_KMD, "config.yaml")) else Path(checkout)
+
+
+def _library(root: Path) -> Iterator[str]:
+    entries = _visible(root)
+    if any(entry.suffix == ".md" and entry.is_file() for entry in entries):
+        yield "*.md"
+    for folder in filter(Path.is_dir, entries):
+        if folder.name in (*DOMAINS, "templates"):
+            yield from (_literal(page.relative_to(root).as_posix()) for page in _pages(folder))
+        elif any(_pages(folder)):
+            yield f"{_literal(folder.name)}/**"
+
+
+def _pages(folder: Path) -> Iterator[Path]:
+    for entry in _visible(folder):
+        if entry.is_dir():
+            yield from _pages(entry)
+        elif entry.suffix == ".md":
+            yield entry
+
+
+def _visible(folder: Path) -> list[Path]:
+    entries = folder.iterdir() if folder.is_dir() else ()
+    return sorted(entry for entry in entries if not entry.name.startswith(".") and not entry.is_symlink())
+
+
+def _literal(path: str) -> str:
+    """Globs have no escapes, so `?` stands for each character that would mean something."""
+    return re.sub("^[!~]|[*{}\ud800-\udfff]", "?", path)

@@ -1,0 +1,33 @@
+"""Bring a vault level with the starter, adding and never replacing."""
+
+from pathlib import Path
+
+from kmd.answers.templates import template_text
+from kmd.config import starter
+from kmd.config.settings import CONFIG_FILE, Config
+from kmd.edit import yaml_text
+from kmd.edit.files import write_atomically
+from kmd.edit.scaffold import add_folders_and_templates
+from kmd.edit.schema_file import refresh_schema
+
+
+def differing_templates(config: Config) -> list[str]:
+    """Line endings are the checkout's business, and do not count."""
+    return [
+        name
+        for name in starter.TEMPLATES
+        if template_text(config, name).splitlines() != starter.starter_template(name).decode().splitlines()
+    ]
+
+
+def apply_delta(config: Config, delta: starter.Delta) -> None:
+    root = Path(config.root)
+    file = (root / CONFIG_FILE).resolve()
+    text = original = file.read_bytes().decode()
+    for key in ("kinds", "statuses", "methodologies"):
+        if missing := getattr(delta, key):
+            text = yaml_text.with_items(text, key, missing)
+    add_folders_and_templates(root)
+    refresh_schema(config)
+    if text != original:
+        write_atomically(file, text.encode())

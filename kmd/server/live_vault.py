@@ -1,0 +1,40 @@
+"""A vault as a running server sees it: current on every call."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kmd.config.settings import Config, load_config
+from kmd.errors import KmdError
+from kmd.index.refresh import Answer, consult
+from kmd.index.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from kmd.vault.watcher import Watcher
+
+
+class LiveVault:
+    def __init__(self, root: str, project: str) -> None:
+        self.root = root
+        self.project = project  # the folder that the agent works in
+        self._turn = threading.Lock()
+
+    def config(self) -> Config:
+        return load_config(self.root)
+
+    def ask(self, question: Callable[[Snapshot], Answer]) -> Answer:
+        with self._turn:
+            return consult(self.config(), question, survey=self._watcher.survey)
+
+    def warm_up(self) -> None:
+        """Index ahead of the first call, which will itself report whatever is wrong."""
+        with suppress(KmdError, OSError):
+            self.ask(lambda snapshot: None)
+
+    @cached_property
+    def _watcher(self) -> "Watcher":
+        from kmd.vault.watcher import Watcher
+
+        return Watcher(self.root)

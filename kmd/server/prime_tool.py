@@ -1,0 +1,29 @@
+"""The `prime` tool."""
+
+from mcp import types
+from pydantic import Field
+
+from kmd.answers.briefing import DEFAULT_BUDGET, briefing
+from kmd.answers.prime import choose_scope, prime
+from kmd.index.snapshot import Snapshot
+from kmd.server.live_vault import LiveVault
+from kmd.server.tool import Tool, reply
+
+
+class Prime(Tool):
+    """Call once, when you start work on a project. Returns a briefing from its wiki: where it stands, the
+    decisions in force, open work, its vocabulary, and the pages relevant to your task."""
+
+    name = "prime"
+
+    scope: str = Field("", description="The project's scope. Leave it out to infer it from the repository.")
+    task: str = Field("", description="What you are about to do.")
+    budget: int = Field(DEFAULT_BUDGET, ge=1, description="The briefing's size in tokens.")
+
+    def call(self, vault: LiveVault) -> types.CallToolResult:
+        def brief(snapshot: Snapshot) -> str:
+            scope = choose_scope(snapshot.config, self.scope, vault.project)
+            return briefing(prime(snapshot, scope, self.task), snapshot.config, self.budget)
+
+        # Text alone, since Claude Code hides text that comes with structured content.
+        return reply(vault.ask(brief))
