@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: test lint
+.PHONY: test lint demo bench docs
 
 test: $(READY)
 	$(BIN)/python -m pytest
@@ -12,6 +12,22 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+demo: $(READY)
+	$(BIN)/kmd validate examples/vault
+	$(BIN)/kmd sync examples/vault
+	$(BIN)/kmd prime tidewater examples/vault --task "let an offer expire"
+	$(BIN)/kmd search "How do we stop two boats from booking the same berth?" examples/vault
+
+# Times an installed copy, as an editable one starts more slowly. Options go in ARGS.
+bench:
+	$(PYTHON) -m venv .bench
+	.bench/bin/python -m pip install --quiet .
+	.bench/bin/python -m benchmarks $(ARGS)
+
+# Writes the files that are generated from the code. A test fails when one has drifted.
+docs: $(READY)
+	$(BIN)/python -m tests.generated
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

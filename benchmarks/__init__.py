@@ -1,0 +1,1 @@
+"""Speed and ranking benchmarks. See docs/performance.md and docs/search.md."""
