@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from kmd import __version__
+
 
 def main() -> None:
     # Start-up allocates much and frees little, and tearing modules down is as slow as a small
@@ -18,9 +20,21 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
-    from kmd.cli.app import run
+    # Hooks run on every call, and plugin launchers ask for the version before each: no Typer for either.
+    if arguments in (["--version"], ["-v"]):
+        print(__version__)
+        return 0
+    if arguments[:1] == ["hook"]:
+        from kmd.hooks import command_line
 
-    return run(arguments)
+        return command_line.run(arguments[1:])
+    from kmd.cli import app
+
+    if arguments[1:2] in (["prompt"], ["pretool"], ["posttool"]) and arguments[0] not in app.COMMANDS:
+        # A mistyped registration. The usual exit 2 would block every prompt.
+        print(f"kmd: unknown command {arguments[0]!a}; did you mean `kmd hook`?", file=sys.stderr)
+        return 0
+    return app.run(arguments)
 
 
 if __name__ == "__main__":

@@ -42,5 +42,8 @@ RULE_IDS = (
     "missing-block",
     "custom-kind-template",
     "library-glob",
+    "trigger-example",
+    "trigger-never-fires",
+    "trigger-vacuous",
     "updated-not-advanced",
 )

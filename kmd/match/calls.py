@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,17 +17,21 @@ _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
 
 
 class Call:
-    def __init__(self, tool: str, arguments: Any, cwd: str, roots: Sequence[str]) -> None:
-        """`roots` are the folders that globs start from: the project's root, and its other worktrees."""
-        self.tool, self.arguments, self.cwd, self.roots = tool, arguments, cwd, roots
-        self._fields: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+    def __init__(self, tool: str, arguments: Any, cwd: str, roots: Callable[[], list[str]]) -> None:
+        """`roots` gives the folders that globs start from: the project's root, and its other worktrees."""
+        self.tool, self.arguments, self.cwd, self._roots = tool, arguments, cwd, roots
+        self.fields: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+
+    @cached_property
+    def roots(self) -> list[str]:
+        return self._roots()
 
     @cached_property
     def line(self) -> str | None:
         """What a shell call runs, as typed."""
         if not tools.is_shell(self.tool):
             return None
-        line = self._fields.get("command", self._fields.get("cmd", self.arguments))
+        line = self.fields.get("command", self.fields.get("cmd", self.arguments))
         if isinstance(line, list):
             import shlex
 
@@ -37,8 +41,8 @@ class Call:
     @cached_property
     def json(self) -> str:
         arguments = {} if self.arguments is None else self.arguments
-        if self.line is not None and self._fields:
-            arguments = {key: value for key, value in self._fields.items() if key != "description"}
+        if self.line is not None and self.fields:
+            arguments = {key: value for key, value in self.fields.items() if key != "description"}
         return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
 
     @cached_property
@@ -60,7 +64,7 @@ class Call:
         """The absolute paths that the input names. A shell line's words are not among them."""
         named: list[Any] = self._strings(_PATH_KEYS)
         for key in ("operations", "paths"):
-            items = self._fields.get(key)
+            items = self.fields.get(key)
             for item in items if isinstance(items, list) else ():
                 named.append(item.get("path") if isinstance(item, dict) else item)
         texts = [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
@@ -77,7 +81,7 @@ class Call:
 
             paths = (path for command in self.commands for path in written_by(command))
             return [path for path in dict.fromkeys(paths) if "\0" not in path]
-        return self.files if tools.is_writer(self.tool) and self._fields.get("command") != "view" else []
+        return self.files if tools.is_writer(self.tool) and self.fields.get("command") != "view" else []
 
     def _strings(self, keys: tuple[str, ...]) -> list[str]:
-        return [self._fields[key] for key in keys if isinstance(self._fields.get(key), str)]
+        return [self.fields[key] for key in keys if isinstance(self.fields.get(key), str)]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from kmd.config.settings import CONFIG_FILE, Config
-from kmd.rules import fields, files, links, placement, references, timestamps, vocabulary
+from kmd.rules import fields, files, links, placement, references, timestamps, triggers, vocabulary
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Rule
@@ -20,8 +20,8 @@ PAGE_RULES: list[Rule[[Page, Config]]] = [
 ]
 LINK_RULES: list[Rule[[Linked, Neighbours]]] = [*links.LINK_RULES, *references.LINK_RULES]
 CLOCK_RULES: list[Rule[[Page, float]]] = [*timestamps.CLOCK_RULES]
-CONFIG_RULES: list[Rule[[Config]]] = []
-TREE_RULES: list[Rule[[Config, Collection[str]]]] = [*vocabulary.TREE_RULES]
+CONFIG_RULES: list[Rule[[Config]]] = [*triggers.CONFIG_RULES]
+TREE_RULES: list[Rule[[Config, Collection[str]]]] = [*vocabulary.TREE_RULES, *triggers.TREE_RULES]
 
 _GROUPS: list[list[Rule[Any]]] = [
     files.FLAW_RULES,

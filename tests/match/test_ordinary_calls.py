@@ -27,7 +27,7 @@ def placed(call, root):
 
 
 def fired(call, root, gates=GATES):
-    call = Call(*placed(call, root), [str(root)])
+    call = Call(*placed(call, root), lambda: [str(root)])
     return [name for name, gate in gates.items() if match_call(gate, call) == "hit"]
 
 

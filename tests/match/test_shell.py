@@ -77,7 +77,7 @@ def test_a_long_or_deep_line_is_read_to_its_end():
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_line_breaks_the_reader_or_hides_the_command_before_it(line):
-    call = Call("Bash", {"command": f"touch guarded\n{line}"}, "/work", ["/work"])
+    call = Call("Bash", {"command": f"touch guarded\n{line}"}, "/work", lambda: ["/work"])
     assert match_call({"command": "touch guarded"}, call) == "hit"
     assert match_call({"writes": ["guarded"]}, call) == "hit"
 

@@ -1,0 +1,67 @@
+"""What a harness tells a hook."""
+
+import json
+from binascii import crc32
+from typing import Any, NamedTuple
+
+from kmd.errors import KmdError
+
+PROMPT, PRETOOL, POSTTOOL, STOP, SESSION_START = EVENTS = (
+    "prompt",
+    "pretool",
+    "posttool",
+    "stop",
+    "session-start",
+)
+MOST_BYTES = 64 << 20
+
+_REQUIRED = {PROMPT: "prompt", PRETOOL: "tool_name", POSTTOOL: "tool_name"}
+
+
+class Event:
+    def __init__(self, name: str, payload: Any, fallback_session: str | None = None) -> None:
+        if not isinstance(payload, dict):
+            raise KmdError("the event is not a JSON object")
+        if fallback_session and not isinstance(payload.get("session_id"), str):
+            payload = payload | {"session_id": fallback_session}
+        for key in ("session_id", _REQUIRED.get(name, "session_id")):
+            if not isinstance(payload.get(key), str):
+                raise KmdError(f'the event has no text under "{key}"')
+        self.name = name
+        self.payload: dict[str, Any] = payload
+
+    def text(self, key: str) -> str:
+        """An optional field of the wrong type counts as absent."""
+        value = self.payload.get(key)
+        return value if isinstance(value, str) else ""
+
+    @property
+    def occasion(self) -> str | None:
+        """The same for each delivery of this one event, if the harness gives it an id."""
+        is_prompt = self.name == PROMPT
+        id = (self.text("prompt_id") or self.text("turn_id")) if is_prompt else self.text("tool_use_id")
+        content = self.payload.get("prompt" if is_prompt else "tool_input")
+        return f"{id}-{crc32(ascii(content).encode()):x}" if id else None
+
+
+class Options(NamedTuple):
+    """A registration's flags."""
+
+    root: str | None = None
+    default_root: str | None = None
+    scope: str | None = None
+    harness: str | None = None
+    triggers: str | None = None
+    dry_run: bool = False
+    explain: bool = False
+    defer_orientation: bool = False
+
+
+def read_event(name: str, content: bytes, fallback_session: str | None = None) -> Event:
+    if len(content) > MOST_BYTES:
+        raise KmdError("the event is over the limit of 64 MiB")
+    try:
+        payload = json.loads(content.decode(errors="replace").removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise KmdError(f"stdin is not JSON ({error})") from None
+    return Event(name, payload, fallback_session)

@@ -1,0 +1,31 @@
+"""What the engine decides, in no harness's words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+MOST_CHARACTERS = 8000
+
+
+class Reply:
+    def __init__(self) -> None:
+        self.objections: list[str] = []  # why a call is denied, or the agent is sent back
+        self.context: list[str] = []
+        self.warnings: list[str] = []
+        self.report: dict[str, Any] | None = None  # posttool's findings, as data
+
+
+def bounded(lines: Sequence[str]) -> list[str]:
+    """As many of the lines as a model may be told at once, then a count of what was left out."""
+    whole = "\n".join(lines)
+    if len(whole) <= MOST_CHARACTERS:
+        return list(lines)
+    room = MOST_CHARACTERS - 60
+    kept: list[str] = []
+    for line in lines:
+        if len(line) > room and len(line) < MOST_CHARACTERS // 2:
+            return [*kept, f"({len(lines) - len(kept)} more left out)"]
+        kept.append(line[: max(room, 0)])
+        room -= len(line) + 1
+        if room < -1:
+            break
+    return [*kept, f"({len(whole) - len(chr(10).join(kept))} more characters left out)"]

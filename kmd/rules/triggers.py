@@ -1,0 +1,171 @@
+"""Rules that prove a trigger before it is trusted."""
+
+import os
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from kmd.config.settings import Config
+from kmd.match import globs, patterns, words
+from kmd.match.calls import Call
+from kmd.match.triggers import CALL_MATCHERS, PROMPT_MATCHERS, Prompt, Trigger, listed, match_call
+from kmd.rules.finding import ERROR, WARNING
+from kmd.rules.rule import Problem, quoted, rule
+from kmd.text.spelling import suggest
+
+_LISTS = ("triggers", "triggers_extra")
+# Examples run where no file is, so that they mean the same in every clone.
+_NOWHERE = os.path.abspath("/kmd-example-project")
+
+
+@rule("trigger-example", ERROR)
+def example_holds(config: Config) -> Iterator[Problem]:
+    """A trigger does not match one of its `fires` examples, or matches one of its `passes`.
+
+    A gate that misses lets the call through in silence, and one that matches too much stops honest work.
+
+    Fails, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: force, on: pretool, enforce: block, reason: No., command: 'git push --force',
+               examples: {fires: [git push -f]}}
+
+    Passes, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: force, on: pretool, enforce: block, reason: No., command: 'git push (--force|-f)',
+               examples: {fires: [git push -f], passes: [git push]}}
+    """
+    for place, trigger in _triggers(config):
+        for expectation, examples in trigger.get("examples", {}).items():
+            for position, example in enumerate(examples):
+                if problem := _disproof(trigger, example, should_fire=expectation == "fires"):
+                    line = config.line_of(*place, "examples", expectation, position)
+                    yield Problem(
+                        line, f'trigger "{trigger["id"]}" {problem}', "mend the matcher or the example"
+                    )
+
+
+@rule("trigger-never-fires", WARNING)
+def can_fire(config: Config) -> Iterator[Problem]:
+    """A trigger, or a part of it, can have no effect.
+
+    It is listed under a scope that does not exist, has a key that its event ignores, blocks a prompt, has a
+    `when` that is only text, or has a JavaScript regex that Python cannot match in the same way.
+
+    Fails, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: release, on: pretool, enforce: inject, text: Check., tool: Bash, keywords: [release]}
+
+    Passes, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: release, on: prompt, enforce: inject, text: Check., keywords: [release]}
+    """
+    for key in _LISTS:
+        for scope in config.values.get(key, {}):
+            if scope not in config.scopes and scope != "_all":
+                message = f"no scope is named {quoted(scope)}, so its triggers never fire"
+                yield Problem(config.line_of(key, scope), message, suggest(scope, [*config.scopes, "_all"]))
+    for place, trigger in _triggers(config):
+        for key, problem, remedy in _dead_parts(config, place[1], trigger, place[0]):
+            yield Problem(config.line_of(*place, key), f'trigger "{trigger["id"]}": {problem}', remedy)
+
+
+@rule("trigger-vacuous", WARNING)
+def has_pages_to_compare(config: Config, files: Collection[str]) -> Iterator[Problem]:
+    """A `than` glob of a trigger's `when` matches no page. With nothing to compare, the trigger is silent.
+
+    Given `notes/a.md`:
+
+        ---
+        title: A
+        tags: [cache]
+        updated: 2026-01-02
+        ---
+
+    Fails, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: retro, on: pretool, enforce: block, reason: Retro first., command: git tag,
+               when: {name: newer-than, fresh: [notes/retro-*.md], than: [note/*.md]}}
+
+    Passes, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: retro, on: pretool, enforce: block, reason: Retro first., command: git tag,
+               when: {name: newer-than, fresh: [notes/retro-*.md], than: [notes/*.md]}}
+    """
+    for place, trigger in _triggers(config):
+        when = trigger.get("when")
+        for glob in when["than"] if isinstance(when, dict) else ():
+            if not any(file.endswith(".md") and globs.matches(glob, file) for file in files):
+                message = f'trigger "{trigger["id"]}": no page matches {quoted(glob)}'
+                yield Problem(config.line_of(*place, "when"), message, "write the glob from the vault's root")
+
+
+CONFIG_RULES = [example_holds, can_fire]
+TREE_RULES = [has_pages_to_compare]
+
+
+def _triggers(config: Config) -> Iterator[tuple[tuple[str, str, int], Trigger]]:
+    for key in _LISTS:
+        for scope, triggers in config.values.get(key, {}).items():
+            yield from (((key, scope, position), trigger) for position, trigger in enumerate(triggers))
+
+
+def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: bool) -> str | None:
+    shown = quoted(example if isinstance(example, str) else f"{example['tool']} {example['input']}")
+    if trigger["on"] == "prompt" and not isinstance(example, str):
+        return f"is for prompts, but {shown} is a tool call"
+    try:
+        verdict = _verdict(trigger, example)
+    except patterns.Unusable as error:
+        return f"cannot judge {shown}: {error}"
+    if (verdict == "hit") == should_fire:
+        return None
+    return (
+        f"should fire on {shown}, but does not ({verdict})"
+        if should_fire
+        else f"should pass {shown}, but fires"
+    )
+
+
+def _verdict(trigger: Trigger, example: Any) -> str:
+    if trigger["on"] == "prompt":
+        return "hit" if "hit" in Prompt(example).match(trigger).values() else "miss"
+    tool, input = (
+        ("Bash", {"command": example}) if isinstance(example, str) else (example["tool"], example["input"])
+    )
+    return match_call(trigger, Call(tool, input, _NOWHERE, lambda: [_NOWHERE]))
+
+
+def _dead_parts(config: Config, scope: str, trigger: Trigger, key: str) -> Iterator[tuple[str, str, str]]:
+    """Each with its key, the problem and the remedy."""
+    event = trigger["on"]
+    for ignored in trigger.keys() & (CALL_MATCHERS if event == "prompt" else PROMPT_MATCHERS):
+        yield ignored, f"`{ignored}` means nothing with `on: {event}`", "remove it"
+    if event == "prompt" and trigger["enforce"] == "block":
+        yield "enforce", "a prompt is never blocked", "use inject or warn, or gate the tool call"
+    if isinstance(trigger.get("when"), str):
+        yield (
+            "when",
+            "a `when` that is text never holds",
+            "write {name: newer-than, fresh: [...], than: [...]}",
+        )
+    for keyword in trigger.get("keywords", ()):
+        if not words.split(keyword):
+            yield "keywords", f"{quoted(keyword)} has no word in it", "use `intent` for punctuation"
+    for matcher in ("intent", "args_match", "command"):
+        for source in listed(trigger.get(matcher)):
+            if reason := patterns.incompatibility(source):
+                yield matcher, f"it is off, since /{source}/ has no equal in Python: {reason}", "rewrite it"
+    earlier = [*config.values.get("triggers", {}).get(scope, ()), *config.values.get(key, {}).get("_all", ())]
+    if key == "triggers_extra" and scope != "_all" and any(other["id"] == trigger["id"] for other in earlier):
+        yield "id", "an earlier trigger for this scope has the same id, and wins", "rename one"

@@ -1,0 +1,47 @@
+"""Start-up is nearly all of a hook's time, so what the hot paths may import is spelled out."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.hooks.conftest import gate, hint
+
+BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal, typing"
+REPORT = "print(*sys.modules, file=sys.stderr)"
+HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.__main__")
+HOT_CONFIG = {f"kmd.config.{name}" for name in ("cache", "locate", "pointers", "scope", "settings", "state")}
+SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "warnings"}
+
+
+def loaded(code, stdin=""):
+    command = [sys.executable, "-c", f"import sys; {code}; {REPORT}"]
+    return set(
+        subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stderr.split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("event", "fields", "also"),
+    [
+        ("pretool", {"tool_name": "Edit", "tool_input": {"file_path": "dist/a.js"}}, set()),
+        ("posttool", {"tool_name": "Edit", "tool_input": {"file_path": "src/a.py"}}, set()),
+        ("pretool", {"tool_name": "Bash", "tool_input": {"command": "make && git push"}}, SHELL),
+        ("prompt", {"prompt": "a release"}, {"sqlite3", "_sqlite3", "datetime", "_datetime", "math"}),
+    ],
+)
+def test_hot_paths_import_nothing_else(project, event, fields, also):
+    project.triggers(gate(command="git push"), gate("b", writes=["dist/**"]), hint(keywords=["release"]))
+    project.prompt("This fills the config's cache.")
+    code = f"from kmd.__main__ import _run; _run(['hook', '{event}'])"
+    extra = loaded(code, json.dumps(project.payload(**fields))) - loaded(BASELINE) - HOT_CONFIG
+    extra = {name for name in extra if not name.startswith(HOT_PACKAGES) and name.split(".")[0] not in also}
+    assert extra == {"kmd", "kmd.config"}
+
+
+def test_the_version_is_printed_before_anything_is_imported():
+    assert loaded("from kmd.__main__ import _run; _run(['--version'])") - loaded("import gc") == {
+        "kmd",
+        "kmd.__main__",
+    }
