@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: test lint demo bench docs
+.PHONY: test e2e lint demo bench docs
 
 test: $(READY)
 	$(BIN)/python -m pytest
+
+# Drives the real Claude Code and Codex, offline, against a scripted model.
+e2e: $(READY)
+	tests/e2e/run $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
