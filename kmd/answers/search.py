@@ -1,37 +1,157 @@
-"""Ranked pointers to pages."""
+"""Ranked pointers to pages, and an honest word on how well they match."""
 
-import re
+import json
+import time
 from typing import Any, NamedTuple
 
-from kmd.answers.common import check_length, check_scope, held
+from kmd.answers import meaning
+from kmd.answers.common import check_length, held
+from kmd.answers.filters import Query, allowed
 from kmd.errors import KmdError
+from kmd.index import versions
+from kmd.index.excerpts import Place, locate
+from kmd.index.ranking import STRONG, Ranking, rank
 from kmd.index.snapshot import Snapshot
+from kmd.vault.page import Page
+
+__all__ = ["MAX_LIMIT", "STRONG", "Answer", "Query", "search"]
+
+Answer = dict[str, Any]
 
 MAX_LIMIT = 50
+_RETIRED_SHARE = 0.5
+_JUST_ABOVE = 1.01
 
 
-class Query(NamedTuple):
-    text: str
-    scope: str | None = None
-    kind: str | None = None
-    limit: int = 5
-    with_unscoped: bool = False  # beside the scope's own pages, those that belong to no scope
+class _Card(NamedTuple):
+    path: str
+    scope: str | None
+    is_stale: bool
+    is_retired: bool
+    has_successor: bool
 
 
-def search(snapshot: Snapshot, query: Query) -> dict[str, Any]:
+def search(snapshot: Snapshot, query: Query) -> Answer:
     check_length("query", query.text)
-    if query.scope:
-        check_scope(snapshot.config, query.scope)
     if not 1 <= query.limit <= MAX_LIMIT:
         raise KmdError(f"limit must be from 1 to {MAX_LIMIT}")
-    words = " OR ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", query.text)) or '""'
-    rows = snapshot.db.execute(
-        """SELECT path, pages.title, kind, nullif(pages.summary, ''), scope, -bm25(words, 5, 3, 2, 1) AS score
-        FROM words JOIN pages ON id = words.rowid
-        WHERE words MATCH ?1 AND (?2 = '' OR scope = ?2 OR (?3 AND scope IS NULL)) AND ?4 IN ('', kind)
-        ORDER BY score DESC, path LIMIT ?5""",
-        (words, query.scope or "", query.with_unscoped, query.kind or "", query.limit),
-    )
-    keys = ("path", "title", "kind", "summary", "scope", "score")
-    answer: dict[str, Any] = {"results": [dict(zip(keys, row, strict=True)) for row in rows]}
+    among = allowed(snapshot, query)
+    if among is not None and not query.text.strip():
+        answer = _listing(snapshot, among, query.limit)
+    else:
+        answer = _ranked(snapshot, query, among)
     return answer | ({"held": held(snapshot)} if snapshot.held else {})
+
+
+def _verdict(strengths: list[float]) -> str:
+    return "none" if not strengths else "strong" if max(strengths) >= STRONG else "weak"
+
+
+def _listing(snapshot: Snapshot, among: list[int], limit: int) -> Answer:
+    select = """SELECT id FROM pages WHERE id IN (SELECT value FROM json_each(?))
+        ORDER BY updated_at DESC, path LIMIT ?"""
+    ids = [id for (id,) in snapshot.db.execute(select, (json.dumps(among), limit))]
+    cards, results = _cards(snapshot, ids), []
+    for id in ids:
+        page = versions.load(snapshot.db, id)
+        results.append(_hit(snapshot, page, cards[id], 0, 1, locate(page, [])))
+    notes = [f"These are the newest {limit} of {len(among)}."] if len(among) > limit else []
+    return _answer(results, [1] * len(ids), notes)
+
+
+def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Answer:
+    ranking = rank(snapshot.db, query.text, among)
+    if not ranking.evidence:
+        return _answer([], [], ["There is nothing to search for: the query has no letter or digit."])
+    mix = meaning.mix(snapshot, query.text, ranking) if query.by_meaning else meaning.Mix(ranking.scores)
+    cards = _cards(snapshot, list(mix.scores))
+    scores = _live_first(snapshot, mix.scores, cards)
+    ids = sorted(scores, key=lambda id: (-scores[id], cards[id].path))[: query.limit]
+    strengths = {id: max(ranking.strength(id), mix.strength(id)) for id in ids}
+    results = []
+    for id in ids:
+        page = versions.load(snapshot.db, id)
+        place = locate(page, ranking.held(id), mix.passage(id))
+        results.append(_hit(snapshot, page, cards[id], scores[id], strengths[id], place))
+        if query.explain:
+            results[-1]["explain"] = _explanation(id, ranking, mix, scores[id])
+    # The verdict is on the best match, even if that is shown below a page that replaced it.
+    best = [strengths[max(ids, key=mix.scores.__getitem__)]] if ids else []
+    answer = _answer(results, best, [*_notes(ranking), *mix.notes])
+    return answer | ({"retried": ranking.retried} if ranking.retried else {})
+
+
+def _cards(snapshot: Snapshot, ids: list[int]) -> dict[int, _Card]:
+    select = """SELECT id, path, scope, coalesce(stale_at <= ?1, 0) AS is_stale,
+            coalesce(stale_at <= ?1, 0) OR has_successor OR lower(status) IN ('superseded', 'archived'),
+            has_successor
+        FROM pages WHERE id IN (SELECT value FROM json_each(?2))"""
+    return {id: _Card(*rest) for id, *rest in snapshot.db.execute(select, (time.time(), json.dumps(ids)))}
+
+
+def _live_first(snapshot: Snapshot, raw: dict[int, float], cards: dict[int, _Card]) -> dict[int, float]:
+    """Retired pages are marked down, and a successor that matches at all goes above what it replaced."""
+    scores = {id: score * (_RETIRED_SHARE if cards[id].is_retired else 1) for id, score in raw.items()}
+    by_path = {card.path: id for id, card in cards.items()}
+
+    def lift(id: int, chain: set[int]) -> None:
+        if cards[id].has_successor:
+            for path in snapshot.referenced(versions.load(snapshot.db, id), "superseded_by"):
+                if (heir := by_path.get(path, id)) not in chain and scores[heir] <= scores[id]:
+                    scores[heir] = scores[id] * _JUST_ABOVE
+                    lift(heir, chain | {heir})
+
+    for id in sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_LIMIT]:
+        lift(id, {id})
+    return scores
+
+
+def _hit(snapshot: Snapshot, page: Page, card: _Card, score: float, strength: float, place: Place) -> Answer:
+    named = [link.target for link in page.references("superseded_by")]
+    successors = named and (snapshot.referenced(page, "superseded_by") or named)
+    hit = {
+        "path": page.path,
+        "title": page.title,
+        "kind": page.kind,
+        "summary": page.summary or None,
+        "scope": card.scope,
+        "score": round(score, 4),
+        "strength": round(strength, 2),
+        "status": page.status or None,
+        "updated": page.updated or None,
+        "superseded_by": ", ".join(successors) or None,
+        **place._asdict(),
+    }
+    if card.is_stale:
+        hit["stale"] = True
+    if snapshot.is_outdated(page.path):
+        hit |= dict.fromkeys(Place._fields) | {"held": True}
+    return hit
+
+
+def _explanation(id: int, ranking: Ranking, mix: meaning.Mix, score: float) -> Answer:
+    clues = [
+        {"kind": each.clue.kind, "text": each.clue.label, "points": round(each.points(id), 3)}
+        for each in sorted(ranking.held(id), key=lambda each: -each.points(id))
+    ]
+    lacks = [
+        each.clue.label for each in ranking.evidence if each.clue.kind == "word" and id not in each.marks
+    ]
+    explanation = {"clues": clues, "lacks": lacks, "keyword_score": round(ranking.scores.get(id, 0), 4)}
+    if id in mix.likenesses:
+        explanation["similarity"] = round(mix.likenesses[id].similarity, 3)
+    return explanation | {"standing": round(score / mix.scores[id], 3)}
+
+
+def _notes(ranking: Ranking) -> list[str]:
+    return [
+        *(f'No page has "{word}", so "{guess}" was tried.' for word, guess in ranking.retried.items()),
+        *(
+            f'No page has the phrase "{phrase}", so its words were tried.'
+            for phrase in ranking.unmatched_phrases
+        ),
+    ]
+
+
+def _answer(results: list[Answer], strengths: list[float], notes: list[str]) -> Answer:
+    return {"results": results, "match": _verdict(strengths)} | ({"notes": notes} if notes else {})

@@ -1,20 +1,93 @@
 """`kmd search`."""
 
+import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from kmd.answers import search as answers
-from kmd.cli.common import VaultArgument, ask, find_config, print_json
+from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json
+from kmd.errors import UsageError
+from kmd.text.terminal import counted, one_line
+
+_VERDICTS = {"none": "No page matches.", "weak": "These match only weakly: the answer may not be recorded."}
 
 
 def search(
-    query: Annotated[str, typer.Argument(help="A question, or any words.")],
+    query: Annotated[str, typer.Argument(help="A question, or any words. Optional with a filter.")] = "",
     vault: VaultArgument = None,
     scope: Annotated[str, typer.Option(help="Only this scope's pages.")] = "",
     kind: Annotated[str, typer.Option(help="Only pages of this kind.")] = "",
-    limit: Annotated[int, typer.Option(help="From 1 to 50.")] = 5,
+    status: Annotated[str, typer.Option(help="Only pages with this status.")] = "",
+    tag: Annotated[str, typer.Option(help="Only pages with this tag.")] = "",
+    since: Annotated[str, typer.Option(help="Only pages updated since: 2026-03-01, 7d, monday.")] = "",
+    limit: Annotated[str, typer.Option(metavar="N", help="From 1 to 50.")] = "5",
+    all_vaults: Annotated[bool, typer.Option("--all-vaults", help="Also search the default vault.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show why each hit scored as it did.")] = False,
+    as_json: JsonFlag = False,
 ) -> None:
-    """Find the pages that answer a question."""
-    asked = answers.Query(query, scope, kind, limit)
-    print_json(ask(find_config(vault), lambda snapshot: answers.search(snapshot, asked)))
+    """Find the pages that answer a question. With only filters, list the newest pages."""
+    most = int(limit) if limit.strip().removeprefix("-").isdecimal() else 5
+    asked = answers.Query(
+        query, scope, kind, most, status=status, tag=tag, since=since, explain=explain, by_meaning=True
+    )
+    if not query and not asked.is_filtered:
+        raise UsageError("usage: kmd search <query> [<vault>] [options]; give a query or a filter")
+    config = find_config(vault)
+    if all_vaults:
+        from kmd.answers.all_vaults import search_all
+
+        answer = search_all(config.root, partial(ask, config), asked)
+    else:
+        answer = ask(config, lambda snapshot: answers.search(snapshot, asked))
+    if as_json or not sys.stdout.isatty():
+        print_json(answer)
+    else:
+        _show(answer)
+
+
+def _show(answer: answers.Answer) -> None:
+    for hit in answer["results"]:
+        _show_hit(hit)
+        print()
+    remarks = [_VERDICTS.get(answer["match"]), *answer.get("notes", [])]
+    if held := answer.get("held"):
+        remarks.append(
+            f"{counted(held['count'], 'page is', 'pages are')} held for errors; see `kmd validate`."
+        )
+    for remark in filter(None, remarks):
+        _line(remark, "yellow")
+
+
+def _show_hit(hit: answers.Answer) -> None:
+    place = "/".join(filter(None, (hit.get("vault"), hit["path"]))) + (
+        f":{hit['line']}" if hit["line"] else ""
+    )
+    facts = [hit["kind"], hit["status"], (hit["updated"] or "")[:10], hit.get("stale") and "stale"]
+    _line(
+        " › ".join(filter(None, (hit["title"], hit["heading"] != hit["title"] and hit["heading"]))), bold=True
+    )
+    _line(f"  {place}  ({', '.join(filter(None, facts))})", "cyan")
+    if hit["superseded_by"]:
+        _line(f"  superseded by {hit['superseded_by']}", "yellow")
+    if hit.get("held"):
+        _line("  an older version: the file has errors", "yellow")
+    elif hit["excerpt"]:
+        _line(f"  {hit['excerpt']}")
+    if why := hit.get("explain"):
+        for clue in why["clues"]:
+            _line(f"  {clue['points']:8.3f}  {clue['kind']} {clue['text']}")
+        if why["lacks"]:
+            _line(f"     lacks  {', '.join(why['lacks'])}")
+        factors = {
+            "standing": why["standing"],
+            "strength": hit["strength"],
+            "similarity": why.get("similarity"),
+        }
+        listed = ", ".join(f"{name} {value}" for name, value in factors.items() if value is not None)
+        _line(f"  {hit['score']:8.3f}  score ({listed})")
+
+
+def _line(text: str, colour: str | None = None, bold: bool = False) -> None:
+    typer.secho(one_line(text), fg=colour, bold=bold)

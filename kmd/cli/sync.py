@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import typer
 
-from kmd.cli.common import VaultArgument, ask, find_config, say, warn
+from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, say, warn
 from kmd.cli.validate import print_findings
+from kmd.config.settings import Config
 from kmd.config.starter import SCHEMA_FILE
 from kmd.config.state import index_path
 from kmd.edit.schema_file import refresh_schema
+from kmd.errors import KmdError
 from kmd.index.publish import Published
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
@@ -43,11 +45,24 @@ def sync(vault: VaultArgument = None) -> None:
             warn(f"sync: wrote {SCHEMA_FILE}")
     except OSError as error:
         warn(f"sync: cannot write {SCHEMA_FILE} ({error.strerror})")
+    if config.values.get("search"):
+        _embed(config)
     changed, deleted, links_cleared = report.published
     say(
         f"done: {changed} changed, {report.indexed - changed} unchanged, {len(report.skipped)} skipped, "
         f"{deleted} pages deleted, {links_cleared} link orphans cleared"
     )
+
+
+def _embed(config: Config) -> None:
+    from kmd.answers import meaning
+
+    try:
+        with progress_bar() as progress:
+            if meaning.is_on(config) and (count := meaning.embed(config, progress)):
+                warn(f"sync: embedded {count} page(s)")
+    except (KmdError, OSError) as error:
+        warn(f"sync: not embedded, so searched by keyword only: {error}")
 
 
 def _report(snapshot: Snapshot) -> _Report:

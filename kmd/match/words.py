@@ -8,7 +8,13 @@ To match: store `fold(text)` in an FTS5 table with `TOKENIZER`, and ask it for `
 """
 
 import re
+from _thread import get_ident
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import sqlite3
 
 TOKENIZER = "porter ascii"
 
@@ -34,6 +40,10 @@ _PLAIN_LETTERS = dict(zip("øłđðħıةىیک", "olddhiهييك", strict=True)
 _LEADING_VOWELS = "เแโใไເແໂໃໄ"
 _TRAILING_VOWELS = "ะาๅະາ"
 _GLUE = "\b"  # takes away the space beside it
+# The capital comes first so that `re` can skip to it, which is several times quicker.
+_HUMP = r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z0-9].)(?=[a-z]{2}))"
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./@-"
+_LONGEST_NAME = 100
 _ARABIC_ARTICLE = r"\b(?:[وفبك]?ال|لل)(?=\w\w)"
 
 
@@ -52,25 +62,55 @@ def phrase(text: str) -> str:
     return f'"{" ".join(split(text))}"'
 
 
+def parted(identifier: str) -> str:
+    """`parseHTTPReply` as `parse HTTP Reply`."""
+    return re.sub(_HUMP, r" \g<0>", identifier)
+
+
+def camel_case_parts(text: str) -> str:
+    """The text's camelCase names, parted. The tokenizer parts all other identifiers by itself."""
+    names, end = [], 0
+    for hump in re.finditer(_HUMP, text):
+        if hump.start() >= end:
+            before = text[max(end, hump.start() - _LONGEST_NAME) : hump.start()]
+            after = text[hump.start() : hump.start() + _LONGEST_NAME]
+            end = hump.start() + len(after) - len(after.lstrip(_NAME_CHARACTERS))
+            names.append(text[hump.start() - len(before) + len(before.rstrip(_NAME_CHARACTERS)) : end])
+    return parted(" ".join(names))
+
+
+def holds_as_typed(text: str, identifier: str) -> bool:
+    """Whether the text has these characters, in either case, and not inside a longer word or number."""
+    literal = re.escape(identifier.lower())
+    ending = "(?![a-z0-9_])" if identifier[-1].isalnum() else ""
+    return bool(re.search(f"{literal}(?<![a-z0-9_]{literal}){ending}", text.lower()))
+
+
 def stems(words: Sequence[str]) -> list[str]:
     """What the index holds for each of these results of `split`."""
-    import sqlite3
-
-    db = sqlite3.connect(":memory:")
+    db = _stemmer(get_ident())
     try:
-        db.execute(f"CREATE VIRTUAL TABLE text USING fts5(words, content='', tokenize='{TOKENIZER}')")
-        db.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab(text, instance)")
         db.execute("INSERT INTO text (rowid, words) VALUES (1, ?)", (" ".join(words),))
         # The stemmer cuts bytes, and now and then half a letter.
         rows = db.execute("SELECT CAST(term AS BLOB) FROM tokens ORDER BY offset")
         return [stem.decode(errors="ignore") for (stem,) in rows]
     finally:
-        db.close()
+        db.rollback()
 
 
 def is_unspaced(word: str) -> bool:
     """Whether this result of `split` is a character or cluster rather than a whole word."""
     return word >= "\u0e00" and _within(_UNSPACED, word[0])
+
+
+@lru_cache(maxsize=16)
+def _stemmer(_thread: int) -> "sqlite3.Connection":
+    import sqlite3
+
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute(f"CREATE VIRTUAL TABLE text USING fts5(words, content='', tokenize='{TOKENIZER}')")
+    db.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab(text, instance)")
+    return db
 
 
 def _fold_run(run: re.Match[str]) -> str:

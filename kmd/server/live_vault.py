@@ -10,6 +10,7 @@ from kmd.config.settings import Config, load_config
 from kmd.errors import KmdError
 from kmd.index.refresh import Answer, consult
 from kmd.index.snapshot import Snapshot
+from kmd.server.embedder import Embedder
 
 if TYPE_CHECKING:
     from kmd.vault.watcher import Watcher
@@ -19,6 +20,7 @@ class LiveVault:
     def __init__(self, root: str, project: str) -> None:
         self.root = root
         self.project = project  # the folder that the agent works in
+        self.embedder = Embedder()
         self._turn = threading.Lock()
 
     def config(self) -> Config:
@@ -26,7 +28,10 @@ class LiveVault:
 
     def ask(self, question: Callable[[Snapshot], Answer]) -> Answer:
         with self._turn:
-            return consult(self.config(), question, survey=self._watcher.survey)
+            config = self.config()
+            answer = consult(config, question, survey=self._watcher.survey)
+            self.embedder.nudge(config)
+            return answer
 
     def warm_up(self) -> None:
         """Index ahead of the first call, which will itself report whatever is wrong."""

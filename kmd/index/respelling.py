@@ -1,0 +1,62 @@
+"""What a word that no page holds may have meant: the start of a longer word, or one a slip away."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+
+from kmd.index import fulltext
+from kmd.index.query import Clue
+from kmd.match import words
+
+_SHORTEST_PREFIX = 3
+_SHORTEST_SLIP = 5  # below this, most words are a slip away from another
+_LONGEST = 30
+
+
+def can_retry(word: str) -> bool:
+    """Numbers are never guessed at: the next ticket or version is a different one."""
+    is_plain = " " not in word and not words.is_unspaced(word) and not any(map(str.isdigit, word))
+    return is_plain and _SHORTEST_PREFIX <= len(word) <= _LONGEST
+
+
+def guess(db: sqlite3.Connection, lost: Clue) -> Clue | None:
+    as_prefix = Clue("prefix", lost.text, lost.weight, word=lost.text)
+    if fulltext.count(db, as_prefix.match):
+        return as_prefix
+    spelling = _near_spelling(db, lost.text) if len(lost.text) >= _SHORTEST_SLIP else None
+    return as_prefix._replace(kind="spelling", text=spelling) if spelling else None
+
+
+def _near_spelling(db: sqlite3.Connection, word: str) -> str | None:
+    """The commonest word in the vault that one slip turns into this one."""
+    slips = list(dict.fromkeys(_slips(word)))
+    stems = words.stems(slips)
+    known = db.execute(
+        "SELECT term FROM fulltext_terms WHERE term IN (SELECT value FROM json_each(?)) ORDER BY doc DESC",
+        (json.dumps(list(set(stems))),),
+    )
+    for (stem,) in known.fetchall():
+        spellings = [slip for slip, its_stem in zip(slips, stems, strict=True) if its_stem == stem]
+        # Nonsense can share a real word's stem, so a page has to spell it out.
+        pages = fulltext.holders(db, words.phrase(spellings[0]), None)[:5]
+        written = {word for page in pages for word in words.split(fulltext.whole_text(db, page))}
+        if real := next((slip for slip in spellings if slip in written), stem if stem in written else None):
+            return real
+    return None
+
+
+def _slips(word: str) -> Iterator[str]:
+    alphabet = _alphabet(max(word))
+    for place in range(len(word) + 1):
+        head, tail = word[:place], word[place:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in alphabet:
+            yield head + letter + tail
+            yield head + letter + tail[1:]
+
+
+def _alphabet(letter: str) -> list[str]:
+    """The plain letters of the Unicode block that holds this one."""
+    block = map(chr, range(ord(letter) & ~127, (ord(letter) | 127) + 1))
+    return [other for other in block if other.isalpha() and words.fold(other) == other]

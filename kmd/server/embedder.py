@@ -1,0 +1,42 @@
+"""Keep a served vault's vectors current, in the background."""
+
+import threading
+import time
+
+from kmd.config.settings import Config
+from kmd.errors import KmdError
+
+_PAUSE_AFTER_FAILURE = 60
+
+
+class Embedder:
+    def __init__(self) -> None:
+        self.trouble = ""  # why the last run failed
+        self._due = threading.Event()
+        self._config: Config | None = None
+
+    def nudge(self, config: Config) -> None:
+        """Pages may have changed. Calls take turns."""
+        from kmd.answers.meaning import is_on
+
+        if not is_on(config):
+            self.trouble = ""
+            return
+        is_first, self._config = self._config is None, config
+        self._due.set()
+        if is_first:
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        from kmd.answers.meaning import NotInstalled, embed
+
+        while self._due.wait() and self._config:
+            self._due.clear()
+            try:
+                embed(self._config)
+                self.trouble = ""
+            except NotInstalled:  # each search says so itself
+                return
+            except (KmdError, OSError) as error:
+                self.trouble = f"Embedding failed: {error}."
+                time.sleep(_PAUSE_AFTER_FAILURE)

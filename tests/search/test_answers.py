@@ -1,0 +1,144 @@
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from kmd.errors import KmdError
+from kmd.text.timestamps import DAY, stamp
+from tests.search.support import ask, found, names, notes
+from tests.support import KMD, Sandbox, adr, page
+
+BODY = (
+    "Intro.\n\n## Storage\n\nDisks are cheap.\n\n## Retries\n\nA category.\nWe retried the cat's webhook.\n"
+)
+
+
+def place(vault, query):
+    hit = ask(vault, query)["results"][0]
+    return hit["line"], hit["heading"], hit["excerpt"]
+
+
+@pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_a_hit_points_to_its_line(vault, saved):
+    vault.write("notes/a.md", saved(page(BODY, summary="About walruses")))
+    assert place(vault, "retry webhooks") == (16, "Retries", "We retried the cat's webhook.")
+    assert place(vault, "cat")[0] == 16
+    assert place(vault, "intro") == (7, None, "Intro.")
+    assert place(vault, "walrus") == (5, None, "About walruses")
+
+
+@pytest.mark.parametrize(
+    ("filler", "word"), [("Some more words here ", "walrus"), ("这是一些别的文字", "缓存")]
+)
+@pytest.mark.parametrize(("before", "after"), [(0, 50), (50, 50), (50, 0)])
+def test_an_excerpt_of_a_long_line_holds_the_match(vault, filler, word, before, after):
+    notes(vault, long=f"{filler * before}{word} {filler * after}")
+    excerpt = place(vault, word)[2]
+    assert word in excerpt
+    assert len(excerpt) <= 160
+
+
+def test_an_edit_replaces_the_words(vault):
+    notes(vault, a="The walrus, loadTenant and 缓存.")
+    assert found(vault, "walrus") == ["a"]
+    notes(vault, a="The penguin.")
+    assert (found(vault, "walrus tenant 缓存"), found(vault, "penguin")) == ([], ["a"])
+
+
+def test_a_held_page_is_marked_and_has_no_excerpt(vault):
+    notes(vault, a="The walrus.")
+    ask(vault, "walrus")
+    notes(vault, a=page("The walrus, again.", status="nonsense"))
+    answer = ask(vault, "walrus")
+    assert answer["held"] == {"count": 1, "paths": ["notes/a.md"]}
+    assert (answer["results"][0]["held"], answer["results"][0]["excerpt"]) == (True, None)
+
+
+@pytest.fixture
+def mixed(vault):
+    now = time.time()
+    vault.write("projects/shop/adr/adr-shop.md", adr("Walrus", tags="[auth/sso]", updated="2026-03-02"))
+    vault.write(
+        "projects/blog/adr/adr-blog.md", adr("Walrus", "blog", status="draft", updated=stamp(now - 8 * DAY))
+    )
+    notes(vault, today=page("Walrus", updated=stamp(now)[:10], status="archived"))
+    return vault
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"scope": "shop"}, ["adr-shop"]),
+        ({"scope": "shop", "with_unscoped": True}, ["today", "adr-shop"]),
+        ({"kind": "adr"}, ["adr-blog", "adr-shop"]),
+        ({"kind": "adr", "status": "draft"}, ["adr-blog"]),
+        ({"tag": "#Auth"}, ["adr-shop"]),
+        ({"tag": "authentication"}, ["adr-shop"]),
+        ({"tag": "aut"}, []),
+        ({"since": "2026-03-02T18:00Z"}, ["today", "adr-blog", "adr-shop"]),
+        ({"since": "2026-03-03"}, ["today", "adr-blog"]),
+        ({"since": "2w"}, ["today", "adr-blog"]),
+        ({"since": "Monday"}, ["today"]),
+    ],
+)
+def test_filters_narrow_a_search_and_list_by_recency(mixed, filters, expected):
+    assert found(mixed, **filters) == expected
+    assert sorted(found(mixed, "walrus", **filters)) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"scope": "shp"}, "valid scopes: blog, shop"),
+        ({"kind": "ADR"}, "valid kinds: adr, "),
+        ({"status": "done"}, "valid statuses: active, "),
+        ({"since": "01/02/2026"}, "2026-03-01"),
+        ({"limit": 51}, "1 to 50"),
+    ],
+)
+def test_a_wrong_filter_says_what_is_right(mixed, filters, message):
+    with pytest.raises(KmdError, match=message):
+        ask(mixed, "walrus", **filters)
+
+
+def test_the_command_line(mixed):
+    assert names(mixed.json("search", "--since", "7d", "--limit", "many")) == ["today"]
+    hit = mixed.json("search", "walrus tusk", "--tag", "auth", "--explain")["results"][0]
+    assert (hit["explain"]["clues"][0]["kind"], hit["explain"]["lacks"]) == ("word", ["tusk"])
+    assert "usage" in mixed.kmd("search", status=2).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_list_that_pages_cannot_control(vault):
+    notes(vault, a=page("## Tusks\nThe walrus \x1b]0;owned\x07", title="Seals"))
+    screen, terminal = os.openpty()
+    subprocess.run([KMD, "search", "walrus", "--explain"], cwd=vault.root, stdout=terminal, check=True)
+    shown = os.read(screen, 4096).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert all(part in shown for part in ("Seals › Tusks", "notes/a.md:7", "word walrus"))
+    assert "\x1b]" not in shown
+
+
+def test_the_default_vault_is_searched_only_when_asked(vault, tmp_path):
+    personal = Sandbox(tmp_path / "personal").with_vault()
+    personal.write("vault.yaml", personal.read("vault.yaml").replace("blog:", "diary:"))
+    personal.write("projects/diary/adr/adr-mine.md", adr("Walrus tusks.", "diary"))
+    notes(vault, ours="Walrus.")
+    assert "none is set" in vault.json("search", "walrus", "--all-vaults")["notes"][0]
+
+    vault.kmd("config", "set", "default_vault", personal.root)
+    assert names(vault.json("search", "walrus tusks")) == ["ours"]
+    hits = vault.json("search", "walrus tusks", "--all-vaults")["results"]
+    assert [hit["vault"] for hit in hits] == [str(personal.root), str(vault.root)]
+    assert names(vault.json("search", "--scope", "diary", "--all-vaults")) == ["adr-mine"]
+    assert names(personal.json("search", "walrus", "--all-vaults")) == ["adr-mine"]
+    assert "UNKNOWN_SCOPE" in vault.kmd("search", "--scope", "nope", "--all-vaults", status=1).stderr
+
+
+def test_a_hook_can_afford_to_import_search():
+    code = "import sys, kmd.answers.search; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert {"dataclasses", "pydantic", "typer", "numpy", "yaml", "hashlib"}.isdisjoint(loaded.split())
