@@ -15,6 +15,7 @@ _WRAPPERS = {
     "busybox": ("", 0),
     "caffeinate": ("-t -w", 0),
     "command": ("", 0),
+    "coproc": ("", 0),
     "doas": ("-u -C", 0),
     "env": ("-u -C -S --unset --chdir --split-string", 0),
     "exec": ("-a", 0),
@@ -39,7 +40,10 @@ class Command(NamedTuple):
 
     @property
     def program(self) -> str:
-        return self.words[0].rpartition("/")[2].removesuffix(".exe") if self.words else ""
+        name = self.words[0] if self.words else ""
+        if name.startswith(("$(which ", "$(command -v ")):
+            name = name.removesuffix(")").rpartition(" ")[2]
+        return name.rpartition("/")[2].removesuffix(".exe")
 
     def spellings(self) -> list[str]:
         """What a `command` pattern is tried on: the words, with and without the program's folder."""
@@ -109,6 +113,8 @@ def started_by(command: Command) -> Iterator[Command | Script]:
         yield from _found(command)
     elif program == "eval":
         yield Script(" ".join(words), command.folder)
+    elif program == "trap":
+        yield from (Script(code, command.folder) for code in Arguments(words).operands[:1])
     elif program == "watch":
         yield Script(" ".join(Arguments(words, "-n --interval", options_first=True).operands), command.folder)
     elif program in ("su", "script"):
@@ -148,6 +154,8 @@ def sought_by(find: Command) -> list[str]:
     starts, tests = words[:count] or ["."], words[count:]
     if not {"-not", "!", "-prune", "-maxdepth"}.isdisjoint(tests):
         return [f"{start}/*" if start != "." else start for start in starts]
+    if paths := [tests[at + 1] for at, test in enumerate(tests[:-1]) if test == "-path"]:
+        return [path.replace("*/", "**/") for path in paths]
     names = [tests[at + 1] for at, test in enumerate(tests[:-1]) if test in ("-name", "-iname")]
     if names:
         return [f"{start}/**/{name}" for start in starts for name in names]
@@ -173,7 +181,8 @@ def _wrapped(command: Command) -> Iterator[Command | Script]:
 
 
 def _interpreted(command: Command) -> Iterator[Script]:
-    arguments = Arguments(command.words[1:], "-o -O --rcfile --init-file", options_first=True)
+    words = [f"-{word[1:]}" if word[:1] == "+" else word for word in command.words[1:]]
+    arguments = Arguments(words, "-o -O --rcfile --init-file", options_first=True)
     if arguments.has("-n"):
         return
     if arguments.has("-c"):

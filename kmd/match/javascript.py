@@ -8,8 +8,8 @@ _OUTSIDE_CLASS = {
     "B": r"(?!(?a:\b))",
     "d": "[0-9]",
     "D": "[^0-9]",
-    "w": r"(?a:\w)",
-    "W": r"(?a:\W)",
+    "w": f"(?-i:[{_WORD}])",
+    "W": f"(?-i:[^{_WORD}])",
     "s": r"\s",
     "S": r"\S",
 }
@@ -167,7 +167,8 @@ class Translation:
         if not members:
             return _ANYTHING if negation else "(?!)"
         written = f"[{negation}{''.join(members)}]"
-        return f"(?a:{written})" if r"\W" in members or r"\D" in members else written
+        # Without the empty lookahead, `re` scans for the first character by the outer flags, and misses some.
+        return f"(?a:(?=){written})" if r"\W" in members or r"\D" in members else written
 
     def _member(self) -> str:
         character = self._take()

@@ -1,14 +1,13 @@
 """Users' regexes: written for JavaScript, and stopped when they run too long."""
 
 import re
-import signal
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from kmd.match.javascript import NoEqual, Translation
 
-TIME_LIMIT = 0.25
+TIME_LIMIT = 0.25  # of processor time, so that a busy machine does not turn a gate off
 
 
 class Unusable(Exception):
@@ -45,7 +44,7 @@ def found(
 ) -> bool:
     """Whether any pattern matches in any text. A command is matched from its start, as one line."""
     flags = re.IGNORECASE if ignore_case else 0
-    deadline = time.monotonic() + TIME_LIMIT
+    deadline = time.process_time() + TIME_LIMIT
     for source in sources:
         translation = _translate(source, dot_all=as_command)
         opening = "" if ignore_case else translation.opening
@@ -69,36 +68,37 @@ def _translate(source: str, *, dot_all: bool = False) -> Translation:
 
 def _run(python: str, flags: int, texts: list[str], anchored: bool, deadline: float) -> bool:
     def left() -> float:
-        return max(deadline - time.monotonic(), 0.001)
+        return max(deadline - time.process_time(), 0.001)
 
     pattern = _compile(python, flags)
-    if isinstance(pattern, re.Pattern) and (restore := _catch_alarm()):
+    if isinstance(pattern, re.Pattern) and (restore := _start_timer(left())):
         try:
-            signal.setitimer(signal.ITIMER_REAL, left())
             return any(map(pattern.match if anchored else pattern.search, texts))
         finally:
             restore()
-    started = time.monotonic()
+    started = time.process_time()
     pattern = _compile_slowly(python, flags)
-    deadline += time.monotonic() - started  # importing the module is not the pattern's doing
+    deadline += time.process_time() - started  # importing the module is not the pattern's doing
     test = pattern.match if anchored else pattern.search
     return any(test(text, timeout=left()) for text in texts)
 
 
-def _catch_alarm() -> Callable[[], None] | None:
+def _start_timer(seconds: float) -> Callable[[], None] | None:
     """A timer is free, but only the main thread has one, and not on Windows."""
+    import signal
 
     def interrupt(*_: object) -> None:
         raise TimeoutError
 
     def restore() -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous)
 
     try:
-        previous = signal.signal(signal.SIGALRM, interrupt)
+        previous = signal.signal(signal.SIGPROF, interrupt)
     except (AttributeError, ValueError):
         return None
+    signal.setitimer(signal.ITIMER_PROF, seconds)
     return restore
 
 

@@ -27,6 +27,7 @@ _WORDS |= {"translated_string", "number"} | _EXPANSIONS | _SUBSTITUTIONS
 _SEPARATORS = {";", "&", "&&", "||", ";;", ";&", ";;&", "(", ")"}
 _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<", "<&", "<<<"}
 _SILENT = {"comment", "file_descriptor", "heredoc_body", "heredoc_end", "<<", "<<-", ">&-", "<&-"}
+_MOST_REPAIRS = 32
 
 
 class Token(NamedTuple):
@@ -36,14 +37,10 @@ class Token(NamedTuple):
 
 def tokens(line: str) -> list[Token]:
     source = line.replace("\r\n", "\n").encode(errors="replace")
-    root = _parser().parse(source).root_node
-    if root.has_error and b"<<" in source:
-        # The grammar cannot go on after `<<EOF ...;`. It can after `&&`, which runs the same commands.
-        source = re.sub(rb"(?m)(?<!<)<<(?!<).*", _without_semicolons, source)
-        root = _parser().parse(source).root_node
+    source, leaves = _parse(source)
     found: list[Token] = []
     end = 0
-    for node in _leaves(root):
+    for node in leaves:
         gap = source[end : node.start_byte].replace(b"\\\n", b"")
         end = node.end_byte
         if b"\n" in gap or source.startswith(b"\n", node.start_byte):
@@ -59,7 +56,7 @@ def tokens(line: str) -> list[Token]:
 
 
 def text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return (node.text or b"").decode(errors="replace").replace(_NOT_THE_END, "")
 
 
 def scripts(token: Token) -> Iterator[str]:
@@ -94,6 +91,7 @@ def value(nodes: list[Node], variables: dict[str, str]) -> list[str]:
 
 # Private-use characters mark what was outside quotes, and so still means something to the shell.
 _BREAK = "\uf8f0"
+_NOT_THE_END = "\uf8f4"
 _BRACES = str.maketrans("{,}", "\uf8f1\uf8f2\uf8f3")
 _PLAIN_BRACES = str.maketrans("\uf8f1\uf8f2\uf8f3", "{,}")
 _SWAP_BRACES = _BRACES | _PLAIN_BRACES
@@ -143,6 +141,37 @@ def _unescaped(content: bytes) -> str:
 def _backquoted(code: str) -> list[str]:
     """The grammar misses these in a heredoc, and takes two in a row for one."""
     return re.split(r"(?<!\\)`", code)[1:-1:2] if "`" in code else []
+
+
+def _parse(source: bytes) -> tuple[bytes, list[Node]]:
+    """The source, mended where the grammar misreads heredocs, and its leaves."""
+    root = _parser().parse(source).root_node
+    if root.has_error and b"<<" in source:
+        # It cannot go on after `<<EOF ...;`. It can after `&&`, which runs the same commands.
+        source = re.sub(rb"(?<!<)<<(?!<).*", _without_semicolons, source)
+        root = _parser().parse(source).root_node
+    for _ in range(_MOST_REPAIRS if b"<<" in source else 0):
+        if (at := _false_end(root, source)) is None:
+            break
+        source = source[:at] + _NOT_THE_END.encode() + source[at:]
+        root = _parser().parse(source).root_node
+    return source, list(_leaves(root))
+
+
+def _false_end(root: Node, source: bytes) -> int | None:
+    """The grammar ends a heredoc at any line that starts with the delimiter, indented or not."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.type == "heredoc_end" and node.start_byte < node.end_byte:
+            indent = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
+            if node.parent and any(child.type == "<<-" for child in node.parent.children):
+                indent = indent.lstrip(b"\t")
+            if indent.isspace() or source[node.end_byte : node.end_byte + 1] not in b"\n)`":
+                return node.start_byte
+        elif node.type != "heredoc_body":
+            pending += node.children[::-1]
+    return None
 
 
 def _without_semicolons(rest_of_line: re.Match[bytes]) -> bytes:

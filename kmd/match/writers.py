@@ -71,7 +71,8 @@ def _targets(command: Command) -> Iterable[str]:
     if program in _CHANGE_OPERANDS:
         return Arguments(words, _CHANGE_OPERANDS[program]).operands
     if program in _OUTPUT_OPTIONS:
-        return _each(Arguments(words, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program]), INTO)
+        outputs = Arguments(words, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program])
+        return _each((path for path in outputs if path != "-"), INTO)
     if program in _REWRITE_OPTIONS:
         arguments = Arguments(words, "-c --config --ignore-path")
         return _each(arguments.operands, INTO) if arguments.has(_REWRITE_OPTIONS[program]) else ()
@@ -102,6 +103,8 @@ def _copy(command: Command) -> Iterator[str]:
     program = command.program
     into = "" if program == "rsync" else "-t --target-directory"
     arguments = Arguments(command.words[1:], f"{into} {valued.get(program, '')}")
+    if program == "install" and arguments.has("-d"):
+        yield from arguments.operands
     *sources, target = (arguments.operands + arguments.values(into)) or [""]
     if not sources or arguments.has("--dry-run") or (program == "rsync" and arguments.has("-n")):
         return
@@ -142,7 +145,9 @@ def _tar(command: Command) -> list[str]:
     arguments = Arguments([first if first[:1] == "-" else f"-{first}", *rest], "-f -C --file --directory")
     if arguments.has("-x --extract"):
         return _each(arguments.values("-C --directory") or ["."], INTO)
-    return arguments.values("-f --file") if arguments.has("-c -r -u --create") else []
+    return [
+        path for path in arguments.values("-f --file") if path != "-" and arguments.has("-c -r -u --create")
+    ]
 
 
 def _compress(command: Command) -> list[str]:

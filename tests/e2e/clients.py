@@ -126,7 +126,9 @@ class Codex(Client):
         self.home.write(".codex/config.toml", "\n".join(settings) + "\n")
 
     def wire_server(self):
-        self.cli("mcp", "add", "wiki", "--", KMD, "mcp")
+        # A scripted model answers at once, and Codex waits only for a server that is required.
+        server = f'[mcp_servers.wiki]\ncommand = {json.dumps(KMD)}\nargs = ["mcp"]\nrequired = true\n'
+        self.home.write(".codex/config.toml", self.home.read(".codex/config.toml") + server)
 
     def shell(self, command, **options):
         return self._call("exec_command", {"cmd": command} | options)

@@ -23,6 +23,8 @@ AS_IN_JAVASCRIPT = [
     (r"^\w+$", "é", False),
     (r"^[\w-.]+$", "a-b.c", True),
     (r"[^\W\d]", "1é", False),
+    (r"\W", "é", True),
+    (r"[\W]", "é", True),
     (r"\d", "٣", False),
     (r"\s", "\u00a0", True),
     (r"\A\Z\e\/", "AZe/", True),
