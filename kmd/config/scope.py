@@ -31,6 +31,24 @@ def repo_of(config: Config, scope: str | None, folder: str | None = None) -> str
     return _repo(config, scope or "", project)
 
 
+def code_root(config: Config, scope: str | None, folder: str | None = None) -> str | None:
+    """Where the `applies_to` globs of a scope's pages start, in the worktree that holds `folder`.
+
+    Pages of no scope are about the vault's project or, in a vault that serves many, the checkout at hand.
+    """
+    folder = os.path.realpath(folder) if folder else config.root
+    project = _project_of(config, folder) or _project_of(config, config.root)
+    root = _repo(config, scope, project) if scope else project
+    if scope and project and len(config.scopes) == 1 and not (root and os.path.isdir(root)):
+        root = project  # no `repo`, or the path of somebody else's clone
+    checkout = checkout_root(folder)
+    if not (scope or project):
+        return checkout if folder != config.root else None
+    if root and checkout and not _holds(checkout, root) and _holds(main := _main_checkout(checkout), root):
+        return checkout + root[len(main) :]
+    return root
+
+
 def project_roots(config: Config, scope: str | None, folder: str) -> list[str]:
     """Where a trigger's globs start: the project's root first, then its other worktrees."""
     folder = os.path.realpath(folder)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kmd.index import fulltext, versions
 from kmd.index.findings import Progress
 from kmd.text.timestamps import instant
-from kmd.vault import paths
+from kmd.vault import memory, paths
 from kmd.vault.page import Page
 
 
@@ -60,7 +60,9 @@ def _add(db: sqlite3.Connection, version: int, digest: str) -> Page:
     place = (paths.scope_of(page.path), paths.topic_of(page.path))
     card = (page.status, page.summary, json.dumps(page.tags), page.updated)
     life = (instant(page.updated), instant(page.text("stale_after")), bool(page.references("superseded_by")))
-    row = (version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life)
+    globs = "\n".join(memory.applies_to(page)) or None
+    recall = (memory.is_retired(page), memory.memory_type(page), memory.confidence(page), globs)
+    row = (version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life, *recall)
     db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(row))})", row)
     fulltext.add(db, version, page)
     return page

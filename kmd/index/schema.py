@@ -2,6 +2,9 @@
 
 from kmd.index import fulltext
 
+# A test on `pages`, which takes the parameter `now`.
+LIVE = "NOT retired AND coalesce(stale_at > :now, 1)"
+
 # What a refresh has seen and checked.
 _CHECKED = [
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
@@ -29,7 +32,7 @@ _CHECKED = [
     "CREATE TABLE pending (path TEXT PRIMARY KEY) WITHOUT ROWID",
 ]
 
-# What is searched. `id` is the published version's.
+# What is searched. `id` is the published version's. `applies_to` has a line for each glob.
 _PUBLISHED = [
     """CREATE TABLE pages (
         id INTEGER PRIMARY KEY,
@@ -46,8 +49,14 @@ _PUBLISHED = [
         updated TEXT NOT NULL,
         updated_at REAL,
         stale_at REAL,
-        has_successor INTEGER NOT NULL
+        has_successor INTEGER NOT NULL,
+        retired INTEGER NOT NULL,
+        memory TEXT,
+        confidence REAL,
+        applies_to TEXT
     )""",
+    "CREATE INDEX memories ON pages (memory) WHERE memory IS NOT NULL",
+    "CREATE INDEX governing ON pages (path) WHERE applies_to IS NOT NULL",
     "CREATE INDEX pages_by_scope ON pages (scope, kind)",
     "CREATE TABLE unadvanced (path TEXT PRIMARY KEY, line INTEGER, generation INTEGER) WITHOUT ROWID",
 ]

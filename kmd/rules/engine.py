@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from kmd.config.settings import CONFIG_FILE, Config
-from kmd.rules import fields, files, links, placement, references, timestamps, triggers, vocabulary
+from kmd.rules import fields, files, links, memory, placement, references, timestamps, triggers, vocabulary
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Rule
@@ -17,6 +17,7 @@ PAGE_RULES: list[Rule[[Page, Config]]] = [
     *placement.PAGE_RULES,
     *vocabulary.PAGE_RULES,
     *references.PAGE_RULES,
+    *memory.PAGE_RULES,
 ]
 LINK_RULES: list[Rule[[Linked, Neighbours]]] = [*links.LINK_RULES, *references.LINK_RULES]
 CLOCK_RULES: list[Rule[[Page, float]]] = [*timestamps.CLOCK_RULES]

@@ -1,0 +1,204 @@
+"""Pages that the code has moved on from. See docs/memory.md."""
+
+import json
+import math
+import os
+import posixpath
+import time
+from binascii import crc32
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from kmd import __version__
+from kmd.config.locate import checkout_root
+from kmd.config.scope import code_root
+from kmd.config.state import replace_file, state_folder
+from kmd.index.schema import LIVE
+from kmd.index.snapshot import Snapshot
+from kmd.match import globs, governed
+from kmd.text.timestamps import DAY, is_bare_date, stamp
+
+if TYPE_CHECKING:
+    from kmd.vault.history import Checkout, Commit
+
+MOST_COMMITS = 10
+
+
+class Drift(NamedTuple):
+    total: int  # of commits to governed files since the page was last brought up to date
+    commits: list[dict[str, str]]  # the newest of them, each with `id`, `date` and `subject`
+    matches_nothing: bool
+
+
+class Survey(NamedTuple):
+    drifted: dict[str, Drift]  # by page
+    unknown: dict[str, str]  # by page, why git cannot tell
+
+
+class _Page(NamedTuple):
+    path: str
+    globs: list[str]
+    updated: str
+    updated_at: float | None
+
+
+def drift(
+    snapshot: Snapshot, folder: str | None = None, scopes: Iterable[str | None] | None = None
+) -> Survey:
+    """Of the live pages that have `applies_to`. `folder` is where the work goes on, if that is known."""
+    by_scope: dict[str | None, list[_Page]] = {}
+    select = f"""SELECT scope, path, applies_to, updated, updated_at FROM pages
+        WHERE applies_to IS NOT NULL AND {LIVE}"""
+    wanted = None if scopes is None else set(scopes)
+    for scope, path, written, *updated in snapshot.db.execute(select, {"now": time.time()}):
+        if wanted is None or scope in wanted:
+            by_scope.setdefault(scope, []).append(_Page(path, written.split("\n"), *updated))
+    survey = Survey({}, {})
+    if not by_scope:
+        return survey
+    from kmd.vault.history import Checkout, Unknown
+
+    config, checkout = snapshot.config, cache(Checkout)
+    for scope, pages in by_scope.items():
+        try:
+            if not (root := code_root(config, scope, folder)):
+                raise Unknown(f'the scope "{scope}" has no `repo`' if scope else "the vault is in no project")
+            survey.drifted.update(_Code(root, config.root, checkout).drift(scope, pages))
+        except Unknown as reason:
+            survey.unknown.update((page.path, str(reason)) for page in pages)
+    return Survey(dict(sorted(survey.drifted.items())), dict(sorted(survey.unknown.items())))
+
+
+def expired(snapshot: Snapshot) -> dict[str, str]:
+    """The pages that only their `stale_after` keeps from being live, each with that instant."""
+    select = "SELECT path, stale_at FROM pages WHERE stale_at <= ? AND NOT retired ORDER BY path"
+    return {path: stamp(max(moment, 0)) for path, moment in snapshot.db.execute(select, (time.time(),))}
+
+
+class _Code:
+    """One scope's code, beside the vault that describes it. The two may share a checkout."""
+
+    def __init__(self, root: str, vault: str, checkout: "Callable[[str], Checkout]") -> None:
+        self._root, self._vault = root, vault
+        self._code = checkout(checkout_root(root) or root if os.path.isdir(root) else root)
+        self._pages = checkout(top) if (top := checkout_root(vault)) else None
+        self._prefix = f"{self._code.name(root)}/".lstrip("/")
+
+    def drift(self, scope: str | None, pages: list[_Page]) -> dict[str, Drift]:
+        found = {path: Drift(*values) for path, values in self._remembered(scope, pages).items()}
+        unmatched = [page for page in pages if page.path in found and found[page.path].matches_nothing]
+        for page in self._matching_on_disk(unmatched):
+            found[page.path] = found[page.path]._replace(matches_nothing=False)
+        return {path: each for path, each in found.items() if each.total or each.matches_nothing}
+
+    def _remembered(self, scope: str | None, pages: list[_Page]) -> dict[str, Any]:
+        """What follows from the commits alone holds until there is another."""
+        name = f"drift-{crc32(ascii([self._vault, self._root, scope]).encode()):08x}.json"
+        file = os.path.join(state_folder(self._vault), "cache", name)
+        # The inode keeps out a copy that a clone brings.
+        heads = [__version__, os.stat(self._vault).st_ino, self._code.head, self._pages and self._pages.head]
+        key = json.dumps([heads, pages]).encode() + b"\n"
+        if os.path.isfile(file) and not os.path.islink(file):
+            with suppress(OSError, ValueError, TypeError), open(file, "rb") as stored:
+                if stored.read(len(key)) == key:
+                    return dict(json.load(stored))
+        found = self._from_history(pages)
+        with suppress(OSError):
+            replace_file(file, key + json.dumps(found).encode())
+        return found
+
+    def _from_history(self, pages: list[_Page]) -> dict[str, Drift]:
+        since = min(page.updated_at or 0 for page in pages)
+        history, own_commits = self._histories(pages, since)
+        changed, committed = _Files(history, self._prefix), _Files(self._code.committed_files(), self._prefix)
+        found = {}
+        for page in pages:
+            reviewed = _last_reviewed(page, own_commits.get(page.path), self._pages is self._code)
+            later = {
+                commit
+                for file in changed.governed_by(page)
+                if history[self._prefix + file][0][:2] > reviewed
+                for commit in history[self._prefix + file]
+                if commit[:2] > reviewed
+            }
+            newest = [
+                {"id": commit.id, "date": stamp(commit.time), "subject": commit.subject}
+                for commit in sorted(later, reverse=True)[:MOST_COMMITS]
+            ]
+            if (matches_nothing := not committed.governed_by(page)) or later:
+                found[page.path] = Drift(len(later), newest, matches_nothing)
+        return found
+
+    def _histories(
+        self, pages: list[_Page], since: float
+    ) -> "tuple[dict[str, list[Commit]], dict[str, Commit]]":
+        """The code's commits by file, and each page's last one. One log serves both, to order them."""
+        folders = self._folders(pages)
+        if not self._pages:
+            return self._code.commits_by_file(folders, since), {}
+        vault = self._pages.name(self._vault)
+        names = {page.path: posixpath.normpath(posixpath.join(vault, page.path)) for page in pages}
+        homes = {posixpath.dirname(name) for name in names.values()}
+        if self._pages is self._code:
+            history = own = self._code.commits_by_file(folders | homes, since)
+        else:
+            history, own = (
+                self._code.commits_by_file(folders, since),
+                self._pages.commits_by_file(homes, since),
+            )
+        return history, {path: own[name][0] for path, name in names.items() if name in own}
+
+    def _matching_on_disk(self, pages: list[_Page]) -> list[_Page]:
+        """A page may be about files that are not yet committed, are ignored, or lie in a submodule."""
+        found, doubtful = [], []
+        for page in pages:
+            wanted = [glob for glob in page.globs if glob[0] != "!"]
+            if any(self._has_file_in(glob, page) for glob in wanted):
+                found.append(page)
+            elif any(os.path.isdir(os.path.join(self._root, governed.folder_of(glob))) for glob in wanted):
+                doubtful.append(page)
+        if not doubtful:
+            return found
+        present = _Files(self._code.present_files(self._folders(doubtful)), self._prefix)
+        return found + [page for page in doubtful if present.governed_by(page)]
+
+    def _has_file_in(self, glob: str, page: _Page) -> bool:
+        """Looks only as far as the glob spells out."""
+        name = glob.removesuffix("/**")
+        if globs.literal_prefix(name) != name or not os.path.lexists(os.path.join(self._root, name)):
+            return False
+        return governed.closeness(page.globs, name if name == glob else f"{name}/…") is not None
+
+    def _folders(self, pages: list[_Page]) -> set[str]:
+        wanted = (glob for page in pages for glob in page.globs if glob[0] != "!")
+        return {(self._prefix + governed.folder_of(glob)).rstrip("/") for glob in wanted}
+
+
+def _last_reviewed(page: _Page, own: "Commit | None", same_log: bool) -> tuple[float, float]:
+    """Compares with a commit's time and rank."""
+    if own and own.time >= int(page.updated_at or 0):
+        return own.time, own.rank if same_log else math.inf
+    if page.updated_at is None:
+        return math.inf, math.inf  # neither dated nor committed, so newer than any commit
+    # With no commit to say when, a bare date may mean any time of that day.
+    return page.updated_at + (DAY - 1) * is_bare_date(page.updated), math.inf
+
+
+class _Files:
+    """Names in order, so that a glob is tried only on those that start as it does."""
+
+    def __init__(self, names: Iterable[str], prefix: str) -> None:
+        self._names = sorted(name[len(prefix) :] for name in names if name.startswith(prefix))
+        self._covered = cache(self._covered_by)
+
+    def governed_by(self, page: _Page) -> set[str]:
+        taken = set().union(*(self._covered(glob) for glob in page.globs if glob[0] != "!"))
+        return taken.difference(*(self._covered(glob[1:]) for glob in page.globs if glob[0] == "!"))
+
+    def _covered_by(self, glob: str) -> list[str]:
+        start = globs.literal_prefix(glob)
+        first, last = bisect_left(self._names, start), bisect_left(self._names, f"{start}\U0010ffff")
+        return [name for name in self._names[first:last] if governed.covers(glob, name)]

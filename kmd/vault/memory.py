@@ -1,0 +1,48 @@
+"""The fields that make a page a memory, tie it to code, or end its life."""
+
+import re
+
+from kmd.match import governed
+from kmd.vault.page import Page
+
+MEMORY_TYPES = FACT, DECISION, CONSTRAINT, BELIEF, QUESTION, EPISODE = (
+    "fact",
+    "decision",
+    "constraint",
+    "belief",
+    "question",
+    "episode",
+)
+# The last two are the words of other tools' decision records, which library pages bring with them.
+_RETIRED_STATUSES = ("superseded", "archived", "deprecated", "rejected")
+
+
+def memory_type(page: Page) -> str | None:
+    written = page.text("memory").lower()
+    return written if written in MEMORY_TYPES else None
+
+
+def confidence(page: Page) -> float | None:
+    """None unless it is a number from 0 to 1."""
+    written = page.text("confidence")
+    return float(written) if re.fullmatch(r"0*(1(\.0*)?|0\.?|\.[0-9]+)", written) else None
+
+
+def written_globs(page: Page) -> list[str]:
+    """`applies_to: a, b` is a list, as it is for tags. A comma within braces is the glob's own."""
+    if not (written := page.fields.get("applies_to")):
+        return []
+    if not isinstance(written, str):
+        return page.texts("applies_to")
+    return [glob for part in re.split(r",(?![^{}]{0,500}\})|\n", written) if (glob := part.strip())]
+
+
+def applies_to(page: Page) -> list[str]:
+    """The page's globs, tidied. Empty unless one of them can take in a file."""
+    tidied = [glob for written in written_globs(page) for glob in governed.tidy(written)]
+    return list(dict.fromkeys(tidied)) if any(not glob.startswith("!") for glob in tidied) else []
+
+
+def is_retired(page: Page) -> bool:
+    """A page is *live* until it is retired or its `stale_after` has passed."""
+    return page.status.lower().startswith(_RETIRED_STATUSES) or bool(page.references("superseded_by"))
