@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 _LENGTH = 600  # characters; the model was trained on texts of about this size
+_SHORTEST = 60
 _MOST = 64  # so that one huge page cannot hold up the rest
 _MARKUP = re.compile(r"\]\([^)\s]*\)|https?://\S+|<[^<>\n]{1,80}>|[*`|\[\]\\]+|-{3,}")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
@@ -17,7 +18,7 @@ def passages(title: str, summary: str, body: str) -> list[tuple[int, str]]:
     found: list[tuple[int, str]] = []
     text, start, lead = summary, 0, title
     for offset, heading, sentence in _sentences(body):
-        is_new_section = sentence == heading and len(text) > _LENGTH // 2
+        is_new_section = sentence == heading and len(text) > _SHORTEST
         if text and (is_new_section or len(text) + len(sentence) > _LENGTH):
             found.append((start, f"{lead}: {text}"))
             if len(found) == _MOST:

@@ -16,7 +16,6 @@ _FEWEST = 50  # pages in the pool, if there are that many
 _ROWS = 3000  # how many matches are scored before the commoner clues are tried on the pool alone
 _MOST_CLUES = 150
 _MOST_RETRIES = 3
-_GUESS_CREDIT = 0.7
 
 
 class Evidence(NamedTuple):
@@ -46,11 +45,11 @@ class Ranking(NamedTuple):
             length += need
             needed += need * rarity
             if page in marks:
-                is_guess = clue.word in self.retried
-                held += need * rarity * (1 + marks[page]) / 2 * (_GUESS_CREDIT if is_guess else 1)
+                credit = respelling.confidence(clue) if clue.word in self.retried else 1
+                held += need * rarity * (1 + marks[page]) / 2 * credit
         # The longer a question, the less of it even the right page holds.
         allowance = math.pow(min(max(length, 4), 16) / 6, 0.25)
-        return min(1, held / needed * allowance) if needed else 0
+        return min(1.0, held / needed * allowance) if needed else 0.0
 
 
 def rank(db: sqlite3.Connection, query: str, among: Collection[int] | None = None) -> Ranking:

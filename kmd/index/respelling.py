@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from kmd.index import fulltext
 from kmd.index.query import Clue
+from kmd.index.stop_words import STOP_WORDS
 from kmd.match import words
 
 _SHORTEST_PREFIX = 3
 _SHORTEST_SLIP = 5  # below this, most words are a slip away from another
+_SHORTEST_TELLING = 7
 _LONGEST = 30
 
 
@@ -27,12 +29,18 @@ def guess(db: sqlite3.Connection, lost: Clue) -> Clue | None:
     return as_prefix._replace(kind="spelling", text=spelling) if spelling else None
 
 
+def confidence(guess: Clue) -> float:
+    """A short word may be right as typed and just not in the vault, as `looks` beside `locks`."""
+    return 0.7 if len(guess.word) >= _SHORTEST_TELLING else 0.4
+
+
 def _near_spelling(db: sqlite3.Connection, word: str) -> str | None:
     """The commonest word in the vault that one slip turns into this one."""
-    slips = list(dict.fromkeys(_slips(word)))
+    slips = [slip for slip in dict.fromkeys(_slips(word)) if slip not in STOP_WORDS]
     stems = words.stems(slips)
     known = db.execute(
-        "SELECT term FROM fulltext_terms WHERE term IN (SELECT value FROM json_each(?)) ORDER BY doc DESC",
+        """SELECT term FROM fulltext_terms WHERE term IN (SELECT value FROM json_each(?))
+        ORDER BY doc DESC, term""",
         (json.dumps(list(set(stems))),),
     )
     for (stem,) in known.fetchall():

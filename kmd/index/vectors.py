@@ -28,6 +28,7 @@ CREATE INDEX IF NOT EXISTS by_page ON passages (page);
 CREATE INDEX IF NOT EXISTS by_text ON passages (text);
 """  # `page` and `text` are digests
 _STORED = np.float16
+_ASIDE = 0.85  # the share of its cosine that a passage keeps in a page about other things
 
 
 class Likeness(NamedTuple):
@@ -80,9 +81,8 @@ def nearest(
     matrix = _matrix(path, version)
     cosines = matrix.passages @ model.embed(query)
     whole = np.add.reduceat(cosines, matrix.starts) / matrix.lengths
-    by_digest = dict(
-        zip(matrix.spans, (np.maximum.reduceat(cosines, matrix.starts) + whole) / 2, strict=True)
-    )
+    peaks = np.maximum.reduceat(cosines, matrix.starts)
+    by_digest = dict(zip(matrix.spans, np.maximum((peaks + whole) / 2, peaks * _ASIDE), strict=True))
     similar = {page: float(by_digest[digest]) for page, digest in digests.items() if digest in by_digest}
     best = {}
     for page in sorted(similar, key=similar.__getitem__, reverse=True)[:most]:

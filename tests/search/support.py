@@ -1,7 +1,12 @@
+import os
+from contextlib import contextmanager
+
+from anyio.from_thread import start_blocking_portal
+
 from kmd.answers.search import Query, search
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
-from tests.support import page
+from tests.support import KMD, page
 
 
 def notes(vault, **bodies):
@@ -19,3 +24,13 @@ def names(answer):
 
 def found(vault, text="", **options):
     return names(ask(vault, text, **options))
+
+
+@contextmanager
+def served(vault):
+    """Calls of the `search` tool, through the SDK's client and a real server."""
+    from mcp import Client, StdioServerParameters
+
+    server = StdioServerParameters(command=KMD, args=["mcp", str(vault.root)], env=dict(os.environ))
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(Client(server)) as client:
+        yield lambda **arguments: portal.call(client.call_tool, "search", arguments)

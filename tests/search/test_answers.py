@@ -7,7 +7,7 @@ import pytest
 
 from kmd.errors import KmdError
 from kmd.text.timestamps import DAY, stamp
-from tests.search.support import ask, found, names, notes
+from tests.search.support import ask, found, names, notes, served
 from tests.support import KMD, Sandbox, adr, page
 
 BODY = (
@@ -136,6 +136,20 @@ def test_the_default_vault_is_searched_only_when_asked(vault, tmp_path):
     assert names(vault.json("search", "--scope", "diary", "--all-vaults")) == ["adr-mine"]
     assert names(personal.json("search", "walrus", "--all-vaults")) == ["adr-mine"]
     assert "UNKNOWN_SCOPE" in vault.kmd("search", "--scope", "nope", "--all-vaults", status=1).stderr
+
+
+def test_the_tool(mixed, tmp_path):
+    personal = Sandbox(tmp_path / "personal").with_vault()
+    notes(personal, mine="Penguin.")
+    mixed.kmd("config", "set", "default_vault", personal.root)
+    with served(mixed) as call:
+        assert names(call(status="draft", tag="cache", since="2w").structured_content) == ["adr-blog"]
+        assert call(query="penguin").structured_content["match"] == "none"
+        assert names(call(query="penguin", all_vaults=True).structured_content) == ["mine"]
+        notes(mixed, fresh="Penguin.")
+        assert names(call(query="penguin").structured_content) == ["fresh"]
+        assert call(query="walrus", kind="nope").structured_content["code"] == "UNKNOWN_KIND"
+        assert "-32602" in call(query="").content[0].text
 
 
 def test_a_hook_can_afford_to_import_search():

@@ -121,6 +121,11 @@ def test_a_word_found_nowhere_is_retried(vault, typed, tried):
     assert answer["notes"] == [f'No page has "{typed}", so "{tried}" was tried.']
 
 
+def test_a_guess_at_a_short_word_is_never_strong(vault):
+    notes(vault, locks=page("Locks for Kubernetes.", title="Kubernetes locks"))
+    assert [ask(vault, word)["match"] for word in ("looks", "kuberentes")] == ["weak", "strong"]
+
+
 def test_a_known_word_or_a_number_is_not_guessed_at(vault):
     notes(vault, container="A container, ticket 41725.", contact="A contact.")
     assert found(vault, "container") == ["container"]
