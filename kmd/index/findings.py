@@ -15,12 +15,12 @@ Progress = Callable[[str, int, int], None]
 PAGE, LINKS, CONFIG, TREE = "page", "links", "config", "tree"
 
 
-def replace_findings(db: sqlite3.Connection, path: str | None, stage: str, findings: list[Finding]) -> None:
-    """With no path, replaces all of the stage's findings."""
-    if path is None:
-        db.execute("DELETE FROM findings WHERE stage = ?", (stage,))
-    else:
-        db.execute("DELETE FROM findings WHERE path = ? AND stage = ?", (path, stage))
+def replace_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) -> None:
+    db.execute("DELETE FROM findings WHERE stage = ?", (stage,))
+    add_findings(db, stage, findings)
+
+
+def add_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) -> None:
     if findings:
         rows = [(*finding, stage) for finding in findings]
         db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)

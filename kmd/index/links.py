@@ -5,15 +5,19 @@ from collections.abc import Iterable
 
 from kmd.config.settings import Config
 from kmd.index import versions
-from kmd.index.findings import LINKS, Progress, replace_findings
+from kmd.index.findings import LINKS, Progress, add_findings
 from kmd.index.snapshot import resolver
 from kmd.rules.engine import check_links
-from kmd.rules.neighbours import Linked, Neighbours
-from kmd.vault.page import CHAIN_FIELDS
+from kmd.rules.finding import Finding
+from kmd.rules.neighbours import Neighbours
+from kmd.vault.page import CHAIN_FIELDS, Link, Outline
 from kmd.vault.paths import name_of
 
 # How much of its target a link's findings read: that it exists, its headings too, or all that it leads on to.
 _EXISTENCE, _ANCHORS, _CHAIN = range(3)
+
+# That level for each name asked for and path reached, and the findings.
+Checked = tuple[dict[tuple[str, str], int], list[Finding]]
 
 
 def affected(db: sqlite3.Connection, edited: set[str], renamed: Iterable[str]) -> set[str]:
@@ -31,14 +35,18 @@ def recheck(db: sqlite3.Connection, config: Config, pages: set[str], progress: P
     for done, path in enumerate(sorted(pages)):
         if row := db.execute(query, (path,)).fetchone():
             version, outline = row
-            linked = vault.linked(versions.read_outline(outline))
-            db.execute("DELETE FROM links WHERE source = ?", (version,))
-            db.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", _rows(version, linked))
-            replace_findings(db, path, LINKS, check_links(linked, vault, config))
+            forget(db, path, version)
+            store(db, version, check(versions.read_outline(outline), vault, config))
         progress("Checking links", done, len(pages))
 
 
-def _rows(version: int, linked: Linked) -> list[tuple[int, str, str, int]]:
+def read_other_pages(links: list[Link]) -> bool:
+    """Whether checking these links takes more than the names of the vault's files."""
+    return any(link.fragment or link.field in CHAIN_FIELDS for link in links)
+
+
+def check(page: Outline, vault: Neighbours, config: Config) -> Checked:
+    linked = vault.linked(page)
     reads: dict[tuple[str, str], int] = {}
     for link, found in linked.links:
         if link.target:
@@ -46,7 +54,19 @@ def _rows(version: int, linked: Linked) -> list[tuple[int, str, str, int]]:
             level = _CHAIN if link.field in CHAIN_FIELDS else _ANCHORS if link.fragment else _EXISTENCE
             if level >= reads.get(key, _EXISTENCE):
                 reads[key] = level
-    return [(version, name, target, level) for (name, target), level in reads.items()]
+    return reads, check_links(linked, vault, config)
+
+
+def store(db: sqlite3.Connection, version: int, checked: Checked) -> None:
+    reads, findings = checked
+    rows = [(version, name, target, level) for (name, target), level in reads.items()]
+    db.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", rows)
+    add_findings(db, LINKS, findings)
+
+
+def forget(db: sqlite3.Connection, path: str, version: int) -> None:
+    db.execute("DELETE FROM links WHERE source = ?", (version,))
+    db.execute("DELETE FROM findings WHERE path = ? AND stage = ?", (path, LINKS))
 
 
 def _linking_to(db: sqlite3.Connection, targets: Iterable[str], level: int) -> set[str]:

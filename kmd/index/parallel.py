@@ -10,21 +10,22 @@ from typing import BinaryIO, NoReturn, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Work = Callable[[Sequence[Item]], list[Result]]
 
-_WORTH_FORKING = 400
+WORTH_SPREADING = 400
 _MOST_WORKERS = 4
 _BATCH = 32
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map`, in order. The function must not touch the database."""
-    workers = _workers() if len(items) >= _WORTH_FORKING else 1
+def spread(function: Work[Item, Result], items: Sequence[Item]) -> Iterator[Result]:
+    """The function takes a batch, and gives a result for each item. It must not touch the database."""
+    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
+    workers = _workers() if len(items) >= WORTH_SPREADING else 1
     if workers == 1:
-        yield from map(function, items)
+        yield from (result for batch in batches for result in function(batch))
         return
     import pickle
 
-    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
     children: list[tuple[int, BinaryIO]] = []
     try:
         for turn in range(workers):
@@ -33,7 +34,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
             try:
                 results = pickle.load(children[position % workers][1])
             except (EOFError, pickle.UnpicklingError):
-                results = map(function, batch)
+                results = function(batch)
             yield from results
     finally:
         for process, pipe in children:
@@ -48,7 +49,7 @@ def _workers() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
 
 
-def _start(function: Callable[[Item], Result], batches: Sequence[Sequence[Item]]) -> tuple[int, BinaryIO]:
+def _start(function: Work[Item, Result], batches: Sequence[Sequence[Item]]) -> tuple[int, BinaryIO]:
     import fcntl
 
     reading, writing = os.pipe()
@@ -62,7 +63,7 @@ def _start(function: Callable[[Item], Result], batches: Sequence[Sequence[Item]]
     return process, open(reading, "rb")
 
 
-def _work(function: Callable[[Item], Result], batches: Sequence[Sequence[Item]], writing: int) -> NoReturn:
+def _work(function: Work[Item, Result], batches: Sequence[Sequence[Item]], writing: int) -> NoReturn:
     import pickle
 
     try:
@@ -71,7 +72,7 @@ def _work(function: Callable[[Item], Result], batches: Sequence[Sequence[Item]],
         os.closerange(writing + 1, 1024)
         with open(writing, "wb") as pipe:
             for batch in batches:
-                pickle.dump([function(item) for item in batch], pipe)
+                pickle.dump(function(batch), pipe)
                 pipe.flush()
     finally:
         os._exit(0)

@@ -82,7 +82,8 @@ def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress:
     db.execute("COMMIT")
 
     # A crash or power cut may lose the last refresh, which the next one redoes, but cannot tear it.
-    db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")
+    # A first one need not wait for the disk: it overwrites nothing, so a part left unwritten shows as damage.
+    db.executescript(f"PRAGMA synchronous = {'NORMAL' if writes else 'OFF'}; PRAGMA cache_size = -16000")
     with store.writing():
         if store.get("writes") != writes:
             # Another process got in first, and may have seen newer files than that walk did.

@@ -179,7 +179,7 @@ def field_type(page: Page, config: Config) -> Iterator[Problem]:
         ---
     """
     for key, value in page.fields.items():
-        if not isinstance(value, list | dict):
+        if value is None or isinstance(value, str):
             continue
         if key in TEXT_KEYS and value and not (key == "title" and _REQUIRED.get(page.kind)):
             shape = "a list" if isinstance(value, list) else "a mapping"

@@ -6,7 +6,6 @@ from functools import cache
 
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
-from kmd.match import globs
 from kmd.rules.finding import ERROR
 from kmd.rules.rule import Problem, quoted, rule
 from kmd.text.yaml_reader import Literal
@@ -31,7 +30,7 @@ def folder_slug(page: Page, config: Config) -> Iterator[Problem]:
         ---
     """
     kind = KINDS.get(page.kind)
-    if page.indexable and kind and kind.enforced and not globs.matches(_glob(kind.where), page.path):
+    if page.indexable and kind and kind.enforced and not _pattern(kind.where).fullmatch(page.path):
         yield Problem(
             page.line_of("kind"),
             f"kind {page.kind} belongs at {kind.where}",
@@ -40,8 +39,8 @@ def folder_slug(page: Page, config: Config) -> Iterator[Problem]:
 
 
 @cache
-def _glob(where: str) -> str:
-    return re.sub(r"\{\w+\}", "?*", where)
+def _pattern(where: str) -> re.Pattern[str]:
+    return re.compile("[^/]+".join(map(re.escape, re.split(r"\{\w+\}", where))))
 
 
 @rule("path-authority", ERROR)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 
 _SHAPE = re.compile(
     r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII
@@ -9,6 +10,7 @@ _SHAPE = re.compile(
 DAY = 86_400
 
 
+@lru_cache(maxsize=128)
 def instant(text: str) -> float | None:
     """Seconds since the epoch, or None for what is no timestamp. A bare date is its 00:00 UTC."""
     if not _SHAPE.fullmatch(text):

@@ -17,6 +17,7 @@ MAX_DEPTH = 64
 MAX_NODES = 100_000
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_SPECIAL_INITIALS = "~nNtTfF0123456789+-."
 _LITERAL = re.compile(
     r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[\da-fA-F]+|[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?",
     re.ASCII,
@@ -90,7 +91,7 @@ class _Builder:
         kind = type(event)
         if kind is ScalarEvent:
             value = event.value
-            if event.implicit[0]:
+            if event.implicit[0] and value[:1] in _SPECIAL_INITIALS:
                 value = None if value in _NULLS else Literal(value) if _LITERAL.fullmatch(value) else value
         elif kind is AliasEvent:
             return self._alias(event, len(path))

@@ -20,9 +20,12 @@ WIKILINK_PATTERN = re.compile(rb"\[\[([^\[\]\n|]++)(?:\|((?:[^\[\]\n]|\[[^\[\]\n
 _TAG = re.compile(rb"#(?<!\S#)([\w/\x80-\xff-]+)")
 _BLOCK_ID = re.compile(rb"\^[A-Za-z0-9-]++(?=[ \t|]*+\r?$)", re.MULTILINE)
 _HTML_ID = r"""\s(?:id|name)=["']([^"'\n]+)|\{: ?#([\w-]+)"""
-_TASK = rb"(?m)^[-*+] \[([ xX])\] +(\S[^\r\n]*)"
+_TASK = rb"(?m)\[(?<=^[-*+] \[)([ xX])\] +(\S[^\r\n]*)"
 _CONFLICT = rb"(?m)^<{7} "
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_BACKSLASH = ord("\\")
+
+LineAt = Callable[[int], int]
 
 
 class Scan(NamedTuple):
@@ -49,14 +52,11 @@ def scan(text: str, first_line: int = 1, first_byte: int = 0) -> Scan:
     if b"^" in visible:
         anchors += [block.decode() for block in _BLOCK_ID.findall(visible)]
 
-    found = list(_wikilinks(source, visible, {start for start, _, _ in destinations}))
+    starts = {start for start, _, _ in destinations}
+    links = _wikilinks(source, visible, starts, _line_counter(source, first_line), first_byte)
     if destinations:
-        found = sorted([*found, *_markdown_links(destinations, visible)], key=attrgetter("start"))
-    line_at = _line_counter(source, first_line)
-    links = [
-        Link(target, fragment, line_at(start), style, "", mild, start + first_byte, end + first_byte)
-        for target, fragment, _, style, _, mild, start, end in found
-    ]
+        links += _markdown_links(destinations, visible, _line_counter(source, first_line), first_byte)
+        links.sort(key=attrgetter("start"))
     return Scan(links, headings, anchors, _tags(visible), visible)
 
 
@@ -75,7 +75,7 @@ def tasks(text: str, scanned: Scan, first_line: int) -> list[Task]:
 
 def conflict_line(text: str, scanned: Scan, first_line: int) -> int | None:
     """The line of a git conflict marker that is not in a code block."""
-    if "\n>>>>>>> " in text and (marker := re.search(_CONFLICT, scanned.visible)):
+    if ">" in text and "\n>>>>>>> " in text and (marker := re.search(_CONFLICT, scanned.visible)):
         return first_line + text.encode().count(b"\n", 0, marker.start())
     return None
 
@@ -93,7 +93,7 @@ def _read_events(
     """Hides code and math. Returns Markdown links' destinations, headings and HTML ids."""
     destinations, headings, ids = [], [], []
     words: list[str] | None = None
-    events: Any = _PARSER.events_with_range(text)
+    events: Any = _PARSER.events_with_range(text, merge_text=True)
     for event, span in events:
         if "Text" in event:
             if words is not None:
@@ -121,14 +121,14 @@ def _read_events(
             ids += ["".join(groups) for groups in re.findall(_HTML_ID, *event.values())]
         elif words is not None:
             words.append(" ")
-    if "{:" in text:
+    if "{" in text and "{:" in text:
         ids += ["".join(groups) for groups in re.findall(_HTML_ID, text)]
     return destinations, headings, ids
 
 
 def _hide_comments(visible: bytearray) -> None:
     """Also hides what the parser leaves as text or HTML: `$$` blocks with blank lines, and `<pre>`."""
-    if not (b"%%" in visible or b"<" in visible or b"$$" in visible):
+    if not (b"%" in visible or b"<" in visible or b"$" in visible):
         return
     position = 0
     never_closed = set()
@@ -148,16 +148,24 @@ def _hide_comments(visible: bytearray) -> None:
         visible[start:position] = (_COMMENT if is_comment else _CODE) * (position - start)
 
 
-def _wikilinks(source: bytes, visible: bytearray, markdown_starts: set[int]) -> Iterator[Link]:
+def _wikilinks(
+    source: bytes, visible: bytearray, markdown_starts: set[int], line_at: LineAt, first_byte: int
+) -> list[Link]:
+    links = []
     for found in WIKILINK_PATTERN.finditer(visible):
         start, end = found.span()
-        if start in markdown_starts or _is_escaped(visible, start):
+        if start in markdown_starts or (visible[start - 1] == _BACKSLASH and _is_escaped(visible, start)):
             continue
         target, label = source[start + 2 : found.end(1)].decode(), found[2]
         target, fragment = split_fragment(target if label is None else target.removesuffix("\\"))
         if "\n" not in target and (target or fragment) and not fragment.startswith(("#", "^^")):
             mild = label is not None and (not label or b"]" in label)
-            yield Link(target, fragment, 0, WIKILINK, "", mild, start, end)
+            links.append(
+                Link(
+                    target, fragment, line_at(start), WIKILINK, "", mild, start + first_byte, end + first_byte
+                )
+            )
+    return links
 
 
 def split_fragment(written: str) -> tuple[str, str]:
@@ -168,13 +176,14 @@ def split_fragment(written: str) -> tuple[str, str]:
     return target.strip(), fragment.strip()
 
 
-def _markdown_links(destinations: list[tuple[int, int, str]], visible: bytearray) -> Iterator[Link]:
+def _markdown_links(
+    destinations: list[tuple[int, int, str]], visible: bytearray, line_at: LineAt, first_byte: int
+) -> Iterator[Link]:
     for start, end, destination in destinations:
         if visible[start] in b"[!" and destination.strip("#") and not _EXTERNAL.match(destination):
-            target, _, fragment = destination.partition("#")
-            yield Link(
-                _decoded(target.partition("?")[0]), _decoded(fragment), 0, MARKDOWN, "", True, start, end
-            )
+            address, _, fragment = destination.partition("#")
+            target, span = _decoded(address.partition("?")[0]), (start + first_byte, end + first_byte)
+            yield Link(target, _decoded(fragment), line_at(start), MARKDOWN, "", True, *span)
 
 
 def _decoded(text: str) -> str:
@@ -195,12 +204,12 @@ def _tags(visible: bytearray) -> list[str]:
 
 def _is_escaped(text: bytearray, position: int) -> bool:
     start = position
-    while start and text[start - 1] == ord("\\"):
+    while start and text[start - 1] == _BACKSLASH:
         start -= 1
     return (position - start) % 2 == 1
 
 
-def _line_counter(source: bytes, line: int) -> Callable[[int], int]:
+def _line_counter(source: bytes, line: int) -> LineAt:
     """Gives the line of each offset in a rising series, counting every byte once."""
     counted = 0
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from typing import Any
 
 from kmd.vault import markdown, paths
@@ -17,7 +18,7 @@ _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", 
 
 def read_bytes(root: str, path: str) -> bytes:
     """A page's bytes, up to one more than the limit."""
-    descriptor = os.open(os.path.join(root, path), os.O_RDONLY | _OPEN_FLAGS)
+    descriptor = os.open(f"{root}/{path}", os.O_RDONLY | _OPEN_FLAGS)
     try:
         return os.read(descriptor, min(os.fstat(descriptor).st_size, MAX_PAGE_BYTES) + 1)
     finally:
@@ -40,7 +41,7 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
 
     head, body = text[: front.body_start], text[front.body_start :]
     body_line = head.count("\n") + 1
-    mark = len(_BOM.encode()) if content.startswith(_BOM.encode()) else 0
+    mark = len(BOM_UTF8) if content.startswith(BOM_UTF8) else 0
     scanned = markdown.scan(body, body_line, mark + len(head.encode()))
     if line := markdown.conflict_line(body, scanned, body_line):
         flaws.append(Flaw("merge-conflict", line, "git conflict markers; finish the merge", mild=True))
@@ -74,7 +75,7 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
         tasks=markdown.tasks(body, scanned, body_line) if kind == "story" else [],
         flaws=flaws,
         body_line=body_line,
-        body=body.replace("\r\n", "\n"),
+        body=body.replace("\r", ""),
     )
 
 

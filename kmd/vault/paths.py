@@ -1,6 +1,7 @@
 """What a vault-relative path says about its page. Paths use `/` on every system."""
 
 import unicodedata
+from functools import lru_cache
 
 from kmd.config.starter import DOMAINS
 
@@ -49,6 +50,7 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\u202f", " ").casefold())
 
 
+@lru_cache(maxsize=16_384)
 def name_of(path: str) -> str:
     """The key that a file shares with every link that could reach it."""
     return folded(path.rstrip("/").rpartition("/")[2]).removesuffix(".md")

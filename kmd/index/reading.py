@@ -1,0 +1,54 @@
+"""All the work on changed pages that needs no database, and so can be spread over the cores."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kmd.config.settings import Config
+from kmd.index import links, versions
+from kmd.rules import engine
+from kmd.rules.finding import Finding
+from kmd.rules.neighbours import Neighbours
+from kmd.vault.links import Resolver
+from kmd.vault.page import Flaw, Page
+from kmd.vault.parse import parse_page, read_bytes, unparsed_page
+from kmd.vault.walk import LIBRARY
+
+UNREADABLE = "unreadable"
+
+
+class Read(NamedTuple):
+    path: str
+    digest: str
+    indexable: bool
+    clock_matters_until: float
+    row: versions.Row
+    findings: list[Finding]
+    links: links.Checked | None  # None if they must wait until the pages that they reach are stored
+
+
+def read_pages(config: Config, resolver: Resolver, batch: Sequence[tuple[str, str]]) -> list[Read]:
+    """Takes paths with their fingerprints. A stage at a time keeps the processor's caches warm."""
+    parsed = [_parse(config.root, path, fingerprint.startswith(LIBRARY)) for path, fingerprint in batch]
+    pages = [page for page, _ in parsed]
+    findings = [engine.check_page(page, config) for page in pages]
+    rows = list(map(versions.to_row, pages))
+    names_only = Neighbours(resolver, lambda path: None)
+    checked = [
+        None if links.read_other_pages(page.links) else links.check(page.outline, names_only, config)
+        for page in pages
+    ]
+    return [
+        Read(page.path, digest, page.indexable, engine.clock_matters_until(page), row, found, linked)
+        for (page, digest), row, found, linked in zip(parsed, rows, findings, checked, strict=True)
+    ]
+
+
+def _parse(root: str, path: str, in_library: bool) -> tuple[Page, str]:
+    try:
+        content = read_bytes(root, path)
+    except OSError as error:
+        flaw = Flaw("unreadable", 1, f"the file cannot be read ({error.strerror}); mend its permissions")
+        return unparsed_page(path, in_library, flaw), UNREADABLE
+    page = parse_page(path, content, in_library)
+    return page, f"{page.library:d}{hashlib.sha256(content).hexdigest()[:32]}"
