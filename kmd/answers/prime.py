@@ -1,11 +1,13 @@
 """Gather what an agent should know about a scope before it starts. `briefing.py` words it."""
 
+import os
 import re
 from typing import Any
 
 from kmd.answers import common
 from kmd.answers.search import Query, search
 from kmd.answers.work import open_work
+from kmd.config.scope import scope_at
 from kmd.config.settings import Config
 from kmd.index.snapshot import Snapshot
 from kmd.vault import paths
@@ -24,6 +26,9 @@ def choose_scope(config: Config, asked: str | None, folder: str) -> str | None:
     if asked:
         common.check_scope(config, asked)
         return asked
+    forced = os.environ.get("WIKI_SCOPE")
+    if inferred := (forced if forced in config.scopes else scope_at(config, folder)):
+        return inferred
     if len(config.scopes) <= 1:
         return next(iter(config.scopes), None)
     raise common.unknown_scope(config, f"no scope was given, and {folder} is in no scope's repo")

@@ -1,5 +1,6 @@
 """The table of commands, and the command line's one error boundary."""
 
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -43,7 +44,7 @@ def run(arguments: list[str]) -> int:
     try:
         _build(name)(arguments or ["--help"], prog_name="kmd")
     except SystemExit as leaving:
-        return 2 if not arguments else int(leaving.code or 0)
+        return int(leaving.code or 0) if arguments or "_KMD_COMPLETE" in os.environ else 2
     except (KmdError, OSError) as error:
         label = "init" if name == "init" else f"kmd {name}"
         print(f"{label}: {printable(str(error))}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """Suggestions for a misspelt name."""
 
+import json
 from collections.abc import Iterable
 
 
@@ -16,4 +17,6 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     if near := closest(word, choices):
         return f'did you mean "{near}"?'
+    if begun := [choice for choice in choices if closest(word, [choice.partition("-")[0]])]:
+        return f"did you mean {' or '.join(map(json.dumps, begun))}?"
     return f"use one of: {', '.join(choices)}" if choices else "none is declared"

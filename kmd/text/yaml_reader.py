@@ -16,6 +16,7 @@ MAX_BYTES = 1 << 20
 MAX_DEPTH = 64
 MAX_NODES = 100_000
 
+_TOO_DEEP = (f"the YAML nests past the limit of {MAX_DEPTH} levels", "flatten it")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _SPECIAL_INITIALS = "~nNtTfF0123456789+-."
 _LITERAL = re.compile(
@@ -56,6 +57,8 @@ def read_yaml(text: str, first_line: int = 1) -> Document:
     try:
         return _Builder(text, first_line).document()
     except yaml.YAMLError as error:
+        if "nesting depth" in str(error):
+            raise YamlError(first_line, *_TOO_DEEP) from None
         # JSON writers escape an emoji as a surrogate pair, which YAML 1.2 allows and libyaml does not.
         joined = re.sub(_SURROGATE_PAIRS, lambda pairs: json.loads(f'"{pairs[0].lower()}"'), text)
         if joined != text:
@@ -96,7 +99,7 @@ class _Builder:
         elif kind is AliasEvent:
             return self._alias(event, len(path))
         elif len(path) >= MAX_DEPTH:
-            raise self._too_deep(event)
+            raise self._error(event, *_TOO_DEEP)
         else:
             value = self._sequence(path) if kind is SequenceStartEvent else self._mapping(path)
         if event.anchor:
@@ -142,12 +145,9 @@ class _Builder:
             raise self._too_many(event)
         if isinstance(value, list | dict):
             if depth >= MAX_DEPTH:
-                raise self._too_deep(event)
+                raise self._error(event, *_TOO_DEEP)
             for child in value.values() if isinstance(value, dict) else value:
                 self._count_expanded(event, child, depth + 1)
-
-    def _too_deep(self, event: Any) -> YamlError:
-        return self._error(event, f"the YAML nests past the limit of {MAX_DEPTH} levels", "flatten it")
 
     def _too_many(self, event: Any) -> YamlError:
         problem = f"the YAML is over the limit of {MAX_NODES:,} nodes once aliases expand"

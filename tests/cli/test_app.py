@@ -1,0 +1,81 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+
+from kmd.cli.app import COMMANDS
+from tests.support import KMD, page
+
+
+@pytest.mark.parametrize("arguments", [["--version"], ["-v"], ["sync", "--version"]])
+def test_the_version_is_bare(sandbox, arguments):
+    assert re.fullmatch(r"1\.\d+\.\d+\n", sandbox.kmd(*arguments).stdout)
+
+
+def test_help_lists_every_command_in_its_group(sandbox):
+    shown = sandbox.kmd("-h").stdout
+    assert all(name in shown and command.group in shown for name, command in COMMANDS.items())
+    assert sandbox.kmd(status=2).stdout == shown
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["nope"],
+        ["sync", "--nope"],
+        ["db"],
+        ["db", "drop"],
+        ["search"],
+        ["resource"],
+        ["mcp", ".", "--default-root", "."],
+    ],
+)
+def test_misuse_exits_2(vault, arguments):
+    assert vault.kmd(*arguments, status=2).stderr
+
+
+def test_flags_stand_anywhere_and_default_root_is_ignored(vault):
+    vault.write("notes/a.md", page("café"))
+    answer = vault.json(
+        "--limit=1", "--default-root", "/nowhere", "search", "café", env={"LC_ALL": "C", "PYTHONUTF8": "0"}
+    )
+    assert [hit["path"] for hit in answer["results"]] == ["notes/a.md"]
+
+
+def test_the_shell_can_complete_a_command(sandbox):
+    asked = {"_KMD_COMPLETE": "complete_bash", "COMP_WORDS": "kmd val", "COMP_CWORD": "1"}
+    assert sandbox.kmd(env=asked).stdout.split() == ["validate"]
+
+
+def test_a_closed_pipe_is_no_crash(vault):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([KMD, "prime", "shop"], cwd=vault.root, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert done.stderr == b""
+
+
+def test_slow_work_shows_a_bar_on_a_terminal(vault):
+    vault.write("notes/a.md", page())
+    script = "from kmd.cli import app, common; common._PATIENCE = 0; app.run(['sync'])"
+    screen, terminal = pty.openpty()
+    subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=vault.root,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        check=True,
+    )
+    assert b"Reading pages" in os.read(screen, 1 << 16)
+    os.close(screen)
+    os.close(terminal)
+
+
+def test_a_quiet_read_loads_no_parser(vault):
+    vault.write("notes/a.md", page())
+    vault.kmd("sync")
+    imported = vault.kmd("search", "page", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert not {"yaml", "pyromark", "mcp", "rich", "watchdog", "nltk"} & set(imported.split())

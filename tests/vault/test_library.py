@@ -1,0 +1,96 @@
+import pytest
+
+from tests.inspecting import ask, brief, found, indexed
+from tests.support import Sandbox, page
+
+
+@pytest.fixture
+def checkout(vault):
+    checkout = Sandbox(vault.root.parent)
+    checkout.git("init", "-q")
+    return checkout
+
+
+@pytest.mark.parametrize(
+    ("text", "card"),
+    [
+        ("words", ("plain", "doc", "")),
+        ("%%\n# Hidden\n%%\n\nThe *title*\n===", ("The title", "doc", "")),
+        ("---\ntitle: T\ntype: Metric\ndescription: D\nparent: Decisions\n---\n# H1", ("T", "Metric", "D")),
+    ],
+)
+def test_a_library_page_needs_nothing(vault, text, card):
+    vault.configure('library: ["docs/**"]')
+    vault.write("docs/plain.md", text)
+    read = ask(vault, lambda snapshot: snapshot.published_page("docs/plain.md"))
+    assert (read.title, read.kind, read.summary) == card
+    assert brief(vault) == []
+
+
+def test_a_broken_library_page_warns_and_stays_searchable(vault):
+    vault.configure('library: ["notes/**"]\nrules: {dangling-link: error}')
+    vault.write("notes/a.md", "---\ntitle: a: b\n---\nwalrus [[gone]]")
+    vault.write("notes/b.md", "walrus café".encode("cp1252"))
+    assert brief(vault) == [
+        "warning notes/a.md:2 frontmatter-parse",
+        "warning notes/a.md:4 dangling-link",
+        "warning notes/b.md:1 not-utf8",
+    ]
+    assert sorted(found(vault, "walrus")) == ["notes/a.md", "notes/b.md"]
+
+
+def test_a_page_that_declares_a_kind_in_a_domain_stays_governed(vault):
+    vault.configure('library: ["**"]')
+    vault.write("notes/a.md", page(kind="recipe"))
+    vault.write("docs/b.md", page(kind="recipe"))
+    vault.write("templates/note.md", "{{title}}")
+    assert brief(vault) == ["error notes/a.md:5 kind-vocabulary"]
+    assert indexed(vault) == ["docs/b.md"]
+
+
+def test_globs_reach_into_the_checkout_but_skip_what_git_ignores(vault, checkout):
+    vault.configure('library: ["../docs/**", "!../docs/api/**", "../*.md", "raw/*.md"]')
+    checkout.write(".gitignore", "build/\nprivate.md\n")
+    for path in (
+        "README.md",
+        "src/x.md",
+        "docs/api/x.md",
+        "docs/build/x.md",
+        "docs/private.md",
+        "vault/raw/private.md",
+    ):
+        checkout.write(path, "")
+    checkout.write(
+        "docs/guide/a.md", "[x](../../README.md) [x](../../src/x.md) [x](/vault/notes/n.md)\n[x](gone.md)"
+    )
+    vault.write("notes/n.md", page("[[a]] [x](../../docs/guide/a.md)"))
+    assert indexed(vault) == ["../README.md", "../docs/guide/a.md", "notes/n.md"]
+    assert brief(vault) == ["warning ../docs/guide/a.md:2 broken-link"]
+    assert "broken-link" in checkout.kmd("validate", "docs").stderr
+    checkout.write(".gitignore", "guide/\nREADME.md\nprivate.md\n")
+    assert indexed(vault) == ["../docs/build/x.md", "notes/n.md"]
+
+
+def test_a_vault_that_git_ignores_whole_keeps_its_library(vault, checkout):
+    checkout.write(".gitignore", "*\n")
+    vault.configure('library: ["docs/**"]')
+    vault.write("docs/a.md", "")
+    assert indexed(vault) == ["docs/a.md"]
+
+
+def test_nothing_beyond_the_checkout_is_read(sandbox):
+    sandbox.write("secrets/key.md", "walrus")
+    vault = Sandbox(sandbox / "repo/vault").with_vault()
+    Sandbox(sandbox / "repo").git("init", "-q")
+    (sandbox / "repo/docs").symlink_to(sandbox / "secrets")
+    globs = [
+        "../../secrets/**",
+        f"{sandbox.root}/secrets/**",
+        "**/../../../secrets/*",
+        "{..,x}/../secrets/**",
+        "../docs/**",
+        "../**",
+    ]
+    vault.configure(f"library: {globs}")
+    assert indexed(vault) == []
+    assert brief(vault).count("warning vault.yaml:10 library-glob") == 4
