@@ -38,6 +38,8 @@ def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
     from kmd.hooks.gates import walk
 
     reply, trace = walk(at)
+    if not reply.objections:
+        reply.context += _pointers(at)
     if event.name == PROMPT and (saved := at.memory.take("pending-orientation")):
         reply.context.insert(0, saved)
     output = codec(event, reply)
@@ -47,6 +49,22 @@ def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
         return Output(compact(trace | {"output": reply.context + reply.warnings}))
     outcome = {"stdout": output.stdout, "stderr": output.stderr, "exitCode": output.status}
     return Output(compact(trace | {"outcome": outcome}))
+
+
+def _pointers(at: Situation) -> list[str]:
+    """Whatever goes wrong here, the triggers must still answer."""
+    try:
+        if at.event.name == PRETOOL:
+            from kmd.hooks.pointers import point
+
+            return point(at)
+        if "recall" in at.config.values:
+            from kmd.hooks.recall import recall_on_prompt
+
+            return recall_on_prompt(at)
+    except Exception as error:
+        at.warn(f"no page is pointed to: {error}")
+    return []
 
 
 def _fixed_function(at: Situation) -> Reply:

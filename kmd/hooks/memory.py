@@ -6,11 +6,12 @@ Creating a file is the one step that parallel hooks cannot both win. No prompt t
 import os
 import time
 from binascii import crc32
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kmd.config.state import make_folder, replace_file, state_folder
 
 _KEPT_FOR = 7 * 86_400
+_LIST = "#list-"
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-")
 
 
@@ -56,17 +57,37 @@ class Memory:
         names = os.listdir(folder) if os.path.isdir(folder) else []
         return [name.removeprefix(start) for name in names if name.startswith(start)]
 
-    def clear(self) -> None:
+    def clear(self, *, everything: bool = False) -> None:
+        """`everything` takes in the lists too."""
         if self._read_only or os.path.realpath(self._context) != self._context:
             return
         try:
             for name in self.keys(""):
-                if not name.startswith("#"):
+                if not name.startswith("#") or (everything and name.startswith(_LIST)):
                     os.unlink(os.path.join(self._context, name))
         except FileNotFoundError:
-            self.clear()  # a second delivery of the event is clearing them too
+            self.clear(everything=everything)  # a second delivery of the event is clearing them too
         except OSError as error:
             self._failed(error)
+
+    def append(self, key: str, lines: Sequence[str]) -> None:
+        """Add to a list of this context's that survives compaction. One write, so parallel hooks can."""
+        if self._read_only:
+            return
+        flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
+        try:
+            self._prepare(self._context)
+            with open(os.open(os.path.join(self._context, _LIST + key), flags, 0o666), "ab") as file:
+                file.write(b"".join(os.fsencode(line) + b"\0" for line in lines))
+        except OSError as error:
+            self._failed(error)
+
+    def appended(self, key: str) -> list[str]:
+        path = os.path.join(self._context, _LIST + key)
+        if not os.path.isfile(path) or os.path.realpath(path) != path:
+            return []
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).split("\0")[:-1]
 
     def leave(self, key: str, note: str) -> None:
         """Keep a line for a later event to `take`."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from kmd.config.cache import ConfigError
 from kmd.hooks.reply import Reply
 from kmd.hooks.situation import Situation
+from kmd.hooks.trail import pages_so_far
 from kmd.hooks.upkeep import gates_are_off, mark_heard
 from kmd.text.terminal import counted
 
@@ -25,7 +26,7 @@ _SAME_EVENT_WITHIN = 2  # seconds
 def orient(at: Situation) -> Reply:
     compacted = at.event.text("source") == "compact"
     if compacted or at.event.text("source") == "clear":
-        at.memory.clear()
+        at.memory.clear(everything=not compacted)
     reply = Reply()
     try:
         if (
@@ -39,6 +40,8 @@ def orient(at: Situation) -> Reply:
     else:
         if at.scope:
             reply.context = [_line(at, at.scope, compacted)]
+        if compacted and (pages := pages_so_far(at)):
+            reply.context = [" ".join([*reply.context, pages])]
     if reply.context and _is_repeat(at, reply.context[0]):
         return Reply()
     if reply.context and at.options.defer_orientation:

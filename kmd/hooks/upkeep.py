@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from kmd.config.cache import ConfigError
 from kmd.config.settings import CONFIG_FILE
+from kmd.hooks import trail
 from kmd.hooks.reply import Reply
 from kmd.hooks.situation import Situation
 from kmd.match import tools
@@ -20,12 +21,14 @@ _HEARD = "heard@"
 
 
 def after_call(at: Situation) -> Reply:
-    if not _may_have_written(at):
-        return Reply()
+    may_have_written = _may_have_written(at)
     try:
         config = at.config
     except ConfigError as error:
-        return gates_are_off(at, error, only_once=True)
+        return gates_are_off(at, error, only_once=True) if may_have_written else Reply()
+    trail.note_call(at)
+    if not may_have_written:
+        return Reply()
     from kmd.index.refresh import consult
 
     heard = max((int(key) for key in at.memory.keys(_HEARD, lasting=True) if key.isdecimal()), default=None)
@@ -35,9 +38,9 @@ def after_call(at: Situation) -> Reply:
 
 def at_stop(at: Situation) -> Reply:
     reply = Reply()
-    if at.event.payload.get("stop_hook_active") is True or not at.scope:
+    if at.event.payload.get("stop_hook_active") is True:
         return reply
-    if not at.memory.has("handoff-gate", lasting=True):
+    if at.scope and not at.memory.has("handoff-gate", lasting=True):
         from kmd.index.refresh import Step, consult
 
         errors = consult(at.config, lambda snapshot: snapshot.errors, Step.CHECK)
@@ -46,6 +49,7 @@ def at_stop(at: Situation) -> Reply:
                 at.wording("handoff-gate", "reason", _HANDOFF_REASON) + ":",
                 *map(str, errors),
             ]
+    reply.objections += trail.reminder_to_record(at)
     return reply
 
 
@@ -109,7 +113,9 @@ def _feedback(at: Situation, snapshot: "Snapshot", since: int, *, is_first: bool
     is_news = not is_stored or mark_heard(at, snapshot)
     if not (is_news and (named or (is_stored and snapshot.generation > since))):
         return reply
-    touched = {*named, *snapshot.changed_since(since), CONFIG_FILE}
+    changed = snapshot.changed_since(since)
+    trail.note_changed_pages(at, changed if since else named)
+    touched = {*named, *changed, CONFIG_FILE}
     findings = snapshot.findings() + snapshot.unadvanced_since(since)
     findings.sort(key=lambda found: (found.path not in touched, found.severity != "error"))
     pressing = sum(found.path in touched or found.severity == "error" for found in findings)

@@ -45,15 +45,19 @@ class Call:
             arguments = {key: value for key, value in self.fields.items() if key != "description"}
         return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
 
+    @property
+    def folder(self) -> str:
+        """Where a shell call starts."""
+        return os.path.normpath(os.path.join(self.cwd, *self._strings(_FOLDER_KEYS)[:1]))
+
     @cached_property
     def commands(self) -> list["Command"]:
         if not self.line:
             return []
         from kmd.match.shell import commands
 
-        folder = os.path.normpath(os.path.join(self.cwd, *self._strings(_FOLDER_KEYS)[:1]))
         is_powershell = self.tool.lower() in ("powershell", "execute_pwsh")
-        return commands(self.line.replace("\\", "/") if is_powershell else self.line, folder)
+        return commands(self.line.replace("\\", "/") if is_powershell else self.line, self.folder)
 
     @cached_property
     def spellings(self) -> list[str]:

@@ -35,6 +35,11 @@ def literal_prefix(glob: str) -> str:
     return _WILDCARD.split(glob, maxsplit=1)[0]
 
 
+def longest_literal(glob: str) -> str:
+    """What every match of a brace-free glob holds."""
+    return max(_WILDCARD.split(glob)[::2], key=len)
+
+
 @lru_cache(maxsize=4096)
 def _parsed(glob: str) -> list[list[str]]:
     return [_WILDCARD.split(pattern) for pattern in alternatives(glob)]

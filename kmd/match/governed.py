@@ -31,11 +31,11 @@ def covers(glob: str, name: str) -> bool:
 
 
 def closeness(tidied: Sequence[str], name: str) -> int | None:
-    """How much of the name the best glob spells out. None if the page does not govern the file."""
+    """How much the best glob spells out, its start counting twice. None if the file is not governed."""
     if any(glob[0] == "!" and covers(glob[1:], name) for glob in tidied):
         return None
     hits = (glob for glob in tidied if glob[0] != "!" and covers(glob, name))
-    return max((len(glob.replace("*", "")) for glob in hits), default=None)
+    return max((len(globs.literal_prefix(glob) + glob.replace("*", "")) for glob in hits), default=None)
 
 
 def folder_of(glob: str) -> str:

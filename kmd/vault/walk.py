@@ -72,6 +72,11 @@ def walk(config: Config, unchanged: Tree | None = None) -> Tree:
     return Tree(folders, ignored, flaws)
 
 
+def is_racy(changed: int, started: int) -> bool:
+    """A file changed within one tick of the walk can change again and keep its times, as git found."""
+    return changed > started - (_CLOCK_TICK if changed % _SECOND else _COARSE_CLOCK_TICK)
+
+
 class _Lister:
     def __init__(self, root: str, library: Library, ignored: frozenset[str] | None) -> None:
         self._root = root
@@ -125,7 +130,7 @@ class _Lister:
                     continue
                 changed = status.st_ctime_ns if _HAS_CHANGE_TIME else status.st_mtime_ns
                 fingerprint = hash((status.st_size, status.st_mtime_ns, changed, status.st_ino))
-                if changed > recent and self._is_racy(changed):
+                if changed > recent and is_racy(changed, self._started):
                     fingerprint, settled = self._started, False
                 listed.append(f"{name}/{letter}{fingerprint:x}")
             elif entry.is_dir(follow_symlinks=False):
@@ -143,10 +148,6 @@ class _Lister:
                 inner for inner in subfolders if self._library.reaches(inner) and self.may_enter(inner)
             ]
         return Folder("\0".join(listed).encode(), subfolders, flaws, settled)
-
-    def _is_racy(self, changed: int) -> bool:
-        """A file changed within one tick of the walk can change again and keep its times, as git found."""
-        return changed % _SECOND == 0 or changed > self._started - _CLOCK_TICK
 
     def _is_ignored(self, folder: str) -> bool:
         if self._ignored is None:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.hooks.conftest import gate, hint
 BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal, typing"
 REPORT = "print(*sys.modules, file=sys.stderr)"
 HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.__main__")
+POINTERS = {"kmd.answers", "kmd.answers.governing"}
 HOT_CONFIG = {f"kmd.config.{name}" for name in ("cache", "locate", "pointers", "scope", "settings", "state")}
 SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "warnings"}
 
@@ -33,9 +35,11 @@ def loaded(code, stdin=""):
 )
 def test_hot_paths_import_nothing_else(project, event, fields, also):
     project.triggers(gate(command="git push"), gate("b", writes=["dist/**"]), hint(keywords=["release"]))
-    project.prompt("This fills the config's cache.")
+    time.sleep(0.05)  # files as new as the table of governing pages would make it doubtful
+    project.hook("pretool", tool_name="Read", tool_input={"file_path": "fills/the/caches"})
     code = f"from kmd.__main__ import _run; _run(['hook', '{event}'])"
     extra = loaded(code, json.dumps(project.payload(**fields))) - loaded(BASELINE) - HOT_CONFIG
+    extra -= POINTERS
     extra = {name for name in extra if not name.startswith(HOT_PACKAGES) and name.split(".")[0] not in also}
     assert extra == {"kmd", "kmd.config"}
 

@@ -1,0 +1,132 @@
+"""The pages that govern a file.
+
+This is asked before every file tool, so it uses neither the index nor its lock. It reads a table that
+`governing_table.py` writes, and believes it only while the vault's files keep the times that they had.
+"""
+
+import json
+import os
+import time
+from binascii import crc32
+from collections.abc import Callable, Iterable, Sequence
+from typing import IO, Any
+
+from kmd import __version__
+from kmd.config.settings import Config
+from kmd.config.state import state_folder
+
+Entry = dict[str, Any]  # path, scope, globs, stale_at, title, summary, card; and `file`, once it has matched
+
+_ALWAYS_SWEPT = 1500  # pages
+
+
+def governing(config: Config, files: Sequence[str]) -> list[Entry]:
+    """The live pages whose `applies_to` takes in one of these absolute paths, the most specific first."""
+    return matching(config, candidates(config, files), files)
+
+
+def candidates(
+    config: Config,
+    files: Sequence[str] | None,
+    sweep_is_due: Callable[[], bool] = lambda: True,
+    keep: bool = True,
+) -> list[Entry]:
+    """The live pages that may govern one of the files, or with None, any file.
+
+    A page that is returned is always current, and so is the set of pages. Only an edit in place to some
+    other page needs a look at all of them, which a large vault makes when `sweep_is_due`.
+    """
+    entries = _from_table(config, files, sweep_is_due)
+    if entries is None:
+        from kmd.answers.governing_table import rebuild
+
+        entries = rebuild(config, keep)
+    now = time.time()
+    return [entry for entry in entries if entry["stale_at"] is None or entry["stale_at"] > now]
+
+
+def table_path(config: Config) -> str:
+    return os.path.join(
+        state_folder(config.root), "cache", f"governing-{crc32(os.fsencode(config.root)):08x}"
+    )
+
+
+def open_table(config: Config) -> tuple[IO[bytes], dict[str, Any]]:
+    """The table, past its header. Raises OSError or ValueError unless it was written for this vault."""
+    if not os.path.isfile(path := table_path(config)) or os.path.islink(path):
+        raise FileNotFoundError(path)
+    table = open(path, "rb")  # noqa: SIM115
+    try:
+        if table.readline() != identity(config):
+            raise ValueError(path)
+        return table, json.loads(table.readline())
+    except BaseException:
+        table.close()
+        raise
+
+
+def identity(config: Config) -> bytes:
+    """The inode keeps out a table that a clone brings."""
+    return (
+        json.dumps([__version__, config.root, os.stat(config.root).st_ino, config.library]).encode() + b"\n"
+    )
+
+
+def change_times(folder: str, names: Iterable[str]) -> list[int]:
+    """Raises OSError if a file is gone."""
+    if os.stat not in os.supports_dir_fd:
+        return [os.stat(os.path.join(folder, name)).st_mtime_ns for name in names]
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        return [os.stat(name, dir_fd=descriptor).st_ctime_ns for name in names]
+    finally:
+        os.close(descriptor)
+
+
+def _from_table(
+    config: Config, files: Sequence[str] | None, sweep_is_due: Callable[[], bool]
+) -> list[Entry] | None:
+    """The entries that may match. None if the table is missing or behind."""
+    try:
+        table, header = open_table(config)
+        with table:
+            if sum(change_times(config.root, header["folders"])) != header["folders_changed"]:
+                return None
+            spelled = "\n".join(form for file in files or () for form in _forms(file)).replace(os.sep, "/")
+            needles = zip(header["needles"], header["rows"], strict=True)
+            wanted = {row for needle, row in needles if files is None or needle in spelled}
+            rows = table.readline().split(b"\t")
+            entries: list[Entry] = json.loads(b"[%b]" % b",".join([rows[row] for row in sorted(wanted)]))
+            if header["pages"] <= _ALWAYS_SWEPT or sweep_is_due():
+                pages = json.loads(table.readline()).items()
+                times = (change_times(f"{config.root}/{folder}", names) for folder, names in pages)
+                return entries if sum(map(sum, times)) == header["pages_changed"] else None
+            changed = change_times(config.root, [entry["path"] for entry in entries])
+            return entries if changed == [entry["changed"] for entry in entries] else None
+    except (OSError, ValueError, TypeError, LookupError):
+        return None
+
+
+def matching(config: Config, entries: list[Entry], files: Sequence[str]) -> list[Entry]:
+    from kmd.config.scope import code_root
+    from kmd.match.governed import closeness
+
+    roots: dict[tuple[str | None, str], str | None] = {}
+    found: dict[str, tuple[int, Entry]] = {}
+    for file in files:
+        for form in _forms(file):
+            for entry in entries:
+                if (place := (entry["scope"], os.path.dirname(form))) not in roots:
+                    roots[place] = code_root(config, *place)
+                if not (root := roots[place]) or not form.startswith(inside := os.path.join(root, "")):
+                    continue
+                close = closeness(entry["globs"], form[len(inside) :].replace(os.sep, "/"))
+                if close is not None and entry["path"] not in found:
+                    found[entry["path"]] = close, entry | {"file": file}
+    # The table has the newest page first, and sorting keeps that among equals.
+    return [entry for _, entry in sorted(found.values(), key=lambda each: -each[0])]
+
+
+def _forms(file: str) -> list[str]:
+    """As written, and past any symlink."""
+    return list(dict.fromkeys([file, os.path.realpath(file)]))

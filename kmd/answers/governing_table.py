@@ -1,0 +1,127 @@
+"""Write the table that `governing.py` reads, reading only the pages that changed since the last one.
+
+Its lines, in the order in which they are needed: the vault's identity; a header, with a piece of text that
+any match of each glob must hold; the entries, parted by tabs; the pages by folder; their fingerprints.
+"""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+from kmd.answers import pointers
+from kmd.answers.governing import Entry, change_times, identity, open_table, table_path
+from kmd.config.settings import Config
+from kmd.config.state import replace_file
+from kmd.match import globs
+from kmd.text.terminal import clipped
+from kmd.vault import paths
+from kmd.vault.library import Library
+from kmd.vault.walk import GOVERNED, LIBRARY, Tree, is_racy, walk
+
+
+def rebuild(config: Config, keep: bool) -> list[Entry]:
+    started = time.time_ns()
+    tree = walk(config)
+    marks = {path: mark for path, mark in tree.fingerprints().items() if mark.startswith((GOVERNED, LIBRARY))}
+    old_entries, old_marks = _previous(config)
+    entries = []
+    for path, mark in marks.items():
+        if entry := old_entries.get(path) if old_marks.get(path) == mark else _entry(config, path, mark):
+            entries.append(entry)
+    entries.sort(key=lambda entry: (-entry["updated_at"], entry["path"]))
+    if keep:
+        with suppress(OSError):
+            replace_file(table_path(config), _table(config, tree, marks, entries, started))
+    return entries
+
+
+def _previous(config: Config) -> tuple[dict[str, Entry], dict[str, str]]:
+    try:
+        table, _ = open_table(config)
+        with table:
+            rows, _, marks = table.readlines()
+        entries = json.loads(b"[%b]" % rows.replace(b"\t", b","))
+        return {entry["path"]: entry for entry in entries}, dict(json.loads(marks))
+    except (OSError, ValueError, TypeError, LookupError):
+        return {}, {}
+
+
+def _entry(config: Config, path: str, mark: str) -> Entry | None:
+    from kmd.text.timestamps import instant
+    from kmd.vault import memory
+    from kmd.vault.parse import parse_page, read_bytes
+
+    try:
+        content = read_bytes(config.root, path)
+    except OSError:
+        return None
+    if b"applies_to" not in content:
+        return None
+    page = parse_page(path, content, mark.startswith(LIBRARY))
+    if not page.indexable or memory.is_retired(page) or not (tidied := memory.applies_to(page)):
+        return None
+    standing = pointers.standing(page.status, memory.memory_type(page), memory.confidence(page))
+    return {
+        "path": path,
+        "scope": paths.scope_of(path),
+        "globs": tidied,
+        "updated_at": instant(page.updated) or 0,
+        "stale_at": instant(page.text("stale_after")),
+        "title": clipped(page.title, 400),
+        "summary": clipped(page.summary, 400) or None,
+        "card": pointers.card(page.title, page.summary, standing),
+    }
+
+
+def _table(config: Config, tree: Tree, marks: dict[str, str], entries: list[Entry], started: int) -> bytes:
+    by_folder: dict[str, list[str]] = {}
+    for path in marks:
+        folder, _, name = path.rpartition("/")
+        by_folder.setdefault(folder, []).append(name)
+    changed = {
+        f"{folder}/{name}".removeprefix("/"): moment
+        for folder, names in by_folder.items()
+        for name, moment in zip(names, change_times(f"{config.root}/{folder}", names), strict=True)
+    }
+    folders = _watched_folders(config, tree, list(by_folder))
+    folder_times = change_times(config.root, folders)
+    # A change since the walk began may be missing from it, so the next reader must find the table behind.
+    is_settled = not any(is_racy(moment, started) for moment in [*folder_times, *changed.values()])
+    needles = [
+        (globs.longest_literal(glob), row)
+        for row, entry in enumerate(entries)
+        for glob in entry["globs"]
+        if glob[0] != "!"
+    ]
+    header = {
+        "folders": folders,
+        "folders_changed": sum(folder_times) if is_settled else None,
+        "pages": len(marks),
+        "pages_changed": sum(changed.values()),
+        "needles": [needle for needle, _ in needles],
+        "rows": [row for _, row in needles],
+    }
+    rows = "\t".join(json.dumps(entry | {"changed": changed[entry["path"]]}) for entry in entries)
+    return (
+        identity(config)
+        + "\n".join([json.dumps(header), rows, *map(json.dumps, (by_folder, marks))]).encode()
+    )
+
+
+def _watched_folders(config: Config, tree: Tree, holders: list[str]) -> list[str]:
+    """Those in which a page could appear. For one that does not exist yet, the nearest that does."""
+    library = Library(config)
+    ignored = tuple(tree.ignored or ())
+    wanted = {"", *(f"{holder}/" for holder in holders if holder)}
+    wanted |= {
+        path
+        for path in tree.folders
+        if paths.in_domain(path) or (library.reaches(path) and not path.startswith(ignored))
+    }
+    watched = set()
+    for path in wanted:
+        while not os.path.isdir(os.path.join(config.root, path)) and path:
+            path = path[: path.rfind("/", 0, -1) + 1]
+        watched.add(path or ".")
+    return sorted(watched)

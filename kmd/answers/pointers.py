@@ -1,0 +1,31 @@
+"""A page in one line, for a model that has not asked for it."""
+
+import os
+
+from kmd.text.terminal import clipped, one_line
+
+_TITLE, _SUMMARY, _PATH = 100, 240, 240
+
+
+def card(title: str, summary: str, standing: str = "") -> str:
+    """A memory's title is the start of its summary, and is not said twice."""
+    title, summary = (" ".join(text[: 4 * _SUMMARY].split()) for text in (title, summary))
+    parts = [] if summary.startswith(title.removesuffix("…")) else [clipped(one_line(title), _TITLE)]
+    parts += [clipped(one_line(summary), _SUMMARY)] if summary else []
+    return (f"({standing}) " if standing else "") + " — ".join(parts)
+
+
+def standing(status: str, memory: str | None, confidence: float | None) -> str:
+    """What a reader must know to weigh the page."""
+    marks = ["draft" * (status == "draft"), memory, confidence is not None and f"confidence {confidence:g}"]
+    return ", ".join(mark for mark in marks[: 3 if memory else 1] if mark)
+
+
+def openable(root: str, path: str, folder: str) -> str:
+    """A page's path, as one who works in the folder can open it."""
+    return short(os.path.normpath(os.path.join(root, path)), os.path.realpath(folder))
+
+
+def short(file: str, folder: str) -> str:
+    name = one_line(file.removeprefix(os.path.join(folder, "")).replace(os.sep, "/"))
+    return name if len(name) <= _PATH else f"…{name[-_PATH:]}"

@@ -1,0 +1,86 @@
+import pytest
+
+from tests.support import page
+
+PORT = "The staging database listens on port 5433."
+TIDES = "Tide tables are imported every January."
+
+
+def note(project, name, text, **fields):
+    project.write(
+        f"vault/{name}.md", page(text, **{"title": text, "summary": text, "memory": "fact"} | fields)
+    )
+
+
+@pytest.fixture
+def recalling(project):
+    project.configure("recall: {budget: 2048}\n")
+    note(project, "notes/port", PORT)
+    return project
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Which port does the staging database use?",
+        "Please dump the database on staging",
+        "I spent the morning on invoices and got nowhere. Write a migration that adds a currency column, "
+        "apply it to the staging database, then tidy the changelog and open a pull request for Monday.",
+        "x " * 20_000 + "so what is the staging database's port?",
+    ],
+    ids=range(4),
+)
+def test_a_lone_memory_is_recalled(recalling, prompt):
+    assert recalling.prompt(prompt).splitlines()[1:] == [f"- vault/notes/port.md: (fact) {PORT}"]
+
+
+@pytest.mark.parametrize(
+    "prompt", ["", "yes", "port", "run the tests", "Port this module to Rust", 'a" OR * NEAR(', "\ud800 x y"]
+)
+def test_silence(recalling, prompt):
+    output = recalling.hook("prompt", prompt=prompt)
+    assert (output.stdout, output.stderr) == (None, ())
+
+
+def test_it_speaks_again_only_on_a_new_topic_or_in_a_new_context(recalling):
+    note(recalling, "notes/tides", TIDES)
+    assert "port.md" in recalling.prompt("staging database port?")
+    assert recalling.prompt("And who owns the staging database?") is None
+    assert "tides.md" in recalling.prompt("When are the tide tables imported?")
+    recalling.hook("session-start", source="compact")
+    assert "port.md" in recalling.prompt("staging database port?")
+    assert "port.md" in recalling.prompt("staging database port?", session_id="s2")
+
+
+@pytest.mark.parametrize("fields", [{"stale_after": "2026-01-03"}, {"status": "archived"}, {"tags": "[]"}])
+def test_only_live_and_current_pages(recalling, fields):
+    assert recalling.prompt("staging database port?", session_id="earlier")
+    note(recalling, "notes/port", PORT, **fields)
+    assert recalling.prompt("staging database port?") is None
+
+
+def test_other_scopes_are_left_out(recalling):
+    note(recalling, "projects/blog/notes/tides", TIDES)
+    assert recalling.prompt("When are the tide tables imported?") is None
+
+
+@pytest.mark.parametrize(("budget", "pointers"), [(20, 0), (130, 1), (220, 2), (5000, 5)])
+def test_the_budget_is_in_bytes(recalling, budget, pointers):
+    recalling.configure(f"recall: {{budget: {budget}}}\n")
+    for number in range(8):
+        note(recalling, f"notes/{number}", f"Tide tables for Ålesund № {number} come in January.")
+    said = recalling.prompt("the tide tables for Alesund") or ""
+    assert len(said.encode()) < budget
+    assert said.count("\n") == pointers
+
+
+def test_it_is_off_by_default(recalling):
+    recalling.configure()
+    assert recalling.prompt("staging database port?") is None
+
+
+def test_state_holds_no_prompt_text(recalling):
+    assert recalling.prompt("staging database port? hunter2", prompt_id="1")
+    for file in (recalling / ".kmd").rglob("*"):
+        assert "hunter2" not in file.name
+        assert file.is_dir() or b"hunter2" not in file.read_bytes()
