@@ -37,7 +37,7 @@ def _lines(at: Situation, entries: list[governing.Entry]) -> list[str]:
     # An event comes twice where kmd is registered twice, and must not bring three more pages.
     if not entries or ((occasion := at.event.occasion) and not at.memory.claim(f"pointed@{occasion}")):
         return []
-    lines = {}
+    lines: dict[str, str] = {}
     for entry in entries:
         if len(lines) == _AT_A_TIME:
             break
