@@ -1,0 +1,55 @@
+"""`kmd view`."""
+
+import os
+import sys
+from binascii import crc32
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kmd.answers.common import check_scope
+from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, project_folder, say
+from kmd.config.state import replace_file, state_folder
+from kmd.edit.files import write_atomically
+from kmd.errors import UsageError
+
+
+def view(
+    vault: VaultArgument = None,
+    scope: Annotated[str, typer.Option(help="Hold only this scope's pages.", show_default=False)] = "",
+    out: Annotated[
+        str,
+        typer.Option(metavar="FILE", help="The .html file to write. By default, one in the state folder."),
+    ] = "",
+    browse: Annotated[bool, typer.Option("--open/--no-open", help="On a terminal, open the file.")] = True,
+) -> None:
+    """Write one HTML file that shows the vault's health, decisions, work, links and gates."""
+    from kmd.view.document import document
+    from kmd.view.survey import survey
+
+    # The file is replaced without asking, so a slip must not be able to name a page or a config.
+    if out and (not out.lower().endswith((".html", ".htm")) or os.path.isdir(out)):
+        raise UsageError(f'--out must name a file that ends in .html, and "{out}" does not')
+    config = find_config(vault)
+    if scope:
+        check_scope(config, scope)
+    found = ask(config, lambda snapshot: survey(snapshot, scope or None, project_folder()))
+    with progress_bar() as progress:
+        content = document(config, found, progress)
+    if out:
+        path = Path(os.path.abspath(os.path.expanduser(out)))
+        write_atomically(path, content)
+    else:
+        path = Path(state_folder(config.root), f"view-{crc32(ascii([config.root, scope]).encode()):08x}.html")
+        replace_file(str(path), content)
+    say(str(path))
+    if browse and sys.stdout.isatty() and _has_desktop():
+        import webbrowser
+
+        webbrowser.open(path.as_uri())
+
+
+def _has_desktop() -> bool:
+    """Without one, Python would start a text browser, which runs no script."""
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

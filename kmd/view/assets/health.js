@@ -1,0 +1,83 @@
+// What is broken, held, stale or drifted, and what to do about it.
+
+const TONES = { error: "bad", warning: "warn" };
+
+function healthInScope() {
+  const { findings, held, stale, drifted, unknown } = vault.health;
+  const of = (severity) => inScope(findings).filter((finding) => finding.severity === severity);
+  return {
+    errors: of("error"), warnings: of("warning"),
+    held: inScope(held), stale: inScope(stale), drifted: inScope(drifted), unknown: inScope(unknown),
+  };
+}
+
+function tiles({ errors, warnings, held, stale, drifted, unknown }) {
+  const tile = (name, { length }, tone, value = number(length)) =>
+    el("a.tile", { href: `#health?at=${name.toLowerCase()}`, "data-tone": length > 0 && tone }, el("span", name), el("strong", value));
+  return el("div.tiles",
+    tile("Errors", errors, "bad"), tile("Warnings", warnings, "warn"), tile("Held", held, "bad"), tile("Stale", stale, "warn"),
+    tile("Drifted", drifted, "warn", unknown.length && !drifted.length ? "?" : undefined));
+}
+
+const heldRemedy = ({ older }) =>
+  `${older ? "Search and `prime` still use its last valid version." : "Search and `prime` leave it out."} Mend its errors to publish it.`;
+
+const staleRemedy = ({ since, story }) => story
+  ? `Ready for an agent, but untouched since ${day(since)}. Start it, or triage it again.`
+  : `Expired on ${day(since)}. Check it and move \`stale_after\`, or archive it.`;
+
+const driftRemedy = ({ total, matches_nothing }) => matches_nothing
+  ? "Its `applies_to` matches no file. Correct the globs, or archive the page."
+  : `The code that it governs has had ${counted(total, "commit")} since. Check that it still holds, then set \`updated\`.`;
+
+function commits({ commits, total }) {
+  const row = ({ id, date, subject }) => el("li", el("code", id.slice(0, 7)), el("span", subject), el("time", day(Date.parse(date) / 1000)));
+  return total > 0 && el("ul.commits", commits.map(row), total > commits.length && el("li", `and ${number(total - commits.length)} earlier`));
+}
+
+function troubleRow(path, place, ...explanation) {
+  return el("li", el("div.row-head", pageLink(path), byPath.has(path) ? el("span.path", path + place) : place && el("span.path", `line ${place.slice(1)}`)), explanation);
+}
+
+function findingsByRule(findings) {
+  const groups = [...groupBy(findings, ({ rule }) => rule)].sort((a, b) => b[1].length - a[1].length);
+  return groups.map(([rule, members]) =>
+    el("details.panel.rule", { open: (findings.length <= 24 || groups.length === 1) && "" },
+      el("summary", el("code", rule), badge(number(members.length), TONES[members[0].severity]), el("span", withCode(vault.health.manuals[rule]))),
+      list("ul.rows", members, ({ path, line, message }) => troubleRow(path, `:${line}`, el("p", withCode(message))), 20)));
+}
+
+function healthSection() {
+  const health = healthInScope();
+  const findings = (title, items) => items.length > 0 && section(title, items.length, findingsByRule(items));
+  const pages = (title, items, remedy, more = () => null) => items.length > 0 && section(title, items.length,
+    list("ul.rows.panel", items, (item) => troubleRow(item.path, "", el("p", withCode(remedy(item))), more(item)), 10));
+  const parts = [
+    findings("Errors", health.errors),
+    findings("Warnings", health.warnings),
+    pages("Held", health.held, heldRemedy),
+    pages("Stale", health.stale, staleRemedy),
+    pages("Drifted", health.drifted, driftRemedy, commits),
+    pages("Drift unknown", health.unknown, ({ reason }) => `Git cannot tell: ${reason}.`),
+  ];
+  return [
+    heading("Health", "An error holds its page out of the index. Everything else here is advice."),
+    tiles(health),
+    parts.some(Boolean) ? parts : empty("Nothing to mend", "Every page is valid, every link resolves, and nothing is stale or drifted."),
+  ];
+}
+
+/** What the reader says above a page. */
+function noticesFor({ path }) {
+  const own = (items) => items.filter((item) => item.path === path);
+  const { findings, held, stale, drifted } = vault.health;
+  const notices = [
+    ...own(held).map((item) => ["Held", "bad", withCode(heldRemedy(item))]),
+    ...own(findings).map(({ severity, line, message, rule }) => [`Line ${line}`, TONES[severity], [withCode(message), " ", el("span.path", `${severity}: ${rule}`)]]),
+    ...own(stale).map((item) => ["Stale", "warn", withCode(staleRemedy(item))]),
+    ...own(drifted).map((item) => ["Drifted", "warn", [withCode(driftRemedy(item)), commits(item)]]),
+    ...successorsOf(path).map((successor) => ["Replaced", null, ["by ", pageLink(successor)]]),
+  ];
+  const row = ([label, tone, text]) => el("li", badge(label, tone), el("div", text));
+  return notices.length > 0 && list("ul.notices.panel", notices, row, 8);
+}

@@ -1,0 +1,96 @@
+"""Put the data, the pages, the styles and the script into one file."""
+
+import json
+import os
+import time
+from base64 import b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+from string import Template
+
+from kmd import __version__
+from kmd.config.settings import Config
+from kmd.index.findings import Progress
+from kmd.index.parallel import spread
+from kmd.vault.links import Resolver
+from kmd.vault.parse import read_bytes
+from kmd.view import images
+from kmd.view.reader import MOST_CHARACTERS, Reader
+from kmd.view.survey import Survey
+
+_ASSETS = Path(__file__).with_name("assets")
+_STYLES = ("theme", "layout", "sections", "graph", "reader")
+_SCRIPTS = (
+    "dom",
+    "vault",
+    "sidebar",
+    "health",
+    "decisions",
+    "work",
+    "gates",
+    "graph",
+    "reader",
+    "overview",
+    "app",
+)
+
+
+def document(config: Config, found: Survey, progress: Progress = lambda label, done, total: None) -> bytes:
+    name = vault_name(config.root)
+    about = {"name": name, "written": time.time(), "version": __version__, "obsidian": _obsidian(config.root)}
+    style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
+    html = Template(_joined(["page"], "html")).substitute(
+        title=escape(" · ".join(filter(None, [found.data["scope"], name]))),
+        style=style,
+        style_hash=_digest(style),
+        script=script,
+        script_hash=_digest(script),
+        data=_as_script_data(found.data | about),
+        contents=_as_script_data(_contents(config, found, progress)),
+    )
+    # A file name that is not UTF-8 becomes an escape that JSON reads.
+    return html.encode(errors="backslashreplace")
+
+
+def vault_name(root: str) -> str:
+    """A project's vault is always called `vault`, so it goes by the project's name."""
+    folder = Path(root)
+    return folder.parent.name if folder.name == "vault" else folder.name
+
+
+def _contents(config: Config, found: Survey, progress: Progress) -> dict[str, object]:
+    reader = Reader(Resolver.over(config, found.files), {page.path for page in found.pages})
+    bodies, pictures = [], []
+    for done, page in enumerate(spread(lambda batch: list(map(reader.render, batch)), found.pages)):
+        bodies.append({"html": page.html, "properties": page.properties})
+        pictures += page.images
+        progress("Rendering pages", done, len(found.pages))
+    sources = {}
+    for path in (page.path for page in found.pages if not page.parsed):
+        with suppress(OSError):
+            sources[path] = read_bytes(config.root, path)[:MOST_CHARACTERS].decode("utf-8-sig", "replace")
+    return {"bodies": bodies, "sources": sources, "images": images.embedded(config.root, pictures)}
+
+
+def _obsidian(root: str) -> dict[str, str]:
+    """Obsidian knows a vault by its folder's name, which also holds in somebody else's clone."""
+    folder = Path(root)
+    top = next((level for level in (folder, *folder.parents) if os.path.isdir(level / ".obsidian")), folder)
+    return {"vault": top.name, "folder": folder.relative_to(top).as_posix()}
+
+
+def _joined(names: Sequence[str], extension: str) -> str:
+    return "\n".join((_ASSETS / f"{name}.{extension}").read_text(encoding="utf-8") for name in names)
+
+
+def _digest(text: str) -> str:
+    return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
+
+
+def _as_script_data(value: object) -> str:
+    """Inside a script element, only `</` and `<!` can change where it ends."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.replace("</", "<\\/").replace("<!", "\\u003c!")

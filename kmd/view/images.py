@@ -1,0 +1,39 @@
+"""The vault's own images, carried inside the file."""
+
+import os
+from base64 import b64encode
+from collections.abc import Iterable
+from contextlib import suppress
+
+from kmd.vault.parse import read_bytes
+
+LARGEST = 1 << 20
+IN_ALL = 8 << 20
+
+_EXTENSIONS = ("avif", "bmp", "gif", "jpeg", "jpg", "png", "svg", "webp")
+_SUBTYPES = {"jpg": "jpeg", "svg": "svg+xml"}
+
+
+def is_image(path: str) -> bool:
+    return _extension(path) in _EXTENSIONS
+
+
+def embedded(root: str, files: Iterable[str]) -> dict[str, str]:
+    """A `data:` URL for each file that fits. The smallest go first, so that the most do."""
+    sizes = []
+    for path in set(files):
+        with suppress(OSError):
+            sizes.append((os.lstat(os.path.join(root, path)).st_size, path))
+    urls, room = {}, IN_ALL
+    for size, path in sorted(sizes):
+        if size > min(room, LARGEST):
+            break
+        with suppress(OSError):
+            subtype = _SUBTYPES.get(_extension(path), _extension(path))
+            urls[path] = f"data:image/{subtype};base64,{b64encode(read_bytes(root, path)).decode()}"
+            room -= size
+    return urls
+
+
+def _extension(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower()

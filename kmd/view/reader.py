@@ -1,0 +1,200 @@
+"""A page as HTML. Only what this module writes is markup; whatever the page holds stays text."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from html import escape, unescape
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from markdown_it.token import Token
+
+from kmd.vault import paths
+from kmd.vault.links import Resolver, anchor_key
+from kmd.vault.page import REFERENCE_FIELDS, Link, Page
+from kmd.view import syntax
+from kmd.view.images import is_image
+
+MOST_CHARACTERS = 500_000
+
+_LONGEST_PROPERTY = 500
+# Prose that was wrapped by hand has longer lines. A shorter one was ended on purpose.
+_SHORT_LINE = 48
+_IN_THE_HEADER = ("title", "summary", "kind", "status", "tags")
+_WEB_ADDRESS = re.compile(r"(?i)https?://|mailto:")
+_BARE_ADDRESS = re.compile(r"""(https?://[^\s<>"]*[^\s<>"'.,:;!?)\]])""")
+_TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
+_ATTRIBUTE = re.compile(r"""\s([\w-]+)=(?:"([^"]*)"|'([^']*)')""")
+# These are kept without their attributes. Any other tag is shown as it was typed.
+_PLAIN_TAGS = re.compile(
+    "b|br|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|ins|kbd|li|mark|ol|p|pre|s|small|span|strong"
+    "|su[bp]|summary|table|tbody|t[dhr]|thead|u|ul"
+)
+
+
+class Rendered(NamedTuple):
+    html: str
+    properties: list[tuple[str, str]]  # a key, and its value as HTML
+    images: list[str]  # the files that it shows
+
+
+class Reader:
+    def __init__(self, resolver: Resolver, included: Collection[str]) -> None:
+        """`included` holds the pages that a link can open."""
+        self._resolver = resolver
+        self._included = included
+        self._md = syntax.parser()
+        self._source = ""
+        self._images: list[str] = []
+        for kind, write in {
+            "text": self._text,
+            "softbreak": self._line_break,
+            "wikilink": self._wikilink,
+            "link_open": self._link_open,
+            "image": self._image,
+            "html_inline": self._tag,
+            "block_id": lambda tokens, at: f"<span {_anchor(tokens[at].content)}></span>",
+            "math_inline": _math,
+            "math_inline_double": _math,
+            "math_block": lambda tokens, at: f"<pre>{_math(tokens, at)}</pre>",
+        }.items():
+            self._md.add_render_rule(kind, lambda _, tokens, at, *rest, write=write: write(tokens, at))
+
+    def render(self, page: Page) -> Rendered:
+        self._source, self._images = page.path, []
+        env: dict[str, Any] = {}
+        tokens = self._md.parse(syntax.uncommented(page.body[:MOST_CHARACTERS]), env)
+        if tokens and tokens[0].tag == "h1" and _words(tokens[1]) == page.title:
+            del tokens[:3]
+        _prepare(tokens)
+        html = self._md.renderer.render(tokens, self._md.options, env)
+        if len(page.body) > MOST_CHARACTERS:
+            html += f'<p class="cut">Only the first {MOST_CHARACTERS:,} characters are shown.</p>'
+        keys = (key for key in page.fields if key not in _IN_THE_HEADER)
+        properties = [(key, value) for key in keys if (value := self._property(page, key))]
+        return Rendered(html, properties, self._images)
+
+    def _property(self, page: Page, key: str) -> str:
+        value, links = page.fields[key], page.references(key)
+        shown = []
+        for item in value if isinstance(value, list) else [value]:
+            text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) if item else ""
+            if text and not (links and (key in REFERENCE_FIELDS or "[" in text)):
+                shown.append(
+                    _with_addresses(text[:_LONGEST_PROPERTY] + "…" * (len(text) > _LONGEST_PROPERTY))
+                )
+        shown += [f"{self._opening(link)}{escape(_name(link))}</a>" for link in links]
+        return "<br>".join(shown)
+
+    def _text(self, tokens: Sequence[Token], at: int) -> str:
+        token = tokens[at]
+        return escape(token.content, False) if token.meta.get("linked") else _with_addresses(token.content)
+
+    def _line_break(self, tokens: Sequence[Token], at: int) -> str:
+        length = 0
+        while at and tokens[(at := at - 1)].type not in ("softbreak", "hardbreak"):
+            token = tokens[at]
+            length += len(_name(token.meta["link"]) if token.type == "wikilink" else token.content)
+        return "<br>" if length < _SHORT_LINE else "\n"
+
+    def _wikilink(self, tokens: Sequence[Token], at: int) -> str:
+        link, label = tokens[at].meta["link"], tokens[at].content
+        if tokens[at].meta["embeds"] and is_image(link.target):
+            return self._picture(link, label)
+        return f"{self._opening(link)}{escape(label or _name(link))}</a>"
+
+    def _link_open(self, tokens: Sequence[Token], at: int) -> str:
+        return self._opening_for(str(tokens[at].attrs["href"]))
+
+    def _image(self, tokens: Sequence[Token], at: int) -> str:
+        return self._picture_at(str(tokens[at].attrs["src"]), _words(tokens[at]))
+
+    def _tag(self, tokens: Sequence[Token], at: int) -> str:
+        written = tokens[at].content
+        found = _TAG.match(written)
+        closes, name = (found[1], found[2].lower()) if found else ("", "")
+        values = {key.lower(): unescape(a or b) for key, a, b in _ATTRIBUTE.findall(written)}
+        if _PLAIN_TAGS.fullmatch(name) or name == "a":
+            anchor = values.get("id") or values.get("name")
+            tag = (
+                self._opening_for(values["href"]) if name == "a" and "href" in values else f"<{closes}{name}>"
+            )
+            return f"<span {_anchor(anchor)}></span>{tag}" if anchor else tag
+        if name == "img" and "src" in values:
+            return self._picture_at(values["src"], values.get("alt", ""))
+        return escape(written)
+
+    def _opening_for(self, destination: str) -> str:
+        if _WEB_ADDRESS.match(destination):
+            return _web_opening(destination)
+        link = syntax.link_to(destination)
+        return self._opening(link) if link else f'<a class="inert" title="{escape(destination[:200])}">'
+
+    def _opening(self, link: Link) -> str:
+        found = self._resolver.resolve(self._source, link)
+        if found.path in self._included:
+            at = f"&amp;at={quote(anchor_key(link.fragment.rpartition('#')[2]))}" if link.fragment else ""
+            return f'<a href="#read?page={quote(found.path or "")}{at}">'
+        if found.path or found.unknown:
+            return f'<a class="inert" title="{escape(found.path or link.target)} is not in this view">'
+        return f'<a class="dangling" title="Nothing is named {escape(link.target)}">'
+
+    def _picture_at(self, destination: str, label: str) -> str:
+        if link := None if _WEB_ADDRESS.match(destination) else syntax.link_to(destination):
+            return self._picture(link, label)
+        return (
+            f'<span class="no-image" title="A remote image is not loaded">{escape(label or "image")}</span>'
+        )
+
+    def _picture(self, link: Link, label: str) -> str:
+        path = self._resolver.resolve(self._source, link).path
+        if not (path and is_image(path)):
+            return f"{self._opening(link)}{escape(label or _name(link))}</a>"
+        self._images.append(path)
+        size = re.search(r"(?:^|\|)([0-9]+)(?:x[0-9]+)?$", label)
+        width = f' width="{size[1]}"' if size else ""
+        text = (label[: size.start()] if size else label) or paths.slug_of(path)
+        return f'<img data-file="{escape(path)}" alt="{escape(text)}"{width}>'
+
+
+def _prepare(tokens: list[Token]) -> None:
+    """Sets what a token's own rule cannot see, or would write as a style, which the policy forbids."""
+    for position, token in enumerate(tokens):
+        if token.type == "heading_open":
+            token.attrs["data-anchor"] = anchor_key(_words(tokens[position + 1]))
+            token.attrs["data-written"] = anchor_key(tokens[position + 1].content)
+        elif style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).removeprefix("text-align:")
+        elif token.children and "://" in token.content:
+            linked = False
+            for child in token.children:
+                linked = child.type == "link_open" or (linked and child.type != "link_close")
+                child.meta["linked"] = linked
+
+
+def _words(inline: Token) -> str:
+    children = inline.children or ()
+    return "".join(it.content or (_name(it.meta["link"]) if it.type == "wikilink" else "") for it in children)
+
+
+def _name(link: Link) -> str:
+    return " › ".join(filter(None, [link.target, *link.fragment.split("#")]))
+
+
+def _anchor(name: str) -> str:
+    return f'data-anchor="{escape(anchor_key(name))}"'
+
+
+def _math(tokens: Sequence[Token], at: int) -> str:
+    return f"<code>{escape(tokens[at].content.strip())}</code>"
+
+
+def _web_opening(address: str) -> str:
+    return f'<a href="{escape(address)}" rel="noreferrer" target="_blank">'
+
+
+def _with_addresses(text: str) -> str:
+    if "://" not in text:
+        return escape(text, False)
+    parts = enumerate(_BARE_ADDRESS.split(text))
+    return "".join(f"{_web_opening(it)}{escape(it)}</a>" if odd % 2 else escape(it) for odd, it in parts)

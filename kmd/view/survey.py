@@ -1,0 +1,141 @@
+"""Gather what the view shows. It reads the files as they are now, so a held page shows its faults."""
+
+import inspect
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from kmd.answers.drift import drift, expired
+from kmd.answers.work import CLOSED_STATUSES, READY_STATES, progress_of
+from kmd.config.settings import CONFIG_FILE, Config
+from kmd.hooks.activity import activity
+from kmd.hooks.composition import effective
+from kmd.index.snapshot import Snapshot
+from kmd.rules.engine import RULES
+from kmd.text.timestamps import instant
+from kmd.vault import paths
+from kmd.vault.page import Page
+
+Data = dict[str, Any]
+
+
+class Survey(NamedTuple):
+    pages: list[Page]
+    files: list[str]  # all that a link could reach
+    data: Data  # what the script reads
+
+
+def survey(snapshot: Snapshot, scope: str | None, here: str | None = None) -> Survey:
+    """Of one scope, or else of the whole vault. `here` is the working directory."""
+    folder = f"projects/{scope}/" if scope else ""
+    pages = list(snapshot.current_pages(folder))
+    scopes = [scope] if scope else list(snapshot.config.scopes)
+    data = {
+        "scope": scope,
+        "scopes": scopes,
+        "pages": _cards(snapshot, pages, folder),
+        "health": _findings(snapshot, folder) | _upkeep(snapshot, scope, folder, here),
+        "decisions": [_decision(snapshot, page) for page in pages if _is_decision(page)],
+        "stories": [_story(snapshot, page) for page in pages if page.kind == "story"],
+        "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
+        "gates": _gates(snapshot.config, [scope] if scope else [*scopes, None]),
+    }
+    return Survey(pages, [path for (path,) in snapshot.db.execute("SELECT path FROM files")], data)
+
+
+def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[Data]:
+    """`links` holds positions in this list, and `beyond` counts linked pages that are not in it."""
+    positions = {page.path: position for position, page in enumerate(pages)}
+    links, beyond = defaultdict(list), defaultdict(set)
+    query = """SELECT DISTINCT origin.path, target FROM checked AS origin
+        JOIN links ON source = origin.version JOIN checked AS reached ON reached.path = target
+        WHERE origin.path != target AND ?1 IN (substr(origin.path, 1, ?2), substr(target, 1, ?2))"""
+    for source, target in snapshot.db.execute(query, (folder, len(folder))):
+        if source in positions and target in positions:
+            links[source].append(positions[target])
+        else:
+            beyond[source].add(target)
+            beyond[target].add(source)
+    return [
+        {
+            "path": page.path,
+            "title": page.title or _stand_in_title(page.path),
+            "kind": page.kind or ("primer" if paths.is_primer(page.path) else "no kind"),
+            "status": page.status if page.text("status") else "",
+            "summary": page.summary,
+            "tags": page.tags,
+            "aliases": page.aliases,
+            "updated": instant(page.updated),
+            "links": sorted(links[page.path]),
+            "beyond": len(beyond[page.path]),
+        }
+        for page in pages
+    ]
+
+
+def _stand_in_title(path: str) -> str:
+    is_of_a_scope = paths.is_primer(path) and paths.scope_of(path)
+    return f"Primer for {paths.scope_of(path)}" if is_of_a_scope else paths.slug_of(path)
+
+
+def _findings(snapshot: Snapshot, folder: str) -> Data:
+    def shown(path: str) -> bool:
+        return path.startswith(folder) or path == CONFIG_FILE
+
+    findings = [finding._asdict() for finding in snapshot.findings() if shown(finding.path)]
+    rules = dict.fromkeys(finding["rule"] for finding in findings)
+    return {
+        "findings": findings,
+        "manuals": {rule: inspect.cleandoc(RULES[rule].manual).partition("\n\n")[0] for rule in rules},
+        "held": [
+            {"path": path, "older": snapshot.is_outdated(path)} for path in snapshot.held if shown(path)
+        ],
+    }
+
+
+def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None) -> Data:
+    drifted, unknown = drift(snapshot, here, [scope] if scope else None)
+    stale: list[Data] = [{"path": path, "since": instant(since)} for path, since in expired(snapshot).items()]
+    return {
+        "stale": [each for each in stale if each["path"].startswith(folder)],
+        "drifted": [{"path": path, **found._asdict()} for path, found in drifted.items()],
+        "unknown": [{"path": path, "reason": reason} for path, reason in unknown.items()],
+    }
+
+
+def _is_decision(page: Page) -> bool:
+    return page.kind == "adr" or page.text("memory") == "decision"
+
+
+def _decision(snapshot: Snapshot, page: Page) -> Data:
+    return {
+        "path": page.path,
+        "date": instant(page.text("created")) or instant(page.text("date")) or instant(page.updated),
+        "supersedes": snapshot.referenced(page, "supersedes"),
+        "superseded_by": snapshot.referenced(page, "superseded_by"),
+    }
+
+
+def _story(snapshot: Snapshot, page: Page) -> Data:
+    story = progress_of(snapshot, page)
+    closed = page.status in CLOSED_STATUSES or story["triage_state"] == "wontfix"
+    return story | {
+        "closed": closed,
+        "ready": not closed and story["triage_state"] in READY_STATES and not story["blocked_by"],
+        "category": page.text("category"),
+    }
+
+
+def _intent(snapshot: Snapshot, page: Page) -> Data:
+    texts = {key: page.text(key) for key in ("sightings", "dismissed", "fixed_by")}
+    references = {key: snapshot.referenced(page, key) for key in ("promoted_to", "superseded_by")}
+    return {"path": page.path, "closed": page.status in CLOSED_STATUSES, **texts, **references}
+
+
+def _gates(config: Config, scopes: list[str | None]) -> list[Data]:
+    """Each trigger once, with the scopes that it is live in. An empty name stands for no scope."""
+    gates: dict[int, Data] = {}
+    for scope in scopes:
+        for trigger in effective(config, scope)[0]:
+            fired = activity(config.root, trigger["id"])._asdict()
+            gates.setdefault(id(trigger), {**trigger, **fired, "scopes": []})["scopes"].append(scope or "")
+    return list(gates.values())
