@@ -76,6 +76,6 @@ def test_slow_work_shows_a_bar_on_a_terminal(vault):
 
 def test_a_quiet_read_loads_no_parser(vault):
     vault.write("notes/a.md", page())
-    vault.kmd("sync")
+    vault.kmd("search", "page")
     imported = vault.kmd("search", "page", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert not {"yaml", "pyromark", "mcp", "rich", "watchdog", "nltk"} & set(imported.split())
