@@ -1,6 +1,7 @@
 """Where in a page the match is: its line, the heading over it, and a few words of it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from kmd.vault.page import Page
 LONGEST = 160
 _ELLIPSIS = "…"
 _FIELDS = ("title", "summary", "aliases", "tags")
+_PIECE = 3000
 _STRIDE = 40
 _MOST_LINES = 30  # that are read closely
 _MOST_WINDOWS = 8
@@ -27,20 +29,31 @@ def locate(page: Page, evidence: list[Evidence], passage: int | None = None) -> 
 
     `passage` is where in the body's lines a match by meaning starts.
     """
-    lines = page.body.split("\n")
+    offsets, pieces = _pieces(page.body)
     judge = _Judge(evidence)
-    offset = judge.best(lines, _MOST_LINES)
-    if offset is None:
+    best = judge.best(pieces, _MOST_LINES)
+    if best is None:
         texts = (page.title, page.summary, ", ".join(page.aliases), ", ".join(page.tags))
         fields = [" ".join(text.split()) for text in texts]
-        if (best := judge.best(fields, len(fields))) is not None:
-            return Place(page.line_of(_FIELDS[best]), None, _excerpt(fields[best], judge))
-        offset = next((n for n in range(passage or 0, len(lines)) if words.split(lines[n])), None)
-    if offset is None:
+        if (field := judge.best(fields, len(fields))) is not None:
+            return Place(page.line_of(_FIELDS[field]), None, _excerpt(fields[field], judge))
+        onward = range(bisect_left(offsets, passage or 0), len(pieces))
+        best = next((place for place in onward if words.split(pieces[place])), None)
+    if best is None:
         return Place(1, None, _excerpt(page.summary or page.title, judge))
-    line = page.body_line + offset
+    line = page.body_line + offsets[best]
     heading = next((heading.text for heading in reversed(page.headings) if heading.line <= line), None)
-    return Place(line, heading, _excerpt(lines[offset], judge))
+    return Place(line, heading, _excerpt(pieces[best], judge))
+
+
+def _pieces(body: str) -> tuple[list[int], list[str]]:
+    """The lines and their offsets. A very long one comes as overlapping pieces, so as to be sifted too."""
+    offsets, pieces = [], []
+    for offset, line in enumerate(body.split("\n")):
+        for start in range(0, len(line), _PIECE):
+            offsets.append(offset)
+            pieces.append((_ELLIPSIS if start else "") + line[start : start + _PIECE + 2 * LONGEST])
+    return offsets, pieces
 
 
 class _Judge:

@@ -32,7 +32,7 @@ def test_a_hit_points_to_its_line(vault, saved):
 @pytest.mark.parametrize(
     ("filler", "word"), [("Some more words here ", "walrus"), ("这是一些别的文字", "缓存")]
 )
-@pytest.mark.parametrize(("before", "after"), [(0, 50), (50, 50), (50, 0)])
+@pytest.mark.parametrize(("before", "after"), [(0, 50), (50, 50), (50, 0), (2000, 900)])
 def test_an_excerpt_of_a_long_line_holds_the_match(vault, filler, word, before, after):
     notes(vault, long=f"{filler * before}{word} {filler * after}")
     excerpt = place(vault, word)[2]
