@@ -3,6 +3,7 @@
 import re
 
 from kmd.answers.budget import Section, fit
+from kmd.answers.drift import drift_summary
 from kmd.answers.prime import Data
 from kmd.config.settings import Config
 from kmd.errors import KmdError
@@ -10,13 +11,15 @@ from kmd.text.terminal import clipped, counted
 
 DEFAULT_BUDGET = 2000
 
-_IDENTITY, _PRIMER, _RELEVANT, _DECISIONS, _WORK, _VOCABULARY, _REST = range(7)
+_IDENTITY, _BINDING, _PRIMER, _RELEVANT, _DECISIONS, _WORK, _REMEMBERED, _VOCABULARY, _REST = range(9)
 _FOOTER = (
     "---\nBefore writing a page, read `wiki://authoring` (or run `kmd resource wiki://authoring`). "
     "After edits, `kmd validate` lists errors and `kmd sync` publishes."
 )
 _BYTES_PER_TOKEN = 4
 _LARGER = "raise `budget`"
+_SEARCH_MEMORIES = "`kmd prime --json` lists all"
+_EPISODES = 2
 _OLDER = " [held: older version]"
 
 
@@ -34,6 +37,12 @@ def briefing(data: Data, config: Config, budget: int = DEFAULT_BUDGET) -> str:
         Section(
             "## Active Decisions", words.decisions(), "`search` with kind adr, status active", _DECISIONS
         ),
+        Section("## Constraints", words.memories("constraint"), _SEARCH_MEMORIES, _BINDING),
+        Section("## Open Questions", words.memories("question"), _SEARCH_MEMORIES, _BINDING),
+        Section("## Beliefs", words.memories("belief"), _SEARCH_MEMORIES, _REMEMBERED),
+        Section("## Facts", words.memories("fact"), "`search`", _REST),
+        Section("## Last Episodes", words.memories("episode")[:_EPISODES], _LARGER, _REMEMBERED),
+        Section("## Drifted", words.drifted(), "run `kmd reflect`", _REMEMBERED),
         Section("## Current Plan", words.plan(), _LARGER, _WORK),
         Section("## Open Work", words.work(), "`search` with kind story, status active", _WORK),
         Section("## Pages", [counts] if counts else [], _LARGER, _REST),
@@ -53,6 +62,7 @@ class _Wording:
     def __init__(self, data: Data) -> None:
         self._data = data
         self._outdated = set(data["outdated"])
+        self._drifted = {page["path"] for page in data["drifted"]}
 
     def header(self) -> list[str]:
         data = self._data
@@ -65,7 +75,21 @@ class _Wording:
         return [heading, *summary, f"Vault root: `{data['vault_root']}`"]
 
     def decisions(self) -> list[str]:
-        return [self._item(adr["path"], adr["summary"] or adr["title"]) for adr in self._data["active_adrs"]]
+        adrs = [self._item(adr["path"], adr["summary"] or adr["title"]) for adr in self._data["active_adrs"]]
+        return adrs + self.memories("decision")
+
+    def memories(self, type: str) -> list[str]:
+        return [
+            self._item(page["path"], _confidence(page) + (page["summary"] or page["title"]))
+            for page in self._data["memories"][type]
+        ]
+
+    def drifted(self) -> list[str]:
+        unknown = [f"Drift is unknown: {reason}." for reason in self._data["drift_unknown"]]
+        return unknown + [
+            f"- {page['path']}: {drift_summary(page['commits'], page['matches_nothing'])}"
+            for page in self._data["drifted"]
+        ]
 
     def plan(self) -> list[str]:
         plan = self._data["current_plan"]
@@ -115,7 +139,7 @@ class _Wording:
         return f"- {self._named(path)}: {clipped(text, 380)}"
 
     def _named(self, path: str) -> str:
-        return path + _OLDER * (path in self._outdated)
+        return path + _OLDER * (path in self._outdated) + " [drifted]" * (path in self._drifted)
 
     def _mark(self, name: str) -> str:
         return _OLDER * (f"projects/{self._data['scope']}/{name}.md" in self._outdated)
@@ -140,6 +164,10 @@ def _state(story: Data) -> str:
     if story["unticked"] and not story["blocked_by"]:
         parts.append(f"next: {clipped(story['unticked'][0], 110)}")
     return "; ".join(parts)
+
+
+def _confidence(page: Data) -> str:
+    return "" if page["confidence"] is None else f"(confidence {page['confidence']:g}) "
 
 
 def _standing(hit: Data) -> str:

@@ -19,6 +19,7 @@ from kmd.config.state import replace_file, state_folder
 from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
 from kmd.match import globs, governed
+from kmd.text.terminal import counted
 from kmd.text.timestamps import DAY, is_bare_date, stamp
 
 if TYPE_CHECKING:
@@ -50,12 +51,12 @@ def drift(
 ) -> Survey:
     """Of the live pages that have `applies_to`. `folder` is where the work goes on, if that is known."""
     by_scope: dict[str | None, list[_Page]] = {}
-    select = f"""SELECT scope, path, applies_to, updated, updated_at FROM pages
-        WHERE applies_to IS NOT NULL AND {LIVE}"""
-    wanted = None if scopes is None else set(scopes)
-    for scope, path, written, *updated in snapshot.db.execute(select, {"now": time.time()}):
-        if wanted is None or scope in wanted:
-            by_scope.setdefault(scope, []).append(_Page(path, written.split("\n"), *updated))
+    among = "1" if scopes is None else "coalesce(scope, '') IN (SELECT value FROM json_each(:scopes))"
+    select = f"""SELECT scope, path, applies_to, updated, updated_at FROM pages INDEXED BY governing
+        WHERE applies_to IS NOT NULL AND {among} AND {LIVE}"""
+    parameters = {"now": time.time(), "scopes": json.dumps([scope or "" for scope in scopes or ()])}
+    for scope, path, written, *updated in snapshot.db.execute(select, parameters):
+        by_scope.setdefault(scope, []).append(_Page(path, written.split("\n"), *updated))
     survey = Survey({}, {})
     if not by_scope:
         return survey
@@ -64,12 +65,20 @@ def drift(
     config, checkout = snapshot.config, cache(Checkout)
     for scope, pages in by_scope.items():
         try:
-            if not (root := code_root(config, scope, folder)):
-                raise Unknown(f'the scope "{scope}" has no `repo`' if scope else "the vault is in no project")
+            # A page of no scope, in a vault that serves many projects, is about no one history.
+            if not (root := code_root(config, scope, folder if scope or code_root(config, None) else None)):
+                raise Unknown(
+                    f'the scope "{scope}" has no `repo`' if scope else "pages of no scope have no `repo`"
+                )
             survey.drifted.update(_Code(root, config.root, checkout).drift(scope, pages))
         except Unknown as reason:
             survey.unknown.update((page.path, str(reason)) for page in pages)
     return Survey(dict(sorted(survey.drifted.items())), dict(sorted(survey.unknown.items())))
+
+
+def drift_summary(commits: int, matches_nothing: bool) -> str:
+    parts = [f"{counted(commits, 'commit')} to its files since it was updated"] if commits else []
+    return "; ".join(parts + ["`applies_to` matches no file"] * matches_nothing)
 
 
 def expired(snapshot: Snapshot) -> dict[str, str]:

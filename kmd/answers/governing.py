@@ -12,17 +12,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any
 
 from kmd import __version__
+from kmd.config.locate import checkout_root
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
 
 Entry = dict[str, Any]  # path, scope, globs, stale_at, title, summary, card; and `file`, once it has matched
 
 _ALWAYS_SWEPT = 1500  # pages
-
-
-def governing(config: Config, files: Sequence[str]) -> list[Entry]:
-    """The live pages whose `applies_to` takes in one of these absolute paths, the most specific first."""
-    return matching(config, candidates(config, files), files)
 
 
 def candidates(
@@ -107,8 +103,13 @@ def _from_table(
         return None
 
 
-def matching(config: Config, entries: list[Entry], files: Sequence[str]) -> list[Entry]:
-    from kmd.config.scope import code_root
+def matching(
+    config: Config, entries: list[Entry], files: Sequence[str], named_scope: str | None
+) -> list[Entry]:
+    """Those whose `applies_to` takes in one of the absolute paths, the most specific first.
+
+    A scope that the user names, and that has no repository on this machine, is about the checkout at hand.
+    """
     from kmd.match.governed import closeness
 
     roots: dict[tuple[str | None, str], str | None] = {}
@@ -117,7 +118,7 @@ def matching(config: Config, entries: list[Entry], files: Sequence[str]) -> list
         for form in _forms(file):
             for entry in entries:
                 if (place := (entry["scope"], os.path.dirname(form))) not in roots:
-                    roots[place] = code_root(config, *place)
+                    roots[place] = _root(config, *place, named_scope)
                 if not (root := roots[place]) or not form.startswith(inside := os.path.join(root, "")):
                     continue
                 close = closeness(entry["globs"], form[len(inside) :].replace(os.sep, "/"))
@@ -125,6 +126,14 @@ def matching(config: Config, entries: list[Entry], files: Sequence[str]) -> list
                     found[entry["path"]] = close, entry | {"file": file}
     # The table has the newest page first, and sorting keeps that among equals.
     return [entry for _, entry in sorted(found.values(), key=lambda each: -each[0])]
+
+
+def _root(config: Config, scope: str | None, folder: str, named_scope: str | None) -> str | None:
+    from kmd.config.scope import code_root
+
+    root = code_root(config, scope, folder)
+    is_homeless = scope and scope == named_scope and not (root and os.path.isdir(root))
+    return checkout_root(os.path.realpath(folder)) if is_homeless else root
 
 
 def _forms(file: str) -> list[str]:

@@ -2,23 +2,29 @@
 
 import os
 import re
+import time
 from typing import Any
 
 from kmd.answers import common
-from kmd.answers.search import Query, search
+from kmd.answers.drift import drift
+from kmd.answers.memories import memories
+from kmd.answers.search import MAX_LIMIT, Query, search
 from kmd.answers.work import open_work
 from kmd.config.scope import scope_at
 from kmd.config.settings import Config
 from kmd.index.snapshot import Snapshot
+from kmd.text.timestamps import instant
 from kmd.vault import paths
 from kmd.vault.page import Page
 
 Data = dict[str, Any]
 
-_INBOUND = """FROM pages AS page
+_RELEVANT = 3
+_FRESH = "coalesce(page.stale_at > :now, 1)"
+_INBOUND = f"""FROM pages AS page
     CROSS JOIN links ON name = name_of(page.path) AND target = page.path AND source != page.id
     CROSS JOIN pages AS origin ON origin.id = source
-    WHERE page.scope IS ?"""
+    WHERE page.scope IS :scope AND {_FRESH}"""
 
 
 def choose_scope(config: Config, asked: str | None, folder: str) -> str | None:
@@ -34,10 +40,12 @@ def choose_scope(config: Config, asked: str | None, folder: str) -> str | None:
     raise common.unknown_scope(config, f"no scope was given, and {folder} is in no scope's repo")
 
 
-def prime(snapshot: Snapshot, scope: str | None, task: str = "") -> Data:
+def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | None = None) -> Data:
+    """`folder` is where the work goes on, which chooses the worktree in which drift is judged."""
     common.check_length("task", task)
     snapshot.db.create_function("name_of", 1, paths.name_of, deterministic=True)
     index, primer, glossary = (_front_page(snapshot, scope, name) for name in ("index", "primer", "glossary"))
+    survey = drift(snapshot, folder, {scope, None})
     plans = _active(snapshot, scope, "plan")
     return {
         "scope": scope,
@@ -51,6 +59,12 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "") -> Data:
         "counts": _counts(snapshot, scope),
         "active_adrs": _active(snapshot, scope, "adr"),
         "current_plan": {key: plans[0][key] for key in ("path", "slug", "title")} if plans else None,
+        "memories": memories(snapshot, scope),
+        "drifted": [
+            {"path": path, "commits": found.total, "matches_nothing": found.matches_nothing}
+            for path, found in survey.drifted.items()
+        ],
+        "drift_unknown": list(dict.fromkeys(survey.unknown.values())),
         "open_work": open_work(snapshot, scope),
         "top_tags": _top_tags(snapshot, scope),
         "hub_pages": _hubs(snapshot, scope),
@@ -68,9 +82,14 @@ def _front_page(snapshot: Snapshot, scope: str | None, name: str) -> Page | None
     if scope is None:
         return None
     path = f"projects/{scope}/{name}.md"
-    if name != "primer" and (path in snapshot.held or snapshot.is_outdated(path)):
-        return snapshot.published_page(path)
-    return snapshot.current_page(path)
+    is_held = name != "primer" and (path in snapshot.held or snapshot.is_outdated(path))
+    page = snapshot.published_page(path) if is_held else snapshot.current_page(path)
+    stale_at = instant(page.text("stale_after")) if page else None
+    return page if stale_at is None or stale_at > time.time() else None
+
+
+def _rows(snapshot: Snapshot, query: str, scope: str | None, **others: str) -> list[Any]:
+    return snapshot.db.execute(query, {"scope": scope, "now": time.time(), **others}).fetchall()
 
 
 def _number(text: str) -> float | None:
@@ -99,11 +118,12 @@ def _counts(snapshot: Snapshot, scope: str | None) -> dict[str, int]:
 
 
 def _active(snapshot: Snapshot, scope: str | None, kind: str) -> list[Data]:
-    query = """SELECT path, title, summary FROM pages WHERE scope IS ? AND kind = ? AND status = 'active'
+    query = f"""SELECT path, title, summary FROM pages AS page
+        WHERE scope IS :scope AND kind = :kind AND status = 'active' AND {_FRESH}
         ORDER BY updated_at DESC, path"""
     return [
         {"path": path, "slug": paths.slug_of(path), "title": title, "summary": summary or None}
-        for path, title, summary in snapshot.db.execute(query, (scope, kind))
+        for path, title, summary in _rows(snapshot, query, scope, kind=kind)
     ]
 
 
@@ -116,23 +136,24 @@ def _top_tags(snapshot: Snapshot, scope: str | None) -> list[str]:
 def _hubs(snapshot: Snapshot, scope: str | None) -> list[Data]:
     query = f"""SELECT page.path, page.title, count(*) AS inbound {_INBOUND}
         GROUP BY page.id ORDER BY inbound DESC, page.path LIMIT 5"""
-    rows = snapshot.db.execute(query, (scope,))
+    rows = _rows(snapshot, query, scope)
     return [{"path": path, "title": title, "inbound": inbound} for path, title, inbound in rows]
 
 
 def _cross_scope(snapshot: Snapshot, scope: str | None) -> list[Data]:
     query = f"""SELECT origin.scope, origin.path, page.path {_INBOUND} AND origin.scope != page.scope
-        ORDER BY origin.path, page.path LIMIT 10"""
-    rows = snapshot.db.execute(query, (scope,)) if scope else ()
+        AND coalesce(origin.stale_at > :now, 1) ORDER BY origin.path, page.path LIMIT 10"""
+    rows = _rows(snapshot, query, scope) if scope else []
     return [{"from_scope": other, "from_path": source, "to_path": target} for other, source, target in rows]
 
 
 def _recent(snapshot: Snapshot, scope: str | None) -> list[Data]:
     """By the pages' own timestamps, since a fresh clone gives every file the same time."""
-    query = """SELECT path, date(updated_at, 'unixepoch') FROM pages
-        WHERE scope IS ? AND updated_at IS NOT NULL ORDER BY updated_at DESC, path LIMIT 5"""
+    query = f"""SELECT path, date(updated_at, 'unixepoch') FROM pages AS page
+        WHERE scope IS :scope AND updated_at IS NOT NULL AND {_FRESH}
+        ORDER BY updated_at DESC, path LIMIT 5"""
     recent = []
-    for path, date in snapshot.db.execute(query, (scope,)).fetchall():
+    for path, date in _rows(snapshot, query, scope):
         page = snapshot.published_page(path)
         is_new = page and page.text("created") == page.updated
         recent.append({"path": path, "operation": "created" if is_new else "updated", "date": date})
@@ -140,6 +161,9 @@ def _recent(snapshot: Snapshot, scope: str | None) -> list[Data]:
 
 
 def _relevant(snapshot: Snapshot, scope: str | None, task: str) -> list[Data]:
-    hits = search(snapshot, Query(task, scope, limit=3, with_unscoped=True))["results"]
+    for limit in (_RELEVANT, MAX_LIMIT):
+        found = search(snapshot, Query(task, scope, limit=limit, with_unscoped=True))["results"]
+        if (hits := [hit for hit in found if not hit.get("stale")][:_RELEVANT]) == found:
+            break
     keys = ("path", "title", "summary", "status", "superseded_by", "score")
     return [{key: hit.get(key) for key in keys} for hit in hits]

@@ -1,5 +1,6 @@
 """Stories that are still to be done."""
 
+import time
 from typing import Any
 
 from kmd.index import versions
@@ -13,8 +14,8 @@ READY_STATES = ("ready-for-agent", "ready-for-human")
 def open_work(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
     """Ready stories, those under way first; then blocked ones; then others with unticked slices."""
     query = """SELECT id FROM pages WHERE scope IS ? AND kind = 'story' AND status NOT IN (?, ?)
-        ORDER BY updated_at DESC, path"""
-    rows = snapshot.db.execute(query, (scope, *CLOSED_STATUSES)).fetchall()
+        AND coalesce(stale_at > ?, 1) ORDER BY updated_at DESC, path"""
+    rows = snapshot.db.execute(query, (scope, *CLOSED_STATUSES, time.time())).fetchall()
     stories = (progress_of(snapshot, versions.load(snapshot.db, id)) for (id,) in rows)
     return sorted((story for story in stories if _is_open(story)), key=_urgency)
 

@@ -1,5 +1,6 @@
 """`kmd prime`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from kmd.answers import prime as answers
 from kmd.answers.briefing import DEFAULT_BUDGET, briefing
 from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder
+from kmd.config.settings import Config
 from kmd.text.terminal import printable
 
 
@@ -16,14 +18,30 @@ def prime(
     ] = "",
     vault: VaultArgument = None,
     task: Annotated[str, typer.Option(help="What you are about to do. Adds the pages relevant to it.")] = "",
+    file: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="List only the pages that govern this file.")
+    ] = None,
     budget: Annotated[int, typer.Option(help="The briefing's size, in tokens.")] = DEFAULT_BUDGET,
     as_json: JsonFlag = False,
 ) -> None:
     """Brief an agent on a scope: where it stands, what was decided, and what is open."""
     config = find_config(vault)
+    if file:
+        return _for_files(config, scope, file, as_json)
     chosen = answers.choose_scope(config, scope, project_folder())
-    data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task))
+    data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
     if as_json:
         print_json(data)
     else:
         print(printable(briefing(data, config, budget)))
+    return None
+
+
+def _for_files(config: Config, scope: str, files: list[str], as_json: bool) -> None:
+    from kmd.answers.file_briefing import file_briefing, governing_pages
+
+    data = ask(config, lambda snapshot: governing_pages(snapshot, files, scope, os.getcwd()))
+    if as_json:
+        print_json(data)
+    else:
+        print(printable(file_briefing(data)))

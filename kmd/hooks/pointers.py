@@ -28,7 +28,7 @@ def point(at: Situation) -> list[str]:
     entries = [entry for entry in entries if len(entries) > 50 or not at.memory.has(GOVERNS + entry["path"])]
     if not entries:
         return []
-    return _lines(at, governing.matching(at.config, entries, _touched_files(at)))
+    return _lines(at, governing.matching(at.config, entries, _touched_files(at), at.options.scope))
 
 
 def _lines(at: Situation, entries: list[governing.Entry]) -> list[str]:

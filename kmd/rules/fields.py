@@ -28,6 +28,7 @@ KNOWN_KEYS = frozenset(
     TEXT_KEYS
     | LIST_KEYS
     | {"created", "updated", "parent", "supersedes", "superseded_by"}
+    | {"applies_to", "stale_after", "memory", "confidence", "contradicts", "same_as"}
     | {key for kind in KINDS.values() for key in kind.required.split()}
 )
 CONVENTIONS = {

@@ -4,6 +4,7 @@ from mcp import types
 from pydantic import Field
 
 from kmd.answers.briefing import DEFAULT_BUDGET, briefing
+from kmd.answers.file_briefing import file_briefing, governing_pages
 from kmd.answers.prime import choose_scope, prime
 from kmd.index.snapshot import Snapshot
 from kmd.server.live_vault import LiveVault
@@ -18,12 +19,15 @@ class Prime(Tool):
 
     scope: str = Field("", description="The project's scope. Leave it out to infer it from the repository.")
     task: str = Field("", description="What you are about to do.")
+    file: str = Field("", description="List only the pages that govern this source file.")
     budget: int = Field(DEFAULT_BUDGET, ge=1, description="The briefing's size in tokens.")
 
     def call(self, vault: LiveVault) -> types.CallToolResult:
         def brief(snapshot: Snapshot) -> str:
+            if self.file:
+                return file_briefing(governing_pages(snapshot, [self.file], self.scope, vault.project))
             scope = choose_scope(snapshot.config, self.scope, vault.project)
-            return briefing(prime(snapshot, scope, self.task), snapshot.config, self.budget)
+            return briefing(prime(snapshot, scope, self.task, vault.project), snapshot.config, self.budget)
 
         # Text alone, since Claude Code hides text that comes with structured content.
         return reply(vault.ask(brief))
