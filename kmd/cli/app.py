@@ -28,6 +28,7 @@ COMMANDS = {
     "search": Command("search", "Read", ignores_surplus=True),
     "prime": Command("prime", "Read", ignores_surplus=True),
     "resource": Command("resource", "Read", ignores_surplus=True),
+    "view": Command("view", "Read"),
     "mcp": Command("mcp", "Serve agents", ignores_surplus=True),
 }
 
