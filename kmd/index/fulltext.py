@@ -26,14 +26,15 @@ SCHEMA = [
 ]
 
 
-def add(db: sqlite3.Connection, id: int, page: Page) -> None:
-    db.execute(f"INSERT INTO fulltext (rowid, {_COLUMNS}) VALUES (?, {_PLACES})", (id, *_columns(page)))
+def add(db: sqlite3.Connection, id: int, texts: list[str]) -> None:
+    """Takes a page's `columns`. FTS5 writes a segment whenever an id is lower than the last."""
+    db.execute(f"INSERT INTO fulltext (rowid, {_COLUMNS}) VALUES (?, {_PLACES})", (id, *texts))
 
 
 def remove(db: sqlite3.Connection, id: int, page: Page) -> None:
     """`page` is the version that was added: a table without content has to be told what a row held."""
     statement = f"INSERT INTO fulltext (fulltext, rowid, {_COLUMNS}) VALUES ('delete', ?, {_PLACES})"
-    db.execute(statement, (id, *_columns(page)))
+    db.execute(statement, (id, *columns(page)))
 
 
 def whole_text(db: sqlite3.Connection, id: int) -> str:
@@ -72,16 +73,14 @@ def spelling_out(db: sqlite3.Connection, typed: str, pages: list[int]) -> list[i
     return [page for page in pages[:_MOST_READ] if words.holds_as_typed(whole_text(db, page), typed)]
 
 
-def _select(
-    db: sqlite3.Connection, columns: str, match: str, among: Collection[int] | None
-) -> sqlite3.Cursor:
-    select = f"SELECT {columns} FROM fulltext WHERE fulltext MATCH ?"
+def _select(db: sqlite3.Connection, wanted: str, match: str, among: Collection[int] | None) -> sqlite3.Cursor:
+    select = f"SELECT {wanted} FROM fulltext WHERE fulltext MATCH ?"
     if among is None:
         return db.execute(select, (match,))
     return db.execute(f"{select} {_AMONG}", (match, json.dumps(list(among))))
 
 
-def _columns(page: Page) -> list[str]:
+def columns(page: Page) -> list[str]:
     headings = " ".join([heading.text for heading in page.headings])
     parts = words.camel_case_parts(_whole_text(page))
     texts = (

@@ -2,14 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from kmd.index import fulltext, versions
 from kmd.index.findings import Progress
+from kmd.index.parallel import spread
 from kmd.text.timestamps import instant
 from kmd.vault import memory, paths
 from kmd.vault.page import Page
+
+_LOT_SIZE = 12 << 20
+
+_Stored = tuple[int, str, versions.Row]
 
 
 class Published(NamedTuple):
@@ -24,25 +29,28 @@ def publishable(db: sqlite3.Connection, held: Collection[str]) -> list[str]:
 
 def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -> Published:
     """A held page stays pending, and so stays at the version last published."""
+    query = """SELECT pending.path, version, checked.digest, generation, pages.id, pages.digest FROM pending
+        LEFT JOIN checked ON checked.path = pending.path AND indexable
+        LEFT JOIN pages ON pages.path = pending.path ORDER BY pages.id"""
+    due = [row for row in db.execute(query) if row[0] not in held]
     changed = deleted = links_cleared = 0
-    due = publishable(db, held)
-    query = """SELECT checked.version, checked.digest, generation, pages.id, pages.digest FROM (SELECT ?1)
-        LEFT JOIN checked ON checked.path = ?1 AND indexable LEFT JOIN pages ON pages.path = ?1"""
-    for done, path in enumerate(due):
-        version, digest, generation, old_version, old_digest = db.execute(query, (path,)).fetchone()
-        if version != old_version:
-            old = _withdraw(db, old_version, path) if old_version else None
-            if version:
-                page = _add(db, version, digest)
-                changed += digest != old_digest
-                if old and digest != old_digest and page.updated == old.updated != "" and not page.library:
-                    note = (path, page.line_of("updated"), generation)
-                    db.execute("INSERT INTO unadvanced VALUES (?, ?, ?)", note)
-            elif old:
-                deleted += 1
-                links_cleared += len({link.target for link in old.links})
-        progress("Indexing", done, len(due))
-    db.executemany("DELETE FROM pending WHERE path = ?", [(path,) for path in due])
+    arriving: dict[int, str] = {}
+    for path, version, digest, generation, old_version, old_digest in due:
+        old = _withdraw(db, old_version, path) if old_version not in (None, version) else None
+        if version not in (None, old_version):
+            arriving[version] = digest
+            changed += digest != old_digest
+            if old and digest != old_digest:
+                _note_if_unadvanced(db, old, versions.load(db, version), generation)
+        elif old:
+            deleted += 1
+            links_cleared += len({link.target for link in old.links})
+    entries = (entry for rows in _stored(db, arriving) for entry in spread(_entries, rows))
+    for done, (card, texts) in enumerate(entries):
+        db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(card))})", card)
+        fulltext.add(db, card[0], texts)
+        progress("Indexing", done, len(arriving))
+    db.executemany("DELETE FROM pending WHERE path = ?", [row[:1] for row in due])
     return Published(changed, deleted, links_cleared)
 
 
@@ -55,14 +63,36 @@ def _withdraw(db: sqlite3.Connection, version: int, path: str) -> Page:
     return page
 
 
-def _add(db: sqlite3.Connection, version: int, digest: str) -> Page:
-    page = versions.load(db, version)
+def _note_if_unadvanced(db: sqlite3.Connection, old: Page, new: Page, generation: int) -> None:
+    if new.updated and new.updated == old.updated and not new.library:
+        db.execute("INSERT INTO unadvanced VALUES (?, ?, ?)", (new.path, new.line_of("updated"), generation))
+
+
+def _stored(db: sqlite3.Connection, digests: dict[int, str]) -> Iterator[list[_Stored]]:
+    """The versions' rows, in lots that bound the memory held."""
+    lot: list[_Stored] = []
+    size = 0
+    for version in sorted(digests):
+        row = versions.stored(db, version)
+        lot.append((version, digests[version], row))
+        size += sum(map(len, row))
+        if size > _LOT_SIZE:
+            yield lot
+            lot.clear()
+            size = 0
+    yield lot
+
+
+def _entries(batch: Sequence[_Stored]) -> list[tuple[tuple[Any, ...], list[str]]]:
+    pages = ((version, digest, versions.read_page(*row)) for version, digest, row in batch)
+    return [(_card(version, digest, page), fulltext.columns(page)) for version, digest, page in pages]
+
+
+def _card(version: int, digest: str, page: Page) -> tuple[Any, ...]:
+    """The page's row in `pages`."""
     place = (paths.scope_of(page.path), paths.topic_of(page.path))
     card = (page.status, page.summary, json.dumps(page.tags), page.updated)
     life = (instant(page.updated), instant(page.text("stale_after")), bool(page.references("superseded_by")))
     globs = "\n".join(memory.applies_to(page)) or None
     recall = (memory.is_retired(page), memory.memory_type(page), memory.confidence(page), globs)
-    row = (version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life, *recall)
-    db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(row))})", row)
-    fulltext.add(db, version, page)
-    return page
+    return version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life, *recall

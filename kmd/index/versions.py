@@ -42,10 +42,13 @@ def read_page(outline_text: str, details: str, body: str) -> Page:
     return Page(path, library, parsed, *card, links, headings, anchors, tasks, [], body_line, body)
 
 
+def stored(db: sqlite3.Connection, version: int) -> Row:
+    row: Row = db.execute("SELECT outline, details, body FROM versions WHERE id = ?", (version,)).fetchone()
+    return row
+
+
 def load(db: sqlite3.Connection, version: int) -> Page:
-    return read_page(
-        *db.execute("SELECT outline, details, body FROM versions WHERE id = ?", (version,)).fetchone()
-    )
+    return read_page(*stored(db, version))
 
 
 def current_outline(db: sqlite3.Connection, path: str) -> Outline | None:

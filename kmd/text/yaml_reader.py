@@ -6,6 +6,7 @@ before C recursion can overflow, and constructs no object that a tag asks for.
 
 import json
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import yaml
@@ -18,7 +19,6 @@ MAX_NODES = 100_000
 
 _TOO_DEEP = (f"the YAML nests past the limit of {MAX_DEPTH} levels", "flatten it")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_SPECIAL_INITIALS = "~nNtTfF0123456789+-."
 _LITERAL = re.compile(
     r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[\da-fA-F]+|[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?",
     re.ASCII,
@@ -69,6 +69,11 @@ def read_yaml(text: str, first_line: int = 1) -> Document:
         raise YamlError(first_line + line, problem, remedy) from None
 
 
+@lru_cache(maxsize=1024)
+def _plain(text: str) -> str | None:
+    return None if text in _NULLS else Literal(text) if _LITERAL.fullmatch(text) else text
+
+
 class _Builder:
     def __init__(self, text: str, first_line: int) -> None:
         self._next: Any = CParser(text).get_event
@@ -94,8 +99,8 @@ class _Builder:
         kind = type(event)
         if kind is ScalarEvent:
             value = event.value
-            if event.implicit[0] and value[:1] in _SPECIAL_INITIALS:
-                value = None if value in _NULLS else Literal(value) if _LITERAL.fullmatch(value) else value
+            if event.implicit[0]:
+                value = _plain(value)
         elif kind is AliasEvent:
             return self._alias(event, len(path))
         elif len(path) >= MAX_DEPTH:
