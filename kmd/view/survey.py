@@ -1,6 +1,5 @@
 """Gather what the view shows. It reads the files as they are now, so a held page shows its faults."""
 
-import inspect
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -85,11 +84,15 @@ def _findings(snapshot: Snapshot, folder: str) -> Data:
     rules = dict.fromkeys(finding["rule"] for finding in findings)
     return {
         "findings": findings,
-        "manuals": {rule: inspect.cleandoc(RULES[rule].manual).partition("\n\n")[0] for rule in rules},
+        "manuals": {rule: _first_sentence(RULES[rule].manual) for rule in rules},
         "held": [
             {"path": path, "older": snapshot.is_outdated(path)} for path in snapshot.held if shown(path)
         ],
     }
+
+
+def _first_sentence(manual: str) -> str:
+    return " ".join(manual.split()).partition(". ")[0] + "."
 
 
 def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None) -> Data:

@@ -26,6 +26,13 @@ function scrollToAnchor(name) {
   (found.matches("span") ? found.parentElement : found).scrollIntoView();
 }
 
+/** Until a page is chosen, the reader opens at the front page, and the graph where there is most to see. */
+function firstPage(section) {
+  const pages = mostLinked(inScope(vault.pages));
+  const isFront = ({ path }) => /^(projects\/[^/]+\/)?(index|readme)\.md$/i.test(path);
+  return (section === "read" && pages.find(isFront)) || pages[0];
+}
+
 function show() {
   const [asked, query] = location.hash.slice(1).split(/\?(.*)/);
   const name = SECTIONS.has(asked) ? asked : "overview";
@@ -34,14 +41,14 @@ function show() {
   const path = options.get("page");
   const isAboutPage = name === "read" || name === "graph";
   const isMissing = path !== null && !byPath.has(path);
-  chosen.page = byPath.get(path) ?? chosen.page ?? (isAboutPage ? mostLinked(inScope(vault.pages))[0] : null);
+  chosen.page = byPath.get(path) ?? chosen.page ?? (isAboutPage ? firstPage(name) : null);
   // Going back must find the page that was on show, whatever has been chosen since.
   if (isAboutPage && path === null && chosen.page) history.replaceState(null, "", address(name, chosen.page));
   document.body.dataset.section = name;
   document.title = `${isAboutPage && chosen.page ? chosen.page.title : label} · ${TITLE}`;
   byId("main").replaceChildren(el("div.sheet", isMissing ? empty("No such page", `${path} is not in this view.`) : build()));
   showTabs(name);
-  markChosenPage();
+  markChosenPage()?.scrollIntoView({ block: "nearest" });
   scrollToAnchor(options.get("at"));
 }
 

@@ -46,6 +46,7 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+const largestGroups = (items, keyOf) => [...groupBy(items, keyOf)].sort((a, b) => b[1].length - a[1].length);
 const number = (value) => value.toLocaleString("en");
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 const joined = (nodes, separator = ", ") => nodes.filter(Boolean).flatMap((node, at) => (at ? [separator, node] : [node]));

@@ -77,11 +77,14 @@ function figure(centre, near, shown) {
 }
 
 function whatIsHidden(centre, near, shown) {
-  const cut = Math.max(0, near.size - MOST_NODES);
+  const far = shown.length - near.size;
   const hidden = vault.pages.length - 1 - shown.length;
+  const drawn = far < 0
+    ? `The ${MOST_NODES} best connected of ${number(near.size)} linked pages; ${number(-far)} are hidden.`
+    : `${counted(near.size, "linked page")}${far ? `, and ${number(far)} two steps away, drawn hollow` : ""}.`;
   return [
-    near.size ? `${counted(near.size, "page")} linked directly${shown.length > near.size ? `; ${number(shown.length - near.size)} two steps away, drawn hollow` : ""}.` : "No page in this view is linked with this one.",
-    hidden > 0 && ` ${counted(hidden, "page is", "pages are")} hidden${cut ? `, ${number(cut)} of them linked directly` : ""}.`,
+    near.size ? drawn : "No page in this view is linked with this one.",
+    near.size > 0 && far >= 0 && hidden > 0 && ` ${counted(hidden, "other page is", "other pages are")} hidden.`,
     centre.beyond > 0 && ` ${counted(centre.beyond, "linked page lies", "linked pages lie")} outside this scope.`,
   ];
 }

@@ -39,8 +39,10 @@ function troubleRow(path, place, ...explanation) {
   return el("li", el("div.row-head", pageLink(path), byPath.has(path) ? el("span.path", path + place) : place && el("span.path", `line ${place.slice(1)}`)), explanation);
 }
 
+const byRule = (findings) => largestGroups(findings, ({ rule }) => rule);
+
 function findingsByRule(findings) {
-  const groups = [...groupBy(findings, ({ rule }) => rule)].sort((a, b) => b[1].length - a[1].length);
+  const groups = byRule(findings);
   return groups.map(([rule, members]) =>
     el("details.panel.rule", { open: (findings.length <= 24 || groups.length === 1) && "" },
       el("summary", el("code", rule), badge(number(members.length), TONES[members[0].severity]), el("span", withCode(vault.health.manuals[rule]))),
@@ -73,7 +75,7 @@ function noticesFor({ path }) {
   const { findings, held, stale, drifted } = vault.health;
   const notices = [
     ...own(held).map((item) => ["Held", "bad", withCode(heldRemedy(item))]),
-    ...own(findings).map(({ severity, line, message, rule }) => [`Line ${line}`, TONES[severity], [withCode(message), " ", el("span.path", `${severity}: ${rule}`)]]),
+    ...own(findings).map(({ severity, line, message, rule }) => [`Line ${line}`, TONES[severity], [withCode(message), " ", el("code.rule-id", { title: severity }, rule)]]),
     ...own(stale).map((item) => ["Stale", "warn", withCode(staleRemedy(item))]),
     ...own(drifted).map((item) => ["Drifted", "warn", [withCode(driftRemedy(item)), commits(item)]]),
     ...successorsOf(path).map((successor) => ["Replaced", null, ["by ", pageLink(successor)]]),

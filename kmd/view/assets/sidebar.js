@@ -56,8 +56,10 @@ function showPages() {
 
 function markChosenPage() {
   byId("pages").querySelector("[aria-current]")?.removeAttribute("aria-current");
-  if (!["read", "graph"].includes(document.body.dataset.section)) return;
-  byId("pages").querySelector(`[data-page="${chosen.page?.position}"]`)?.setAttribute("aria-current", "page");
+  if (!["read", "graph"].includes(document.body.dataset.section)) return null;
+  const row = byId("pages").querySelector(`[data-page="${chosen.page?.position}"]`);
+  row?.setAttribute("aria-current", "page");
+  return row;
 }
 
 function filterBy(text) {

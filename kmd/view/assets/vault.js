@@ -46,7 +46,7 @@ function pageRow(page, section = "read") {
 }
 
 function legend(pages, withCounts = false) {
-  const kinds = [...groupBy(pages, (page) => page.kind)].sort((a, b) => b[1].length - a[1].length);
+  const kinds = largestGroups(pages, ({ kind }) => kind);
   const item = ([kind, members]) => el("li", dot(kind), kind, withCounts && el("span.count", number(members.length)));
   return list("ul.legend", kinds, item, 24);
 }

@@ -1,0 +1,35 @@
+import json
+import re
+import shutil
+
+from kmd.config.settings import load_config
+from kmd.index.refresh import consult
+from kmd.view.document import document
+from kmd.view.survey import survey
+from tests.support import REPOSITORY, Sandbox
+
+# A transparent GIF of one pixel.
+PIXEL = bytes.fromhex(
+    "47494638396101000100800000000000ffffff21f90401000000002c00000000010001000002024401003b"
+)
+
+
+def example(folder):
+    shutil.copytree(REPOSITORY / "examples/vault", folder / "vault")
+    (folder / ".kmd").mkdir()
+    return Sandbox(folder / "vault")
+
+
+def written(vault, scope=None):
+    config = load_config(str(vault.root))
+    return document(config, consult(config, lambda snapshot: survey(snapshot, scope, config.root)))
+
+
+def data_in(html, name="data"):
+    return json.loads(re.search(rf'id="{name}">(.*?)</script>'.encode(), html)[1])
+
+
+def body_of(vault, path, scope=None):
+    html = written(vault, scope)
+    paths = [page["path"] for page in data_in(html)["pages"]]
+    return data_in(html, "contents")["bodies"][paths.index(path)]

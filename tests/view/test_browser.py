@@ -1,0 +1,202 @@
+"""The page in a real browser. Any console error, dialog or request fails a test."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+
+from tests.support import adr, page
+from tests.view.browser import CHROMIUM, chromium
+from tests.view.support import PIXEL, example, written
+
+pytestmark = pytest.mark.skipif(
+    not (CHROMIUM and find_spec("playwright")) and not os.environ.get("CI"),
+    reason="the browser tests need Playwright, and chromium on PATH",
+)
+
+SECTIONS = ["overview", "health", "decisions", "work", "graph", "gates", "read"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def trouble():
+    seen = []
+    yield seen
+    assert seen == []
+
+
+@pytest.fixture
+def visit(browser, tmp_path, trouble):
+    context = browser.new_context(offline=True)
+    context.set_default_timeout(15_000)
+    file = tmp_path / "view.html"
+
+    def note_request(request):
+        if request.url != file.as_uri() and not request.url.startswith("data:"):
+            trouble.append(request.url)
+
+    def visit(vault, address="", scope=None):
+        file.write_bytes(written(vault, scope))
+        tab = context.new_page()
+        tab.on("console", lambda message: trouble.append(message.text))
+        tab.on("pageerror", lambda error: trouble.append(error.stack))
+        tab.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        tab.on("request", note_request)
+        tab.goto(f"{file.as_uri()}#{address}")
+        return tab
+
+    yield visit
+    context.close()
+
+
+def go(tab, section):
+    tab.click(f'#tabs a[href="#{section}"]')
+    tab.wait_for_selector(f'body[data-section="{section}"]')
+    return tab.inner_text("main")
+
+
+def wait_for_title(tab, title):
+    tab.locator("main .heading h1").get_by_text(title, exact=True).wait_for()
+
+
+def texts(tab, selector):
+    return tab.locator(selector).all_inner_texts()
+
+
+def test_a_walk_through_the_example_vault(visit, tmp_path):
+    tab = visit(example(tmp_path))
+    tab.fill("#filter", "FRÉED offer a")
+    assert texts(tab, "#pages a")[0] == "Offer a freed berth"
+    tab.keyboard.press("Enter")
+    wait_for_title(tab, "Offer a freed berth")
+    assert tab.locator(".prose input:checked").count() == 1
+
+    tab.click(".prose a:text('arrival window')")
+    wait_for_title(tab, "Arrival windows")
+    obsidian = tab.get_attribute("a:text('Open in Obsidian')", "href")
+    assert (
+        obsidian == "obsidian://open?vault=vault&file=projects%2Ftidewater%2Fspec%2Fspec-arrival-windows.md"
+    )
+
+    go(tab, "graph")
+    assert tab.inner_text(".centre") == "Arrival windows"
+    tab.click(".node:has-text('Store every time in UTC')")
+    wait_for_title(tab, "Store every time in UTC")
+    assert "Booking lifecycle" in texts(tab, '[data-anchor="backlinks"] a')
+    tab.go_back()
+    wait_for_title(tab, "Arrival windows")
+
+    assert "Blocked by Offer a freed berth" in go(tab, "work")
+    assert "Replaced by Lock berths in Redis" in go(tab, "decisions")
+    assert "git push -f origin main" in go(tab, "gates")
+    tab.select_option("#scope", "dockhand")
+    assert texts(tab, ".gate h2") == ["no-force-push"]
+
+
+def test_the_keyboard_is_enough(visit, vault):
+    vault.write("notes/a.md", page(title="Smørrebrød à la carte"))
+    vault.write("notes/b.md", page(title="Other"))
+    tab = visit(vault)
+    tab.keyboard.press("/")
+    tab.keyboard.type("smorrebrod a")
+    assert tab.inner_text("#matches") == "1 of 2 pages"
+    for key in ("ArrowDown", "Enter"):
+        tab.keyboard.press(key)
+    wait_for_title(tab, "Smørrebrød à la carte")
+    tab.keyboard.press("2")
+    wait_for_title(tab, "Health")
+
+
+def test_a_link_to_a_heading_block_or_footnote_scrolls_there(visit, vault):
+    gap = "\n\nfiller" * 60 + "\n\n"
+    vault.write("notes/a&b+c.md", page(f"{gap}## Far, *away*!{gap}Marked ^mark{gap}"))
+    links = "[[a&b+c#Far, away!|heading]] [[a&b+c#^mark|block]] note[^n]"
+    vault.write("notes/start.md", page(f"{links}{gap}[^n]: Footnote"))
+    tab = visit(vault, "read?page=notes/start.md")
+    for link, target in [("heading", "h2"), ("block", "p:has-text('Marked')"), ("[1]", "li")]:
+        tab.click(f".prose a:text-is('{link}')")
+        tab.wait_for_url("**at=*")
+        assert 0 < tab.locator(f".prose {target}").bounding_box()["y"] < tab.viewport_size["height"]
+        tab.go_back()
+
+
+def test_page_text_stays_text(visit, vault):
+    markup = "</script><script>alert(1)</script><img src=x onerror=alert(2)><!--<script>"
+    quoted = f'"{markup}"'
+    body = f"""{markup}-->
+
+[a](javascript:alert(3)) <a href="JavaScript:alert(4)">b</a> [c](data:text/html,x) <javascript:alert(5)>
+<b onclick=alert(6) style=color:red id=main>d</b> ![e](https://example.invalid/e.png) ![[pixel.gif]]
+<img src="//example.invalid/f.png"> <iframe src="https://example.invalid"></iframe> [[x"onclick="alert(7)]]
+"""
+    vault.write("notes/pixel.gif", PIXEL)
+    fields = {"title": quoted, "summary": quoted, "tags": f"[{quoted}]", "other": quoted}
+    name = "a'&#b" if os.name == "nt" else '"><img src=x onerror=alert(8)>'
+    vault.write(f"projects/shop/adr/{name}.md", adr(body, **fields))
+    vault.configure(
+        f"triggers_extra:\n  _all: [{{id: x, on: pretool, enforce: warn, tool: X, text: {quoted}}}]"
+    )
+    tab = visit(vault)
+    for section in ("decisions", "graph", "gates", "read"):
+        assert markup in go(tab, section)
+    assert "onclick" in go(tab, "health")
+    go(tab, "read")
+    assert tab.locator(".prose").locator("script, iframe, [href], [onclick], [style], [id]").count() == 0
+    assert tab.locator("img").evaluate_all("images => images.map((it) => it.dataset.file)") == [
+        "notes/pixel.gif"
+    ]
+    assert tab.locator("img").evaluate("async (image) => (await image.decode(), image.naturalWidth)") == 1
+
+
+def test_the_policy_stops_a_handler_that_got_through(visit, vault, trouble):
+    tab = visit(vault)
+    with tab.expect_console_message():
+        tab.evaluate("""() => {
+            document.body.innerHTML = '<b onclick="window.ran = true"></b>';
+            document.querySelector("b").click();
+        }""")
+    assert tab.evaluate("window.ran") is None
+    assert "Content Security Policy" in trouble.pop()
+
+
+def test_an_empty_vault_says_what_goes_where(visit, vault):
+    tab = visit(vault)
+    for section in SECTIONS:
+        assert any(words in go(tab, section) for words in (" yet", "Nothing to mend"))
+
+
+def test_a_finding_leads_to_its_page_and_line(visit, vault):
+    vault.write("notes/broken.md", page(title="Decision: keep it"))
+    vault.write("notes/latin.md", b"\xe9")
+    vault.write("projects/shop/adr/adr-a.md", adr("[[gone]]", supersedes="adr-a"))
+    tab = visit(vault)
+    for section in SECTIONS:
+        go(tab, section)
+    assert 'write title: "Decision: keep it"' in go(tab, "health")
+    tab.click(".rule a:text('broken')")
+    assert tab.inner_text("[data-faulty]") == "title: Decision: keep it"
+
+
+def test_a_cut_graph_says_how_much_is_hidden(visit, vault):
+    vault.write("notes/hub.md", page())
+    for number in range(50):
+        vault.write(f"notes/{number}.md", page("[[hub]]"))
+    tab = visit(vault, "graph")
+    assert tab.locator(".node").count() == 36
+    assert tab.inner_text(".heading p") == "The 36 best connected of 50 linked pages; 14 are hidden."
+    tab.click("button:text('Show more (30 left)')")
+    assert tab.locator('[data-anchor="backlinks"] a').count() == 40
+
+
+def test_a_narrow_window_never_scrolls_sideways(visit, tmp_path):
+    tab = visit(example(tmp_path))
+    for width in (320, 870):
+        tab.set_viewport_size({"width": width, "height": 640})
+        for section in SECTIONS:
+            go(tab, section)
+            assert tab.evaluate("document.documentElement.scrollWidth") <= width, section

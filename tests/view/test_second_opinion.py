@@ -1,0 +1,80 @@
+"""Two parsers, one meaning of "link": markdown-it-py must see the links that kmd's scanner sees.
+
+Comments are the exception: the reader takes those from the scanner, so here they show only that it can.
+"""
+
+import random
+
+import pytest
+
+from kmd.vault.markdown import scan
+from kmd.view import syntax
+from tests.support import REPOSITORY
+
+PARSER = syntax.parser()
+
+INLINES = [
+    *("[[@]]", "[[@|label]]", "[[dir/@#Head ing]]", "[[@#^block]]", "[[#@]]", "![[@.png]]", "[[ @ é ]]"),
+    *("[x](@.md)", "[x](@%20b.md#part)", "[x](<@ b.md>)", '[x](../@.md "title")', "![x](@.png)", "[x][ref]"),
+    *("[[x]](@.md)", "[![x](@.png)](@.md)", "[x](@\\(1\\).md)", "[x](@&amp;b.md)", "**[[@]]**", "==[[@]]=="),
+    *("`[[@]]`", "``a ` [x](@.md)``", "\\[[@]]", "\\\\[[@]]", "\\[x](@.md)", "$[[@]]$", "%% [[@]] %%"),
+    *("a<!-- [x](@.md) -->", "[x](https://example.com/@)", "<https://example.com/@>", "[[]]", "[[## @]]"),
+    *("[@]", "日本語", "word", "a < b", "[[@", "[x] (@.md)"),
+]
+BLOCKS = [
+    *(
+        "{}",
+        "{}\n{}",
+        "# {}",
+        "{}\n===",
+        "> {}\n> {}",
+        "> [!note] {}\n>\n> {}",
+        "- {}\n  - {}",
+        "1. {}\n\n   {}",
+    ),
+    *("- [ ] {}", "```\n{}\n```", "~~~md\n{}\n```\n{}\n~~~", "text\n\n    {}", "> ```\n> {}\n> ```"),
+    *(
+        "- a\n\n  ```\n  {}\n  ```",
+        "$$\n[[math]]\n$$",
+        "| a | b |\n|---|---|\n| [[cell\\|x]] | [x](cell.md) |",
+    ),
+]
+
+
+def generated(seed):
+    chance = random.Random(seed)
+
+    def line():
+        chosen = chance.choices(INLINES, k=chance.randint(1, 4))
+        return " ".join(part.replace("@", f"n{chance.randrange(1000)}") for part in chosen)
+
+    blocks = [block.format(line(), line()) for block in chance.choices(BLOCKS, k=6)]
+    return "\n\n".join([*blocks, "[ref]: defined.md\n"])
+
+
+def seen_by_markdown_it(text):
+    for block in PARSER.parse(syntax.uncommented(text)):
+        for token in block.children or ():
+            if token.type == "wikilink":
+                yield token.meta["link"]
+            elif token.type in ("link_open", "image"):
+                yield syntax.link_to(token.attrs.get("href", token.attrs.get("src")))
+
+
+def assert_agreement(text):
+    def named(links):
+        return [(link.style, link.target, link.fragment) for link in links if link]
+
+    found = named(scan(text).links)
+    assert named(seen_by_markdown_it(text)) == found, text
+    return len(found)
+
+
+def test_generated_pages():
+    assert sum(assert_agreement(generated(seed)) for seed in range(400)) > 2000
+
+
+@pytest.mark.parametrize("folder", ["examples/vault", "docs"])
+def test_written_pages(folder):
+    files = (REPOSITORY / folder).rglob("*.md")
+    assert sum(assert_agreement(file.read_text(encoding="utf-8")) for file in files)

@@ -1,0 +1,87 @@
+"""The view says what the other commands say."""
+
+import json
+
+from tests.support import CONFIG, adr, page
+from tests.view.support import data_in, example, written
+
+GATES = """\
+triggers_extra:
+  _all: [{id: no-rm, on: pretool, enforce: block, command: rm, reason: No.}]
+  blog: [{id: tone, on: prompt, enforce: inject, keywords: [post], text: Be brief.}]
+"""
+
+
+def test_findings_and_held_pages_are_those_of_validate(vault):
+    vault.write("notes/older.md", page())
+    vault.kmd("sync")
+    vault.write("notes/older.md", page("[[gone]]"))
+    vault.write("notes/new.md", "")
+    health = data_in(written(vault))["health"]
+    assert health["findings"] == vault.json("validate", "--format", "json", status=1)["findings"]
+    assert health["held"] == [
+        {"path": "notes/new.md", "older": False},
+        {"path": "notes/older.md", "older": True},
+    ]
+    assert health["manuals"]["dangling-link"] == "A wikilink in the body names no page."
+
+
+def test_stale_and_drifted_pages(vault):
+    vault.write("vault.yaml", CONFIG.replace("shop: {", "shop: {repo: ., "))
+    vault.write("notes/expired.md", page(stale_after="2026-01-03"))
+    vault.write("projects/shop/adr/adr-a.md", adr(applies_to="[src/**]"))
+    vault.write("src/a.py", "")
+    assert [each["path"] for each in data_in(written(vault))["health"]["unknown"]] == [
+        "projects/shop/adr/adr-a.md"
+    ]
+    vault.git("init")
+    for subject in ("Begin", "Move on"):
+        vault.write("src/a.py", subject)
+        vault.git("add", "src", "projects")
+        vault.git("commit", "-m", subject)
+    health = data_in(written(vault))["health"]
+    assert health["stale"] == [{"path": "notes/expired.md", "since": 1767398400}]
+    assert [commit["subject"] for commit in health["drifted"][0]["commits"]] == ["Move on"]
+
+
+def test_work_is_that_of_prime(tmp_path):
+    vault = example(tmp_path)
+    stories = {story["path"]: story for story in data_in(written(vault, "tidewater"))["stories"]}
+    briefed = vault.json("prime", "tidewater", "--json")["open_work"]
+    assert briefed
+    assert all(story.items() <= stories[story["path"]].items() for story in briefed)
+    assert [story["title"] for story in stories.values() if story["ready"]] == ["Offer a freed berth"]
+
+
+def test_gates_count_their_firings(vault):
+    vault.configure(GATES)
+    for call in "ab":
+        event = {"session_id": "s", "tool_use_id": call, "cwd": str(vault.root), "tool_name": "Bash"}
+        vault.kmd(
+            "hook",
+            "pretool",
+            "--harness",
+            "claude",
+            stdin=json.dumps(event | {"tool_input": {"command": "rm x"}}),
+        )
+    gates = data_in(written(vault))["gates"]
+    assert [(gate["id"], gate["scopes"], gate["times"], bool(gate["last"])) for gate in gates] == [
+        ("no-rm", ["shop", "blog", ""], 2, True),
+        ("tone", ["blog"], 0, False),
+    ]
+
+
+def test_a_scope_s_file_holds_nothing_of_another(vault):
+    vault.configure(GATES)
+    vault.write("projects/shop/adr/adr-a.md", adr("[[adr-b]]"))
+    vault.write("projects/blog/adr/adr-b.md", adr("Confidential [[gone]]", "blog", title="Confidential"))
+    html = written(vault, "shop")
+    assert [(each["path"], each["beyond"]) for each in data_in(html)["pages"]] == [
+        ("projects/shop/adr/adr-a.md", 1)
+    ]
+    assert not any(words in html for words in (b"Confidential", b"[[gone]]", b"Be brief", bytes(vault.root)))
+
+
+def test_obsidian_is_asked_for_the_folder_that_it_has_open(vault):
+    (vault / "../.obsidian").mkdir()
+    assert data_in(written(vault))["obsidian"] == {"vault": vault.root.parent.name, "folder": "vault"}
