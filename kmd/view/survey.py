@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from kmd.answers.drift import drift, expired
-from kmd.answers.work import CLOSED_STATUSES, READY_STATES, progress_of
+from kmd.answers.work import CLOSED_STATUSES, READY_STATES, open_work, progress_of
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.hooks.activity import activity
 from kmd.hooks.composition import effective
@@ -34,7 +34,7 @@ def survey(snapshot: Snapshot, scope: str | None, here: str | None = None) -> Su
         "pages": _cards(snapshot, pages, folder),
         "health": _findings(snapshot, folder) | _upkeep(snapshot, scope, folder, here),
         "decisions": [_decision(snapshot, page) for page in pages if _is_decision(page)],
-        "stories": [_story(snapshot, page) for page in pages if page.kind == "story"],
+        "stories": _stories(snapshot, [page for page in pages if page.kind == "story"]),
         "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
         "gates": _gates(snapshot.config, [scope] if scope else [*scopes, None]),
     }
@@ -118,14 +118,23 @@ def _decision(snapshot: Snapshot, page: Page) -> Data:
     }
 
 
-def _story(snapshot: Snapshot, page: Page) -> Data:
-    story = progress_of(snapshot, page)
-    closed = page.status in CLOSED_STATUSES or story["triage_state"] == "wontfix"
-    return story | {
-        "closed": closed,
-        "ready": not closed and story["triage_state"] in READY_STATES and not story["blocked_by"],
-        "category": page.text("category"),
+def _stories(snapshot: Snapshot, stories: list[Page]) -> list[Data]:
+    """A story is ready only if `prime` would offer it."""
+    ready = {
+        story["path"]
+        for scope in {paths.scope_of(page.path) for page in stories}
+        for story in open_work(snapshot, scope)
+        if story["triage_state"] in READY_STATES and not story["blocked_by"]
     }
+    return [
+        {
+            **progress_of(snapshot, page),
+            "ready": page.path in ready,
+            "closed": page.status in CLOSED_STATUSES or page.text("triage_state") == "wontfix",
+            "category": page.text("category"),
+        }
+        for page in stories
+    ]
 
 
 def _intent(snapshot: Snapshot, page: Page) -> Data:

@@ -34,7 +34,10 @@ def parser() -> MarkdownIt:
     md = _Parser("commonmark", {"tasklists": True, "xhtmlOut": False})
     md.enable(["table", "strikethrough"]).disable("html_block")
     md.use(footnote_plugin, always_match_refs=False)
-    md.use(dollarmath_plugin, allow_labels=False, allow_space=False, double_inline=True)
+    # A blank line ends the search for a closing `$$`, which would otherwise take quadratic time.
+    md.use(
+        dollarmath_plugin, allow_labels=False, allow_space=False, allow_blank_lines=False, double_inline=True
+    )
     md.inline.ruler.before("link", "wikilink", _wikilink)
     md.inline.ruler.push("highlight", _highlight)
     md.inline.ruler.push("block_id", _block_id)

@@ -12,9 +12,9 @@ const byNewer = groupBy(replacements, ({ newer }) => newer);
 const successorsOf = (path) => [...new Set(byOlder.get(path)?.map(({ newer }) => newer))];
 const predecessorsOf = (path) => [...new Set(byNewer.get(path)?.map(({ older }) => older))];
 
-const isReplaced = ({ path }) => byOlder.has(path) || ["superseded", "archived"].includes(byPath.get(path).status);
+const isRetired = ({ path }) => byOlder.has(path) || stalePaths.has(path) || ["superseded", "archived"].includes(byPath.get(path).status);
 const decisionsInScope = () =>
-  inScope(vault.decisions).sort((a, b) => (b.date ?? 0) - (a.date ?? 0) || isReplaced(a) - isReplaced(b));
+  inScope(vault.decisions).sort((a, b) => (b.date ?? 0) - (a.date ?? 0) || isRetired(a) - isRetired(b));
 
 /** For each row, its chain: the first and last rows of it, and a lane that is free between them. */
 function chainsOf(decisions) {
@@ -44,13 +44,13 @@ function timeline(decisions) {
     const row = decisions.indexOf(decision);
     const page = byPath.get(decision.path);
     const passing = lines.filter(({ first, last }) => first <= row && row <= last);
-    return el("li", { "data-replaced": isReplaced(decision) },
+    return el("li", { "data-retired": isRetired(decision) },
       el("time", decision.date == null ? "Undated" : day(decision.date)),
       el("div.lanes",
         passing.map(({ lane, first, last }) => el("i", { style: { "--lane": lane }, "data-first": row === first, "data-last": row === last })),
         el("b", { style: { "--lane": chains[row].lane } })),
       el("div.entry",
-        el("div.row-head", pageLink(page.path), statusBadge(page)),
+        el("div.row-head", pageLink(page.path), statusBadge(page), staleBadge(page)),
         page.summary && el("p", page.summary),
         related("Replaces ", predecessorsOf(page.path)),
         related("Replaced by ", successorsOf(page.path))));
@@ -63,7 +63,7 @@ function timeline(decisions) {
 function decisionsSection() {
   const decisions = decisionsInScope();
   if (!decisions.length) return [heading("Decisions"), empty("No decisions yet", "Pages of the kind `adr` appear here, with what replaced them.")];
-  const replaced = decisions.filter(isReplaced).length;
-  const lede = `${number(decisions.length - replaced)} standing, ${number(replaced)} replaced or archived. A line joins a decision to those that it replaced.`;
+  const replaced = decisions.filter(isRetired).length;
+  const lede = `${number(decisions.length - replaced)} standing, ${number(replaced)} replaced, archived or stale. A line joins a decision to those that it replaced.`;
   return [heading("Decisions", lede), timeline(decisions)];
 }

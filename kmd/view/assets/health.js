@@ -1,6 +1,8 @@
 // What is broken, held, stale or drifted, and what to do about it.
 
 const TONES = { error: "bad", warning: "warn" };
+const stalePaths = new Set(vault.health.stale.map(({ path }) => path));
+const staleBadge = ({ path }) => stalePaths.has(path) && badge("stale", "warn");
 
 function healthInScope() {
   const { findings, held, stale, drifted, unknown } = vault.health;

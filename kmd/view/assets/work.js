@@ -24,10 +24,9 @@ function progress(story) {
 }
 
 function storyCard(story) {
-  const isStale = vault.health.stale.some(({ path }) => path === story.path);
   const marks = [
     story.category === "bug" && badge("bug", "bad"),
-    isStale && badge("stale", "warn"),
+    staleBadge(story),
     story.closed && badge(story.triage_state === "wontfix" ? "wontfix" : byPath.get(story.path).status),
   ];
   return el("li.panel.story",
