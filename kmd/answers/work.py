@@ -5,10 +5,12 @@ from typing import Any
 
 from kmd.index import versions
 from kmd.index.snapshot import Snapshot
+from kmd.text.timestamps import DAY, instant
 from kmd.vault.page import Page
 
 CLOSED_STATUSES = ("archived", "superseded")
 READY_STATES = ("ready-for-agent", "ready-for-human")
+STALE_AFTER_DAYS = 30
 
 
 def open_work(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
@@ -31,6 +33,20 @@ def progress_of(snapshot: Snapshot, story: Page) -> dict[str, Any]:
         ],
         "slices": len(slices),
         "unticked": [task.text for task in slices if not task.done],
+    }
+
+
+def stale_stories(snapshot: Snapshot, scope: str) -> dict[str, float]:
+    """Those that have long been ready for an agent and are not begun, each with its last update."""
+    cutoff = time.time() - STALE_AFTER_DAYS * DAY
+    return {
+        page.path: updated
+        for page in snapshot.current_pages(f"projects/{scope}/plan/")
+        if page.path.rpartition("/")[2].startswith("story-")
+        and (page.text("triage_state"), page.text("status")) == ("ready-for-agent", "active")
+        and "\n- [x]" not in f"\n{page.body}".lower()
+        and (updated := instant(page.updated)) is not None
+        and updated < cutoff
     }
 
 

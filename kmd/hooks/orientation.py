@@ -19,7 +19,6 @@ _REORIENT = (
     "compaction dropped detail. Call `prime` again (or run `kmd prime {scope}`), "
     "and save any findings that are not yet in the vault."
 )
-_STALE_AFTER_DAYS = 30
 _SAME_EVENT_WITHIN = 2  # seconds
 
 
@@ -68,23 +67,15 @@ def _line(at: Situation, scope: str, compacted: bool) -> str:
 
 
 def _backlog(snapshot: "Snapshot", scope: str) -> str:
-    from kmd.text.timestamps import DAY, instant
+    from kmd.answers.work import STALE_AFTER_DAYS, stale_stories
 
-    cutoff = time.time() - _STALE_AFTER_DAYS * DAY
-    stale = sum(
-        page.path.rpartition("/")[2].startswith("story-")
-        and (page.text("triage_state"), page.text("status")) == ("ready-for-agent", "active")
-        and "\n- [x]" not in f"\n{page.body}".lower()
-        and (updated := instant(page.updated)) is not None
-        and updated < cutoff
-        for page in snapshot.current_pages(f"projects/{scope}/plan/")
-    )
+    stale = len(stale_stories(snapshot, scope))
     intents = f"projects/{scope}/intent/"
     drafts = sum(
         "/" not in page.path.removeprefix(intents) and page.text("status") == "draft"
         for page in snapshot.current_pages(intents)
     )
-    criteria = f"(ready-for-agent, no slice ticked, not updated for {_STALE_AFTER_DAYS} days)"
+    criteria = f"(ready-for-agent, no slice ticked, not updated for {STALE_AFTER_DAYS} days)"
     parts = [f"{counted(stale, 'stale story', 'stale stories')} {criteria}"] if stale else []
     parts += [counted(drafts, "draft intent")] if drafts else []
     return (

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from kmd.answers.drift import drift, expired
-from kmd.answers.work import CLOSED_STATUSES, READY_STATES, open_work, progress_of
+from kmd.answers.work import CLOSED_STATUSES, READY_STATES, open_work, progress_of, stale_stories
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.hooks.activity import activity
 from kmd.hooks.composition import effective
@@ -98,6 +98,9 @@ def _first_sentence(manual: str) -> str:
 def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None) -> Data:
     drifted, unknown = drift(snapshot, here, [scope] if scope else None)
     stale: list[Data] = [{"path": path, "since": instant(since)} for path, since in expired(snapshot).items()]
+    for name in [scope] if scope else snapshot.config.scopes:
+        stories = stale_stories(snapshot, name).items()
+        stale += [{"path": path, "since": since, "story": True} for path, since in stories]
     return {
         "stale": [each for each in stale if each["path"].startswith(folder)],
         "drifted": [{"path": path, **found._asdict()} for path, found in drifted.items()],

@@ -30,6 +30,10 @@ def test_stale_and_drifted_pages(vault):
     vault.write("vault.yaml", CONFIG.replace("shop: {", "shop: {repo: ., "))
     vault.write("notes/expired.md", page(stale_after="2026-01-03"))
     vault.write("projects/shop/adr/adr-a.md", adr(applies_to="[src/**]"))
+    waiting = adr(
+        kind="story", triage_state="ready-for-agent", parent="adr-a", category="bug", blocked_by="[]"
+    )
+    vault.write("projects/shop/plan/a/story-1.md", waiting)
     vault.write("src/a.py", "")
     assert [each["path"] for each in data_in(written(vault))["health"]["unknown"]] == [
         "projects/shop/adr/adr-a.md"
@@ -40,7 +44,10 @@ def test_stale_and_drifted_pages(vault):
         vault.git("add", "src", "projects")
         vault.git("commit", "-m", subject)
     health = data_in(written(vault))["health"]
-    assert health["stale"] == [{"path": "notes/expired.md", "since": 1767398400}]
+    assert health["stale"] == [
+        {"path": "notes/expired.md", "since": 1767398400},
+        {"path": "projects/shop/plan/a/story-1.md", "since": 1767312000, "story": True},
+    ]
     assert [commit["subject"] for commit in health["drifted"][0]["commits"]] == ["Move on"]
 
 
