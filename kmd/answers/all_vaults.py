@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from kmd.answers.search import Answer, Query, search
-from kmd.config import pointers
+from kmd.config.locate import default_vault_root
 from kmd.config.settings import load_config
 from kmd.errors import CodedError, KmdError
 from kmd.index.refresh import consult
@@ -26,7 +26,7 @@ def search_all(root: str, ask: Ask, query: Query) -> Answer:
     except CodedError as error:
         refusal = error
     try:
-        if (other := _default_vault()) != root:
+        if (other := default_vault_root()) != root:
             answers[other] = consult(load_config(other), lambda snapshot: search(snapshot, query))
     except CodedError:
         pass
@@ -35,12 +35,6 @@ def search_all(root: str, ask: Ask, query: Query) -> Answer:
     if refusal and not answers:
         raise refusal
     return _merged(answers, query, notes)
-
-
-def _default_vault() -> str:
-    if root := pointers.default_vault() or os.environ.get("WIKI_VAULT"):
-        return os.path.realpath(os.path.expanduser(root))
-    raise KmdError("none is set; `kmd config set default_vault <path>` sets one")
 
 
 def _merged(answers: dict[str, Answer], query: Query, notes: list[str]) -> Answer:

@@ -1,7 +1,6 @@
 """What is asked of a search, and which pages its filters let through."""
 
 import json
-import re
 import time
 from functools import cache
 from typing import NamedTuple
@@ -9,10 +8,9 @@ from typing import NamedTuple
 from kmd.answers.common import check_scope
 from kmd.errors import CodedError, KmdError
 from kmd.index.snapshot import Snapshot
-from kmd.text.timestamps import DAY, instant
+from kmd.text.timestamps import DAY, instant, span
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_UNITS = {"h": DAY // 24, "d": DAY, "w": 7 * DAY}
 
 
 class Query(NamedTuple):
@@ -84,8 +82,8 @@ def _tagged(rows: list[tuple[int, str]], tag: str, aliases: dict[str, str]) -> l
 def _moment(since: str, now: float) -> float:
     """Days begin at 00:00 UTC, as they do in pages."""
     text = since.strip().lower()
-    if span := re.fullmatch(r"([0-9]{1,6}) ?([hdw])", text):
-        return now - int(span[1]) * _UNITS[span[2]]
+    if (seconds := span(text)) is not None:
+        return now - seconds
     weekday = time.gmtime(now).tm_wday
     days_ago = {"today": 0, "yesterday": 1} | {day: (weekday - n) % 7 for n, day in enumerate(_WEEKDAYS)}
     if text in days_ago:

@@ -13,8 +13,7 @@ from kmd.answers.work import open_work
 from kmd.config.scope import scope_at
 from kmd.config.settings import Config
 from kmd.index.snapshot import Snapshot
-from kmd.text.timestamps import instant
-from kmd.vault import paths
+from kmd.vault import memory, paths
 from kmd.vault.page import Page
 
 Data = dict[str, Any]
@@ -84,8 +83,7 @@ def _front_page(snapshot: Snapshot, scope: str | None, name: str) -> Page | None
     path = f"projects/{scope}/{name}.md"
     is_held = name != "primer" and (path in snapshot.held or snapshot.is_outdated(path))
     page = snapshot.published_page(path) if is_held else snapshot.current_page(path)
-    stale_at = instant(page.text("stale_after")) if page else None
-    return page if stale_at is None or stale_at > time.time() else None
+    return page if page and not memory.is_stale(page, time.time()) else None
 
 
 def _rows(snapshot: Snapshot, query: str, scope: str | None, **others: str) -> list[Any]:

@@ -29,6 +29,8 @@ COMMANDS = {
     "prime": Command("prime", "Read", ignores_surplus=True),
     "resource": Command("resource", "Read", ignores_surplus=True),
     "view": Command("view", "Read"),
+    "remember": Command("remember", "Remember"),
+    "reflect": Command("reflect", "Remember"),
     "mcp": Command("mcp", "Serve agents", ignores_surplus=True),
 }
 

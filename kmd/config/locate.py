@@ -30,6 +30,13 @@ def locate(positional: str | None, project: str | None, default_root: str | None
     raise NoVaultError
 
 
+def default_vault_root() -> str:
+    """The machine's own vault, whatever project is at hand."""
+    if root := pointers.default_vault() or os.environ.get("WIKI_VAULT"):
+        return os.path.realpath(os.path.expanduser(root))
+    raise KmdError("no default vault is set; `kmd config set default_vault <path>` sets one")
+
+
 def ancestors(folder: str) -> Iterator[str]:
     """The folder, then each one above it."""
     yield folder

@@ -109,7 +109,7 @@ class Store:
         if self.path is None:
             yield
             return
-        with _locked(os.path.dirname(self.path)):
+        with locked(os.path.dirname(self.path)):
             yield
 
 
@@ -143,7 +143,7 @@ def reset(root: str) -> bool:
     folder = os.path.dirname(index_path(root))
     if not os.path.isdir(folder) or os.path.realpath(folder) != folder:
         return False
-    with _locked(folder):
+    with locked(folder):
         files = [entry.path for entry in os.scandir(folder) if not entry.is_dir(follow_symlinks=False)]
         for file in sorted(files, reverse=True):
             if not file.endswith(".lock"):
@@ -156,7 +156,7 @@ def reset(root: str) -> bool:
 
 
 @contextmanager
-def _locked(folder: str) -> Iterator[None]:
+def locked(folder: str) -> Iterator[None]:
     path = os.path.join(folder, "index.lock")
     deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:

@@ -8,6 +8,7 @@ _SHAPE = re.compile(
     r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII
 )
 DAY = 86_400
+_UNITS = {"h": DAY // 24, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 
 
 @lru_cache(maxsize=128)
@@ -20,6 +21,12 @@ def instant(text: str) -> float | None:
     except ValueError:
         return None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def span(text: str) -> int | None:
+    """The seconds in `36h`, `7d`, `2w` or `1y`."""
+    found = re.fullmatch(r"([0-9]{1,6}) ?([hdwy])", text.strip().lower())
+    return int(found[1]) * _UNITS[found[2]] if found else None
 
 
 def is_bare_date(text: str) -> bool:

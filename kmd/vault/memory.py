@@ -1,8 +1,10 @@
 """The fields that make a page a memory, tie it to code, or end its life."""
 
 import re
+import unicodedata
 
 from kmd.match import governed
+from kmd.text.timestamps import instant
 from kmd.vault.page import Page
 
 MEMORY_TYPES = FACT, DECISION, CONSTRAINT, BELIEF, QUESTION, EPISODE = (
@@ -29,11 +31,13 @@ def confidence(page: Page) -> float | None:
 
 
 def written_globs(page: Page) -> list[str]:
-    """`applies_to: a, b` is a list, as it is for tags. A comma within braces is the glob's own."""
     if not (written := page.fields.get("applies_to")):
         return []
-    if not isinstance(written, str):
-        return page.texts("applies_to")
+    return split_globs(written) if isinstance(written, str) else page.texts("applies_to")
+
+
+def split_globs(written: str) -> list[str]:
+    """`a, b` is a list, as it is for tags. A comma within braces is the glob's own."""
     return [glob for part in re.split(r",(?![^{}]{0,500}\})|\n", written) if (glob := part.strip())]
 
 
@@ -46,3 +50,13 @@ def applies_to(page: Page) -> list[str]:
 def is_retired(page: Page) -> bool:
     """A page is *live* until it is retired or its `stale_after` has passed."""
     return page.status.lower().startswith(_RETIRED_STATUSES) or bool(page.references("superseded_by"))
+
+
+def is_stale(page: Page, now: float) -> bool:
+    stale_at = instant(page.text("stale_after"))
+    return stale_at is not None and stale_at <= now
+
+
+def normalised(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or a closing full stop."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split()).rstrip(".。")

@@ -127,7 +127,7 @@ def test_the_default_vault_is_searched_only_when_asked(vault, tmp_path):
     personal.write("vault.yaml", personal.read("vault.yaml").replace("blog:", "diary:"))
     personal.write("projects/diary/adr/adr-mine.md", adr("Walrus tusks.", "diary"))
     notes(vault, ours="Walrus.")
-    assert "none is set" in vault.json("search", "walrus", "--all-vaults")["notes"][0]
+    assert "no default vault is set" in vault.json("search", "walrus", "--all-vaults")["notes"][0]
 
     vault.kmd("config", "set", "default_vault", personal.root)
     assert names(vault.json("search", "walrus tusks")) == ["ours"]

@@ -1,0 +1,91 @@
+"""Pointers, recall, drift, remember and reflect, where 1,000 pages govern code that has a history."""
+
+import json
+import subprocess
+from collections.abc import Callable, Iterator
+from itertools import count
+
+from benchmarks.bench import Bench, Result
+from benchmarks.core import Server
+from benchmarks.make_vault import SCOPE, Words
+
+_GOVERNING = 1000
+_COMMITS = 30
+
+
+def steps(bench: Bench) -> Iterator[Result]:
+    words, serials = Words(bench.seed), count()
+    titles = _tie_to_code(bench)
+
+    def hook(event: str, expected: str, session: str, **fields: object) -> None:
+        """An empty `expected` means silence."""
+        ids = {"session_id": session, "tool_use_id": f"call-{next(serials)}", "cwd": str(bench.project)}
+        said = bench.run("hook", event, "--harness", "claude", stdin=json.dumps(ids | fields))
+        if expected not in said or bool(said) != bool(expected):
+            raise RuntimeError(f"kmd hook {event} said {said!r}")
+
+    def call(expected: str, tool: str, key: str, text: str) -> Callable[[], None]:
+        modules = count()
+        return lambda: hook(
+            "pretool", expected, text, tool_name=tool, tool_input={key: text.format(next(modules))}
+        )
+
+    def prompt() -> None:
+        number = next(serials)
+        hook("prompt", "Wiki pages", f"s{number}", prompt=f"Tell me of {titles[number % len(titles)]}")
+
+    read, shell = ("Read", "file_path"), ("Bash", "command")
+    yield bench.time("hook pretool, a file that no page governs", call("", *read, "lib/{}.py"), 2.8)
+    yield bench.time("hook pretool, a pointer", call("governed", *read, "src/m{}/a.py"), 2.8)
+    yield bench.time("hook pretool, a shell line with no pointer", call("", *shell, "cat lib/{}.py"), 2.8)
+    yield bench.time(
+        "hook pretool, a shell line's pointer", call("governed", *shell, "cat src/m{}/a.py"), 4.5
+    )
+    yield bench.time("hook prompt, with recall", prompt, {1000: 7})
+    if "[drifted]" not in bench.run("prime", SCOPE):
+        raise RuntimeError("prime marks no page as drifted")
+    yield bench.time("kmd prime, with drift", lambda: bench.run("prime", SCOPE), {1000: 19, 10_000: 24})
+    yield bench.time(
+        "kmd prime, after a commit",
+        lambda: bench.run("prime", SCOPE),
+        before=lambda: _commit(bench, next(serials)),
+    )
+    server = Server(bench)
+    try:
+        yield bench.time("MCP prime, with drift", lambda: server.call("prime", scope=SCOPE), 2.5)
+    finally:
+        server.close()
+    yield bench.time("kmd reflect", lambda: bench.run("reflect"), {10_000: 400}, slow=True)
+    yield bench.time("kmd remember", lambda: bench.run("remember", words(12)))
+
+
+def _tie_to_code(bench: Bench) -> list[str]:
+    """Pages of the first scope and of none come first, as they govern this code. Returns their titles."""
+    pages = [page for page in sorted(bench.vault.rglob("*.md")) if page.name != "primer.md"]
+    others = [page for page in pages if "projects" in page.parts[-5:] and SCOPE not in page.parts]
+    ours = sorted(set(pages) - set(others), key=lambda page: (SCOPE not in page.parts, page))
+    titles = []
+    for number, page in enumerate([*ours, *others][:_GOVERNING]):
+        _, title, rest = page.read_text(encoding="utf-8").split("\n", 2)
+        globs = json.dumps([f"src/m{number}/**", f"**/test_m{number}.py"])
+        page.write_text(f"---\n{title}\napplies_to: {globs}\n{rest}", encoding="utf-8")
+        (bench.project / f"src/m{number}").mkdir(parents=True)
+        (bench.project / f"src/m{number}/a.py").write_text("pass\n", encoding="utf-8")
+        titles.append(json.loads(title.removeprefix("title: ")))
+    with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
+        config.write("recall: {budget: 2048}\n")
+    _git(bench, "add", "src", "vault")
+    for number in range(_COMMITS):
+        _commit(bench, number)
+    bench.run("sync")
+    return titles[: len(ours)]
+
+
+def _commit(bench: Bench, number: int) -> None:
+    (bench.project / f"src/m{number % _COMMITS}/a.py").write_text(f"# {number}\n", encoding="utf-8")
+    _git(bench, "commit", "--quiet", "--all", "--message", f"Change {number}")
+
+
+def _git(bench: Bench, *arguments: str) -> None:
+    settings = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"]
+    subprocess.run(["git", *settings, *arguments], cwd=bench.project, check=True)

@@ -1,0 +1,99 @@
+"""Pages that say nearly the same, found without comparing every pair."""
+
+from binascii import crc32
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from kmd.index.stop_words import STOP_WORDS
+from kmd.match import words
+from kmd.vault import memory, paths
+from kmd.vault.page import Page
+
+NEAR = 0.6  # the share of features that near-duplicates have in common
+
+_SHORT = 60  # words; one edit spoils too many of a shorter text's runs of three
+_SKETCH = 64
+_PROBES = 8
+_MOST_RIVALS = 6  # for one probe
+
+
+class Group(NamedTuple):
+    paths: list[str]
+    similarity: float  # of the least alike pair that joined it
+
+
+def exact_key(page: Page) -> tuple[object, ...]:
+    """Equal for pages of which one can stand for the other. A note's title may be a mere label."""
+    body = page.body.strip()
+    card = (page.title, page.summary, page.status) if page.kind != "note" or not body else ()
+    type = memory.memory_type(page)
+    return paths.location_of(page.path), page.kind, type, card, memory.normalised(body) if type else body
+
+
+def statement(page: Page) -> str:
+    """What a page says, with its title only where it has little else."""
+    return (
+        page.body
+        if len(page.body) > len(page.summary) // 2 + 8
+        else f"{page.title}\n{page.summary}\n{page.body}"
+    )
+
+
+def sketch(text: str) -> frozenset[int]:
+    """A sample of the text's features that similar texts draw alike: those with the smallest hashes."""
+    split = words.split(text)
+    if len(split) < _SHORT:
+        kept = [word for word in split if word not in STOP_WORDS]
+        return frozenset(crc32(stem.encode()) for stem in words.stems(kept))
+    hashes = list(map(crc32, map(str.encode, split)))
+    return frozenset(sorted(set(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False))))[:_SKETCH])
+
+
+def similarity(first: frozenset[int], second: frozenset[int]) -> float:
+    """The Jaccard index; an estimate of it, for long texts."""
+    if not (shared := first & second):
+        return 0
+    if len(first) < _SKETCH and len(second) < _SKETCH:
+        return len(shared) / len(first | second)
+    sample = sorted(first | second)[:_SKETCH]
+    return len(shared.intersection(sample)) / len(sample)
+
+
+def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) -> list[Group]:
+    leaders = list(range(len(names)))
+
+    def leader(page: int) -> int:
+        while leaders[page] != page:
+            leaders[page] = leaders[leaders[page]]
+            page = leaders[page]
+        return page
+
+    least: dict[int, float] = {}
+    for page, rivals in _rivals(sketches):
+        for rival in rivals:
+            ours, theirs = leader(page), leader(rival)
+            if ours != theirs and (alike := similarity(sketches[page], sketches[rival])) >= NEAR:
+                leaders[ours] = theirs
+                least[theirs] = min(alike, least.pop(ours, 1), least.get(theirs, 1))
+    members: dict[int, list[str]] = {}
+    for page, name in enumerate(names):
+        members.setdefault(leader(page), []).append(name)
+    return sorted(Group(sorted(members[page]), round(alike, 2)) for page, alike in least.items())
+
+
+def _rivals(sketches: Sequence[frozenset[int]]) -> Iterator[tuple[int, Iterable[int]]]:
+    """For each page, a few earlier ones that share its rarest features, as a near-duplicate would."""
+    counts = Counter(chain.from_iterable(sketches))
+    common = {feature for feature, count in counts.items() if count > 1}
+    holders: dict[int, list[int]] = {}
+    for page, features in enumerate(sketches):
+        if len(shared := features & common) >= NEAR * len(features):
+            probes = sorted(sorted(shared), key=counts.__getitem__)[:_PROBES]
+            yield (
+                page,
+                sorted({rival for probe in probes for rival in holders.get(probe, [])[-_MOST_RIVALS:]}),
+            )
+            for probe in probes:
+                holders.setdefault(probe, []).append(page)

@@ -1,0 +1,97 @@
+"""`kmd remember`."""
+
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kmd.answers.pointers import openable
+from kmd.answers.prime import choose_scope
+from kmd.cli.common import VaultArgument, ask, find_config, project_folder, say, warn
+from kmd.config.locate import default_vault_root
+from kmd.config.scope import code_root
+from kmd.config.settings import Config, load_config
+from kmd.edit import remember as edit
+from kmd.edit.files import write_atomically
+from kmd.edit.memory_text import Memory
+from kmd.errors import CodedError, UsageError
+from kmd.text.timestamps import instant, span
+
+_FAR_FUTURE = 250e9  # in the year 9892
+
+
+def remember(
+    text: Annotated[str, typer.Argument(help="One thing, in quotes. `-` reads it from stdin.")],
+    vault: VaultArgument = None,
+    type: Annotated[
+        str | None,
+        typer.Option("--as", help="fact (the default), decision, constraint, belief, question or episode."),
+    ] = None,
+    scope: Annotated[str, typer.Option(help="By default, the scope of this repository.")] = "",
+    confidence: Annotated[float | None, typer.Option(help="From 0 to 1.")] = None,
+    ttl: Annotated[str | None, typer.Option(help="How long it holds: 12h, 30d, 2w, or until a date.")] = None,
+    source: Annotated[str | None, typer.Option(help="Where it was learnt.")] = None,
+    applies_to: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="The files that it governs. May be repeated.")
+    ] = None,
+    id: Annotated[str | None, typer.Option(help="A name. Using it again revises the same page.")] = None,
+    personal: Annotated[
+        bool, typer.Option("--personal", help="Write to this machine's default vault.")
+    ] = False,
+) -> None:
+    """Record one thing worth keeping, as a note. Prints its path."""
+    if personal and vault:
+        raise UsageError("give either a vault or --personal")
+    if text == "-":
+        text = sys.stdin.buffer.read().decode(errors="surrogateescape")
+    wanted = Memory(
+        text, type and type.lower(), None, confidence, _expiry(ttl), source, tuple(applies_to or ()), id
+    )
+    wanted = edit.checked(wanted)
+    config = load_config(default_vault_root()) if personal else find_config(vault)
+    wanted = wanted._replace(scope=(scope or None) if personal else _scope(config, scope))
+    wanted = wanted._replace(applies_to=tuple(_from_root(config, wanted, glob) for glob in wanted.applies_to))
+    with edit.taking_turns(config):
+        done = ask(config, lambda snapshot: edit.remember(snapshot, wanted))
+        if done.after != done.before:
+            write_atomically(Path(config.root, done.path), done.after)
+    say(openable(config.root, done.path, os.getcwd()))
+    if done.before:
+        changed = (
+            f"revised; it said: {done.replaced}" if done.replaced else "already remembered; fields updated"
+        )
+        warn("already remembered" if done.after == done.before else changed)
+    for path in done.similar:
+        warn(f"similar: {openable(config.root, path, os.getcwd())}")
+
+
+def _scope(config: Config, asked: str) -> str | None:
+    try:
+        return choose_scope(config, asked, project_folder())
+    except CodedError:
+        if asked:
+            raise
+    warn("this folder is in no scope's repo, so the memory is for all scopes; --scope chooses one")
+    return None
+
+
+def _expiry(ttl: str | None) -> float | None:
+    if ttl is None:
+        return None
+    now = time.time()
+    moment = now + seconds if (seconds := span(ttl)) else instant(ttl.strip())
+    if moment is None or not now < moment < _FAR_FUTURE:
+        raise UsageError(f'--ttl cannot be "{ttl}"; give a span (12h, 30d, 2w) or a date in the future')
+    return moment
+
+
+def _from_root(config: Config, wanted: Memory, glob: str) -> str:
+    """Agents know files by their absolute paths, which would match nothing in another clone."""
+    root = code_root(config, wanted.scope, project_folder()) if os.path.isabs(glob) else None
+    for form in (glob, os.path.realpath(glob)):
+        if root and form.startswith(inside := os.path.join(root, "")):
+            return form.removeprefix(inside).replace(os.sep, "/")
+    return glob

@@ -1,0 +1,163 @@
+"""Record one memory as one note."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
+from typing import NamedTuple
+
+from kmd.answers import duplicates
+from kmd.answers.common import check_length, check_scope
+from kmd.config.settings import Config
+from kmd.config.state import state_folder
+from kmd.edit import yaml_text
+from kmd.edit.memory_text import Memory, new_page, revised_page, says
+from kmd.errors import KmdError, UsageError
+from kmd.index.ranking import rank
+from kmd.index.schema import LIVE
+from kmd.index.snapshot import Snapshot
+from kmd.index.store import locked
+from kmd.match import governed, words
+from kmd.rules import engine
+from kmd.rules.finding import Finding, errors_among
+from kmd.rules.neighbours import Neighbours
+from kmd.text.spelling import suggest
+from kmd.vault import memory
+from kmd.vault.library import Library
+from kmd.vault.page import Page
+from kmd.vault.parse import parse_page, read_bytes
+
+_TAG = "memory"
+_LONGEST_SLUG = 48  # bytes
+_MOST_SIMILAR = 3
+_SIMILAR = 0.5
+
+
+class Remembered(NamedTuple):
+    path: str
+    before: bytes | None  # None for a new page
+    after: bytes
+    replaced: str | None  # what a page with this id said until now
+    similar: list[str]
+
+
+def checked(wanted: Memory) -> Memory:
+    """With its text tidied. Raises UsageError for what cannot be remembered."""
+    text = wanted.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise UsageError("there is nothing to remember; give the text in quotes")
+    check_length("text", text)
+    for written in (text, wanted.source or "", wanted.id or "", *wanted.applies_to):
+        if "\0" in written or any("\ud800" <= character <= "\udfff" for character in written):
+            raise UsageError(f"{written[:40]!a} is not UTF-8 text")
+    if wanted.type is not None and wanted.type not in memory.MEMORY_TYPES:
+        raise UsageError(f'--as cannot be "{wanted.type}"; {suggest(wanted.type, memory.MEMORY_TYPES)}')
+    if wanted.confidence is not None and not 0 <= wanted.confidence <= 1:
+        raise UsageError("--confidence must be from 0 to 1")
+    if wanted.id is not None and not wanted.id.strip():
+        raise UsageError("--id cannot be empty")
+    globs = tuple(glob for written in wanted.applies_to for glob in memory.split_globs(written))
+    for glob in globs:
+        if not governed.tidy(glob):
+            raise UsageError(f'--applies-to "{glob}" leaves the repository; write it from its root')
+    return wanted._replace(text=text, id=wanted.id and wanted.id.strip(), applies_to=globs)
+
+
+@contextmanager
+def taking_turns(config: Config) -> Iterator[None]:
+    """Two agents with one text must not each find it new."""
+    with ExitStack() as stack:
+        with suppress(PermissionError):
+            stack.enter_context(locked(os.path.join(state_folder(config.root), "remember")))
+        yield
+
+
+def remember(snapshot: Snapshot, wanted: Memory) -> Remembered:
+    """Works out the page, and writes nothing."""
+    config, now = snapshot.config, time.time()
+    if wanted.scope:
+        check_scope(config, wanted.scope)
+    if not (page := _existing(snapshot, wanted)):
+        path = _free_path(config, wanted)
+        fields = {"tags": f"[{yaml_text.scalar(config.tag_aliases.get(_TAG, _TAG))}]"}
+        if path in Library(config):  # only a kind keeps it from being a library page
+            fields["kind"] = "note"
+        after = _valid(snapshot, path, lambda literal: new_page(wanted, fields, now, literal))
+        return Remembered(path, None, after, None, _similar(snapshot, wanted))
+    if page.library or page.references("superseded_by"):
+        why = "is a library page" if page.library else "has been superseded"
+        if says(page, wanted.text) and page.library:
+            content = read_bytes(config.root, page.path)
+            return Remembered(page.path, content, content, None, [])
+        raise KmdError(f"{page.path} holds this memory, but {why}; edit it, or word the memory anew")
+    before = read_bytes(config.root, page.path)
+    known = parse_page(page.path, before)
+    after = _valid(
+        snapshot, page.path, lambda literal: revised_page(before.decode(), known, wanted, now, literal)
+    )
+    return Remembered(page.path, before, after, None if says(known, wanted.text) else known.summary, [])
+
+
+def _existing(snapshot: Snapshot, wanted: Memory) -> Page | None:
+    """The page with this id, else one with this text. Pages with errors count, and a live one comes first."""
+    select = "SELECT path FROM pages INDEXED BY memories WHERE memory IS NOT NULL AND scope IS ?"
+    paths = [path for (path,) in snapshot.db.execute(select, (wanted.scope,))]
+    paths += [path for path in snapshot.held if path.startswith(_folder(wanted))]
+    pages = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
+    pages.sort(key=memory.is_retired)
+    named = (page for page in pages if wanted.id and page.text("id") == wanted.id)
+    return next(chain(named, (page for page in pages if says(page, wanted.text))), None)
+
+
+def _folder(wanted: Memory) -> str:
+    return f"projects/{wanted.scope}/notes/" if wanted.scope else "notes/"
+
+
+def _free_path(config: Config, wanted: Memory) -> str:
+    """The random ending lets two branches remember the same thing and still merge."""
+    slug = "-".join(words.split(wanted.id or wanted.text)[:12]).encode()[: _LONGEST_SLUG + 1]
+    if len(slug) > _LONGEST_SLUG:
+        slug = slug.rpartition(b"-")[0] or slug
+    stem = f"{_folder(wanted)}mem-{slug.decode(errors='ignore')}".rstrip("-")
+    path = f"{stem}.md" if wanted.id else ""
+    while not path or os.path.lexists(os.path.join(config.root, path)):
+        path = f"{stem}-{os.urandom(3).hex()}.md"
+    return path
+
+
+def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], str]) -> bytes:
+    """A link that reaches a page stays a link. If the text would give any finding, it is made literal."""
+    content = write(False).encode()
+    if _findings(snapshot, path, content):
+        content = write(True).encode()
+        if errors := errors_among(_findings(snapshot, path, content)):
+            raise KmdError(f"the memory would not be a valid page, so nothing was written: {errors[0]}")
+    return content
+
+
+def _findings(snapshot: Snapshot, path: str, content: bytes) -> list[Finding]:
+    page = parse_page(path, content)
+    vault = Neighbours(
+        snapshot.resolver, lambda other: (found := snapshot.current_page(other)) and found.outline
+    )
+    config = snapshot.config
+    return engine.check_page(page, config) + engine.check_links(vault.linked(page.outline), vault, config)
+
+
+def _similar(snapshot: Snapshot, wanted: Memory) -> list[str]:
+    """Live pages whose whole text, or whose summary, is much the same."""
+    select = f"SELECT id, path FROM pages WHERE {LIVE} AND (:scope IS NULL OR coalesce(scope = :scope, 1))"
+    live = dict(snapshot.db.execute(select, {"now": time.time(), "scope": wanted.scope}))
+    ours = duplicates.sketch(wanted.text)
+    best = (
+        live[id] for id in islice(rank(snapshot.db, wanted.text.replace('"', " "), list(live)).scores, 10)
+    )
+    return [
+        page.path
+        for page in filter(None, map(snapshot.published_page, best))
+        if any(
+            duplicates.similarity(ours, duplicates.sketch(text)) >= _SIMILAR
+            for text in (page.body, page.summary or page.title)
+        )
+    ][:_MOST_SIMILAR]
