@@ -15,7 +15,7 @@ _COMMITS = 30
 
 def steps(bench: Bench) -> Iterator[Result]:
     words, serials = Words(bench.seed), count()
-    titles = _tie_to_code(bench)
+    summaries = _tie_to_code(bench)
 
     def hook(event: str, expected: str, session: str, **fields: object) -> None:
         """An empty `expected` means silence."""
@@ -32,7 +32,7 @@ def steps(bench: Bench) -> Iterator[Result]:
 
     def prompt() -> None:
         number = next(serials)
-        hook("prompt", "Wiki pages", f"s{number}", prompt=f"Tell me of {titles[number % len(titles)]}")
+        hook("prompt", "Wiki pages", f"s{number}", prompt=f"Tell me of {summaries[number % len(summaries)]}")
 
     read, shell = ("Read", "file_path"), ("Bash", "command")
     yield bench.time("hook pretool, a file that no page governs", call("", *read, "lib/{}.py"), 2.8)
@@ -60,25 +60,25 @@ def steps(bench: Bench) -> Iterator[Result]:
 
 
 def _tie_to_code(bench: Bench) -> list[str]:
-    """Pages of the first scope and of none come first, as they govern this code. Returns their titles."""
+    """Pages of the first scope and of none come first, as they govern this code. Returns their summaries."""
     pages = [page for page in sorted(bench.vault.rglob("*.md")) if page.name != "primer.md"]
     others = [page for page in pages if "projects" in page.parts[-5:] and SCOPE not in page.parts]
     ours = sorted(set(pages) - set(others), key=lambda page: (SCOPE not in page.parts, page))
-    titles = []
+    summaries = []
     for number, page in enumerate([*ours, *others][:_GOVERNING]):
         _, title, rest = page.read_text(encoding="utf-8").split("\n", 2)
         globs = json.dumps([f"src/m{number}/**", f"**/test_m{number}.py"])
         page.write_text(f"---\n{title}\napplies_to: {globs}\n{rest}", encoding="utf-8")
         (bench.project / f"src/m{number}").mkdir(parents=True)
         (bench.project / f"src/m{number}/a.py").write_text("pass\n", encoding="utf-8")
-        titles.append(json.loads(title.removeprefix("title: ")))
+        summaries.append(rest.partition('summary: "')[2].partition('"')[0])
     with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
         config.write("recall: {budget: 2048}\n")
     _git(bench, "add", "src", "vault")
     for number in range(_COMMITS):
         _commit(bench, number)
     bench.run("sync")
-    return titles[: len(ours)]
+    return summaries[: len(ours)]
 
 
 def _commit(bench: Bench, number: int) -> None:

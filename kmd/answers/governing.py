@@ -18,6 +18,8 @@ from kmd.config.state import state_folder
 
 Entry = dict[str, Any]  # path, scope, globs, stale_at, title, summary, card; and `file`, once it has matched
 
+PLACE_WIDTH = 10  # digits
+
 _ALWAYS_SWEPT = 1500  # pages
 
 
@@ -47,18 +49,14 @@ def table_path(config: Config) -> str:
     )
 
 
-def open_table(config: Config) -> tuple[IO[bytes], dict[str, Any]]:
-    """The table, past its header. Raises OSError or ValueError unless it was written for this vault."""
-    if not os.path.isfile(path := table_path(config)) or os.path.islink(path):
-        raise FileNotFoundError(path)
-    table = open(path, "rb")  # noqa: SIM115
-    try:
-        if table.readline() != identity(config):
-            raise ValueError(path)
-        return table, json.loads(table.readline())
-    except BaseException:
+def open_table(config: Config) -> IO[bytes]:
+    """The table, past its first line. Raises OSError unless it was written for this vault."""
+    if os.path.isfile(path := table_path(config)) and not os.path.islink(path):
+        table = open(path, "rb")  # noqa: SIM115
+        if table.readline() == identity(config):
+            return table
         table.close()
-        raise
+    raise FileNotFoundError(path)
 
 
 def identity(config: Config) -> bytes:
@@ -84,23 +82,32 @@ def _from_table(
 ) -> list[Entry] | None:
     """The entries that may match. None if the table is missing or behind."""
     try:
-        table, header = open_table(config)
-        with table:
+        with open_table(config) as table:
+            header = json.loads(table.readline())
             if sum(change_times(config.root, header["folders"])) != header["folders_changed"]:
                 return None
-            spelled = "\n".join(form for file in files or () for form in _forms(file)).replace(os.sep, "/")
-            needles = zip(header["needles"], header["rows"], strict=True)
-            wanted = {row for needle, row in needles if files is None or needle in spelled}
-            rows = table.readline().split(b"\t")
-            entries: list[Entry] = json.loads(b"[%b]" % b",".join([rows[row] for row in sorted(wanted)]))
-            if header["pages"] <= _ALWAYS_SWEPT or sweep_is_due():
-                pages = json.loads(table.readline()).items()
-                times = (change_times(f"{config.root}/{folder}", names) for folder, names in pages)
-                return entries if sum(map(sum, times)) == header["pages_changed"] else None
-            changed = change_times(config.root, [entry["path"] for entry in entries])
-            return entries if changed == [entry["changed"] for entry in entries] else None
+            needles, places, start = table.read(header["needles"]), table.read(header["places"]), table.tell()
+            entries = []
+            for place in _places(needles, places, files):
+                table.seek(start + place)
+                entries.append(json.loads(table.readline()))
+            if header["pages"] > _ALWAYS_SWEPT and not sweep_is_due():
+                changed = change_times(config.root, [entry["path"] for entry in entries])
+                return entries if changed == [entry["changed"] for entry in entries] else None
+            table.seek(start + header["entries"])
+            pages = json.loads(table.readline()).items()
+            times = (change_times(f"{config.root}/{folder}", names) for folder, names in pages)
+            return entries if sum(map(sum, times)) == header["pages_changed"] else None
     except (OSError, ValueError, TypeError, LookupError):
         return None
+
+
+def _places(needles: bytes, places: bytes, files: Sequence[str] | None) -> list[int]:
+    """Where the entries start whose needle is in one of the files' paths."""
+    spelled = "\n".join(form for file in files or () for form in _forms(file)).replace(os.sep, "/")
+    listed = needles.decode().split("\n")[:-1]
+    found = [number for number, needle in enumerate(listed) if needle in spelled or files is None]
+    return sorted({int(places[number * PLACE_WIDTH : (number + 1) * PLACE_WIDTH]) for number in found})
 
 
 def matching(

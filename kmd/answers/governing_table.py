@@ -1,16 +1,18 @@
 """Write the table that `governing.py` reads, reading only the pages that changed since the last one.
 
-Its lines, in the order in which they are needed: the vault's identity; a header, with a piece of text that
-any match of each glob must hold; the entries, parted by tabs; the pages by folder; their fingerprints.
+So that a hook reads little of it, it has in turn: the vault's identity; a header, with the sizes of the next
+three parts; each glob's *needle*, a piece of text that all its matches hold; each needle's place among the
+entries; the entries; the pages by folder; their fingerprints.
 """
 
 import json
 import os
 import time
 from contextlib import suppress
+from itertools import accumulate
 
 from kmd.answers import pointers
-from kmd.answers.governing import Entry, change_times, identity, open_table, table_path
+from kmd.answers.governing import PLACE_WIDTH, Entry, change_times, identity, open_table, table_path
 from kmd.config.settings import Config
 from kmd.config.state import replace_file
 from kmd.match import globs
@@ -38,10 +40,11 @@ def rebuild(config: Config, keep: bool) -> list[Entry]:
 
 def _previous(config: Config) -> tuple[dict[str, Entry], dict[str, str]]:
     try:
-        table, _ = open_table(config)
-        with table:
-            rows, _, marks = table.readlines()
-        entries = json.loads(b"[%b]" % rows.replace(b"\t", b","))
+        with open_table(config) as table:
+            header = json.loads(table.readline())
+            table.seek(header["needles"] + header["places"], os.SEEK_CUR)
+            *rows, _, marks = table.readlines()
+        entries = json.loads(b"[%b]" % b",".join(rows))
         return {entry["path"]: entry for entry in entries}, dict(json.loads(marks))
     except (OSError, ValueError, TypeError, LookupError):
         return {}, {}
@@ -88,25 +91,34 @@ def _table(config: Config, tree: Tree, marks: dict[str, str], entries: list[Entr
     folder_times = change_times(config.root, folders)
     # A change since the walk began may be missing from it, so the next reader must find the table behind.
     is_settled = not any(is_racy(moment, started) for moment in [*folder_times, *changed.values()])
-    needles = [
-        (globs.longest_literal(glob), row)
-        for row, entry in enumerate(entries)
-        for glob in entry["globs"]
-        if glob[0] != "!"
-    ]
+    parts = _parts([entry | {"changed": changed[entry["path"]]} for entry in entries])
     header = {
         "folders": folders,
         "folders_changed": sum(folder_times) if is_settled else None,
         "pages": len(marks),
         "pages_changed": sum(changed.values()),
-        "needles": [needle for needle, _ in needles],
-        "rows": [row for _, row in needles],
+        **{name: len(part) for name, part in parts.items()},
     }
-    rows = "\t".join(json.dumps(entry | {"changed": changed[entry["path"]]}) for entry in entries)
-    return (
-        identity(config)
-        + "\n".join([json.dumps(header), rows, *map(json.dumps, (by_folder, marks))]).encode()
-    )
+    return b"".join([identity(config), _line(header), *parts.values(), _line(by_folder), _line(marks)])
+
+
+def _parts(entries: list[Entry]) -> dict[str, bytes]:
+    rows = list(map(_line, entries))
+    needles = [
+        (globs.longest_literal(glob), place)
+        for entry, place in zip(entries, accumulate(map(len, rows), initial=0), strict=False)
+        for glob in entry["globs"]
+        if glob[0] != "!"
+    ]
+    return {
+        "needles": "".join(f"{needle}\n" for needle, _ in needles).encode(),
+        "places": "".join(f"{place:{PLACE_WIDTH}}" for _, place in needles).encode(),
+        "entries": b"".join(rows),
+    }
+
+
+def _line(value: object) -> bytes:
+    return json.dumps(value).encode() + b"\n"
 
 
 def _watched_folders(config: Config, tree: Tree, holders: list[str]) -> list[str]:
