@@ -9,12 +9,13 @@ import os
 import time
 from binascii import crc32
 from collections.abc import Callable, Iterable, Sequence
-from typing import IO, Any
+from io import BufferedReader
 
 from kmd import __version__
 from kmd.config.locate import checkout_root
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
+from kmd.lean_typing import Any
 
 Entry = dict[str, Any]  # path, scope, globs, stale_at, title, summary, card; and `file`, once it has matched
 
@@ -49,7 +50,7 @@ def table_path(config: Config) -> str:
     )
 
 
-def open_table(config: Config) -> IO[bytes]:
+def open_table(config: Config) -> BufferedReader:
     """The table, past its first line. Raises OSError unless it was written for this vault."""
     if os.path.isfile(path := table_path(config)) and not os.path.islink(path):
         table = open(path, "rb")  # noqa: SIM115

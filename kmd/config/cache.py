@@ -5,11 +5,11 @@ import os
 import stat
 from binascii import crc32
 from collections.abc import Callable
-from typing import Any
 
 from kmd import __version__
 from kmd.config.state import replace_file
 from kmd.errors import KmdError
+from kmd.lean_typing import Any
 
 _MOST_BYTES = 1 << 20
 

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from kmd.config import pointers
 from kmd.config.state import DOT_KMD, is_kmd_home
 from kmd.errors import KmdError
+from kmd.lean_typing import NamedTuple
 
 
 class Location(NamedTuple):

@@ -2,10 +2,10 @@
 
 import json
 import os
-from typing import Any, NamedTuple
 
 from kmd.config.cache import ConfigError, read_checked
 from kmd.config.state import state_folder
+from kmd.lean_typing import Any, NamedTuple
 
 CONFIG_FILE = "vault.yaml"
 

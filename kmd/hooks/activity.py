@@ -6,10 +6,10 @@ parallel hooks need no lock.
 
 import os
 from binascii import crc32
-from typing import NamedTuple
 
 from kmd.config.state import make_folder, state_folder
 from kmd.hooks.memory import file_name
+from kmd.lean_typing import NamedTuple
 
 
 class Activity(NamedTuple):

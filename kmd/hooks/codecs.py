@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from kmd.hooks.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event
 from kmd.hooks.reply import Reply, bounded
+from kmd.lean_typing import NamedTuple
 
 
 class Output(NamedTuple):

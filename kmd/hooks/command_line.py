@@ -3,12 +3,12 @@
 import os
 import sys
 import time
-from typing import Any
 
 from kmd.errors import KmdError
 from kmd.hooks.codecs import Output
 from kmd.hooks.engine import failure, respond
 from kmd.hooks.event import EVENTS, MOST_BYTES, PROMPT, Event, Options, read_event
+from kmd.lean_typing import Any
 
 USAGE = """\
 usage: kmd hook <prompt|pretool|posttool|stop|session-start> [<vault-root>] [options]

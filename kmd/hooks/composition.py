@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 from kmd.config.cache import read_checked
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
+from kmd.lean_typing import Any
 from kmd.match.triggers import Trigger
 
 

@@ -2,9 +2,9 @@
 
 import json
 from binascii import crc32
-from typing import Any, NamedTuple
 
 from kmd.errors import KmdError
+from kmd.lean_typing import Any, NamedTuple
 
 PROMPT, PRETOOL, POSTTOOL, STOP, SESSION_START = EVENTS = (
     "prompt",

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from kmd.errors import KmdError
 from kmd.hooks.composition import effective, read_trigger_file
 from kmd.hooks.event import PROMPT
 from kmd.hooks.reply import Reply
 from kmd.hooks.situation import Situation
+from kmd.lean_typing import Any
 from kmd.match.triggers import Prompt, Trigger, match_call
 
 Step = dict[str, Any]

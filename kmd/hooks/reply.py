@@ -1,7 +1,8 @@
 """What the engine decides, in no harness's words."""
 
 from collections.abc import Sequence
-from typing import Any
+
+from kmd.lean_typing import Any
 
 MOST_CHARACTERS = 8000
 

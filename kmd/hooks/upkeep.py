@@ -1,13 +1,13 @@
 """posttool and stop: keep the index current, and tell the agent what it broke."""
 
 import os
-from typing import TYPE_CHECKING
 
 from kmd.config.cache import ConfigError
 from kmd.config.settings import CONFIG_FILE
 from kmd.hooks import trail
 from kmd.hooks.reply import Reply
 from kmd.hooks.situation import Situation
+from kmd.lean_typing import TYPE_CHECKING
 from kmd.match import tools
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import json
 import os
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
+from kmd.lean_typing import TYPE_CHECKING, Any
 from kmd.match import patches, tools
 
 if TYPE_CHECKING:

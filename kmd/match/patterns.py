@@ -3,8 +3,8 @@
 import re
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
+from kmd.lean_typing import Any
 from kmd.match.javascript import NoEqual, Translation
 
 TIME_LIMIT = 0.25  # of processor time, so that a busy machine does not turn a gate off

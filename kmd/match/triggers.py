@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
+from kmd.lean_typing import Any
 from kmd.match import tools
 from kmd.match.calls import Call
 

@@ -11,7 +11,8 @@ import re
 from _thread import get_ident
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+from kmd.lean_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import sqlite3

@@ -9,12 +9,12 @@ import pytest
 
 from tests.hooks.conftest import gate, hint
 
-BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal, typing"
+BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal"
 REPORT = "print(*sys.modules, file=sys.stderr)"
-HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.__main__")
+HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.lean_typing", "kmd.__main__")
 POINTERS = {"kmd.answers", "kmd.answers.governing"}
 HOT_CONFIG = {f"kmd.config.{name}" for name in ("cache", "locate", "pointers", "scope", "settings", "state")}
-SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "warnings"}
+SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "warnings", "typing", "_typing", "contextlib"}
 
 
 def loaded(code, stdin=""):
