@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import zlib
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,6 +22,8 @@ from kmd.view import images
 from kmd.view.reader import MOST_CHARACTERS, Reader
 from kmd.view.survey import Survey
 
+# A browser would spend most of its start on pages that are never read, so it unpacks them on demand.
+_PAGES_PER_PARCEL = 64
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("theme", "layout", "sections", "graph", "reader")
 _SCRIPTS = (
@@ -72,7 +75,17 @@ def _contents(config: Config, found: Survey, progress: Progress) -> dict[str, ob
     for path in (page.path for page in found.pages if not page.parsed):
         with suppress(OSError):
             sources[path] = read_bytes(config.root, path)[:MOST_CHARACTERS].decode("utf-8-sig", "replace")
-    return {"bodies": bodies, "sources": sources, "images": images.embedded(config.root, pictures)}
+    starts = range(0, len(bodies), _PAGES_PER_PARCEL)
+    return {
+        "parcels": [_packed(bodies[start : start + _PAGES_PER_PARCEL]) for start in starts],
+        "pages_per_parcel": _PAGES_PER_PARCEL,
+        "sources": sources,
+        "images": images.embedded(config.root, pictures),
+    }
+
+
+def _packed(value: object) -> str:
+    return b64encode(zlib.compress(json.dumps(value).encode(), level=3)).decode()
 
 
 def _obsidian(root: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from kmd.vault import paths
 from kmd.vault.links import Resolver, anchor_key
-from kmd.vault.page import REFERENCE_FIELDS, Link, Page
+from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
 from kmd.view import syntax
 from kmd.view.images import is_image
 
@@ -75,7 +75,13 @@ class Reader:
         return Rendered(html, properties, self._images)
 
     def _property(self, page: Page, key: str) -> str:
-        value, links = page.fields[key], page.references(key)
+        # In a library page, a bare name under a key such as `parent` may mean anything.
+        links = [
+            link
+            for link in page.references(key)
+            if not (page.library and link.style == NAME) or self._resolver.resolve(page.path, link).path
+        ]
+        value = page.fields[key]
         shown = []
         for item in value if isinstance(value, list) else [value]:
             text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) if item else ""

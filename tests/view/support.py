@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import zlib
+from base64 import b64decode
 
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
@@ -29,7 +31,12 @@ def data_in(html, name="data"):
     return json.loads(re.search(rf'id="{name}">(.*?)</script>'.encode(), html)[1])
 
 
+def bodies_in(html):
+    parcels = data_in(html, "contents")["parcels"]
+    return [body for parcel in parcels for body in json.loads(zlib.decompress(b64decode(parcel)))]
+
+
 def body_of(vault, path, scope=None):
     html = written(vault, scope)
     paths = [page["path"] for page in data_in(html)["pages"]]
-    return data_in(html, "contents")["bodies"][paths.index(path)]
+    return bodies_in(html)[paths.index(path)]

@@ -48,6 +48,7 @@ def visit(browser, tmp_path, trouble):
         tab.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         tab.on("request", note_request)
         tab.goto(f"{file.as_uri()}#{address}")
+        tab.wait_for_selector(".sheet")
         return tab
 
     yield visit
@@ -120,9 +121,10 @@ def test_a_link_to_a_heading_block_or_footnote_scrolls_there(visit, vault):
     tab = visit(vault, "read?page=notes/start.md")
     for link, target in [("heading", "h2"), ("block", "p:has-text('Marked')"), ("[1]", "li")]:
         tab.click(f".prose a:text-is('{link}')")
-        tab.wait_for_url("**at=*")
+        tab.wait_for_function("() => scrollY > 1000")
         assert 0 < tab.locator(f".prose {target}").bounding_box()["y"] < tab.viewport_size["height"]
         tab.go_back()
+        tab.wait_for_function("() => scrollY === 0 && document.querySelector('.footnote-ref')")
 
 
 def test_page_text_stays_text(visit, vault):
@@ -191,6 +193,12 @@ def test_a_cut_graph_says_how_much_is_hidden(visit, vault):
     assert tab.inner_text(".heading p") == "The 36 best connected of 50 linked pages; 14 are hidden."
     tab.click("button:text('Show more (30 left)')")
     assert tab.locator('[data-anchor="backlinks"] a').count() == 40
+
+
+def test_each_page_of_many_shows_its_own_text(visit, vault):
+    for number in range(70):
+        vault.write(f"notes/{number:02}.md", page(f"Text é {number}"))
+    assert visit(vault, "read?page=notes/66.md").inner_text(".prose") == "Text é 66"
 
 
 def test_a_narrow_window_never_scrolls_sideways(visit, tmp_path):

@@ -3,7 +3,7 @@
 import json
 
 from tests.support import CONFIG, adr, page
-from tests.view.support import data_in, example, written
+from tests.view.support import bodies_in, data_in, example, written
 
 GATES = """\
 triggers_extra:
@@ -86,6 +86,7 @@ def test_a_scope_s_file_holds_nothing_of_another(vault):
     assert [(each["path"], each["beyond"]) for each in data_in(html)["pages"]] == [
         ("projects/shop/adr/adr-a.md", 1)
     ]
+    assert ["is not in this view" in body["html"] for body in bodies_in(html)] == [True]
     assert not any(words in html for words in (b"Confidential", b"[[gone]]", b"Be brief", bytes(vault.root)))
 
 

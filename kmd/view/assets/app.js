@@ -33,7 +33,7 @@ function firstPage(section) {
   return (section === "read" && pages.find(isFront)) || pages[0];
 }
 
-function show() {
+async function show() {
   const [asked, query] = location.hash.slice(1).split(/\?(.*)/);
   const name = SECTIONS.has(asked) ? asked : "overview";
   const [label, build] = SECTIONS.get(name);
@@ -44,9 +44,12 @@ function show() {
   chosen.page = byPath.get(path) ?? chosen.page ?? (isAboutPage ? firstPage(name) : null);
   // Going back must find the page that was on show, whatever has been chosen since.
   if (isAboutPage && path === null && chosen.page) history.replaceState(null, "", address(name, chosen.page));
+  const { hash } = location;
+  const parts = await (isMissing ? empty("No such page", `${path} is not in this view.`) : build());
+  if (hash !== location.hash) return;
   document.body.dataset.section = name;
   document.title = `${isAboutPage && chosen.page ? chosen.page.title : label} · ${TITLE}`;
-  byId("main").replaceChildren(el("div.sheet", isMissing ? empty("No such page", `${path} is not in this view.`) : build()));
+  byId("main").replaceChildren(el("div.sheet", parts));
   showTabs(name);
   markChosenPage()?.scrollIntoView({ block: "nearest" });
   scrollToAnchor(options.get("at"));
@@ -88,8 +91,8 @@ function isNarrow() {
   return getComputedStyle(byId("sidebar")).position !== "sticky";
 }
 
-addEventListener("hashchange", () => {
-  show();
+addEventListener("hashchange", async () => {
+  await show();
   // Beside the page, the list keeps the focus, so that the arrow keys can go on through it.
   if (isNarrow() || !byId("sidebar").contains(document.activeElement)) byId("main").focus({ preventScroll: true });
 });

@@ -63,7 +63,10 @@ function timeline(decisions) {
 function decisionsSection() {
   const decisions = decisionsInScope();
   if (!decisions.length) return [heading("Decisions"), empty("No decisions yet", "Pages of the kind `adr` appear here, with what replaced them.")];
-  const replaced = decisions.filter(isRetired).length;
-  const lede = `${number(decisions.length - replaced)} standing, ${number(replaced)} replaced, archived or stale. A line joins a decision to those that it replaced.`;
+  const retired = decisions.filter(isRetired).length;
+  const lede = [
+    `${number(decisions.length - retired)} standing${retired ? `, ${number(retired)} retired` : ""}.`,
+    decisions.some(({ path }) => byNewer.has(path)) && " A line joins a decision to those that it replaced.",
+  ];
   return [heading("Decisions", lede), timeline(decisions)];
 }

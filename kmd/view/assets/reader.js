@@ -3,6 +3,13 @@
 let parsedContents;
 const contents = () => (parsedContents ??= JSON.parse(byId("contents").textContent));
 
+async function bodyOf({ position }) {
+  const { parcels, pages_per_parcel: size } = contents();
+  const bytes = Uint8Array.from(atob(parcels[Math.floor(position / size)]), (byte) => byte.charCodeAt(0));
+  const unpacked = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(unpacked).json())[position % size];
+}
+
 /** Only for the HTML that reader.py wrote. */
 function rendered(selector, html) {
   const node = el(selector);
@@ -10,8 +17,8 @@ function rendered(selector, html) {
   return node;
 }
 
-function prose(page) {
-  const node = rendered("div.prose", contents().bodies[page.position].html);
+function prose(page, html) {
+  const node = rendered("div.prose", html);
   for (const image of node.querySelectorAll("img")) {
     const url = contents().images[image.dataset.file];
     if (url) image.src = url;
@@ -38,15 +45,15 @@ function obsidianLink({ path }) {
   return el("a.button", { href: `obsidian://open?${query}` }, "Open in Obsidian");
 }
 
-function properties(page) {
-  const pairs = contents().bodies[page.position].properties;
+function properties(pairs) {
   const value = (html) => (/^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(html) && Date.parse(html) ? el("dd", { title: html }, day(Date.parse(html) / 1000)) : rendered("dd", html));
   return pairs.length > 0 && section("Properties", null, el("dl.properties", pairs.map(([key, html]) => [el("dt", key), value(html)])));
 }
 
-function readerSection() {
+async function readerSection() {
   const page = chosen.page;
   if (!page) return [heading("Reader"), empty("No pages yet", "Write one in the vault, then run `kmd view` again.")];
+  const body = await bodyOf(page);
   const unparsed = contents().sources[page.path];
   const tag = (name) => el("button.tag", { type: "button", onclick: () => filterBy(`#${name}`) }, `#${name}`);
   return el("div.split",
@@ -57,9 +64,9 @@ function readerSection() {
         page.summary && el("p", page.summary),
         el("div.facts", el("span.kind", dot(page.kind), page.kind), statusBadge(page), page.tags.map(tag))),
       noticesFor(page),
-      unparsed == null ? prose(page) : source(page, unparsed)),
+      unparsed == null ? prose(page, body.html) : source(page, unparsed)),
     el("aside.margin",
       el("div.actions", obsidianLink(page), el("a.button", { href: address("graph", page) }, "Graph")),
-      properties(page),
+      properties(body.properties),
       linkLists(page, "read")));
 }
