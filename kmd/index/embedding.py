@@ -58,8 +58,13 @@ class Model:
 
 
 def load_model(may_download: bool) -> Model:
+    return _model(*model_files(may_download))
+
+
+def model_files(may_download: bool) -> tuple[str, str]:
+    """The weights and the tokenizer."""
     folder = os.path.expanduser(os.environ.get(FOLDER_VARIABLE, ""))
-    return _model(*(_in_folder(folder) if folder else _from_hub(may_download)))
+    return _in_folder(folder) if folder else _from_hub(may_download)
 
 
 @cache

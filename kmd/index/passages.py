@@ -1,11 +1,12 @@
 """Cut a page into the passages that are embedded: about a paragraph each, led by the title and heading."""
 
+import math
 import re
 from collections.abc import Iterator
 
 _LENGTH = 600  # characters; the model was trained on texts of about this size
 _SHORTEST = 60
-_MOST = 64  # so that one huge page cannot hold up the rest
+_MOST = 1000  # a minute of work, so that one huge page cannot hold up the rest
 _MARKUP = re.compile(r"\]\([^)\s]*\)|https?://\S+|<[^<>\n]{1,80}>|[*`|\[\]\\]+|-{3,}")
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _SENTENCE = re.compile(
@@ -14,19 +15,18 @@ _SENTENCE = re.compile(
 
 
 def passages(title: str, summary: str, body: str) -> list[tuple[int, str]]:
-    """Each passage's text, after the offset of its first line in the body."""
+    """Each passage's text, after the offset of its first line in the body. A huge page is sampled evenly."""
     found: list[tuple[int, str]] = []
     text, start, lead = summary, 0, title
     for offset, heading, sentence in _sentences(body):
         is_new_section = sentence == heading and len(text) > _SHORTEST
         if text and (is_new_section or len(text) + len(sentence) > _LENGTH):
             found.append((start, f"{lead}: {text}"))
-            if len(found) == _MOST:
-                return found
             text, start = "", offset
             lead = f"{title}, {heading}" if heading not in ("", sentence) else title
         text = f"{text} {sentence}".lstrip()
-    return [*found, (start, f"{lead}: {text}")]
+    found.append((start, f"{lead}: {text}"))
+    return found[:: math.ceil(len(found) / _MOST)]
 
 
 def _sentences(body: str) -> Iterator[tuple[int, str, str]]:

@@ -1,5 +1,6 @@
 """With the real model, which is downloaded once."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from kmd.answers.meaning import embed
 from kmd.config.settings import load_config
+from kmd.errors import KmdError
 from kmd.index.passages import passages
 from tests.search.support import ask, found, names, notes, served
 
@@ -20,12 +22,15 @@ BUDGET = "The quarterly budget was approved after a long meeting about invoices 
 
 @pytest.fixture(scope="session")
 def model_folder():
-    from huggingface_hub import hf_hub_download
+    try:
+        from kmd.index.embedding import model_files
 
-    from kmd.index.embedding import HUB_NAME
-
-    hf_hub_download(HUB_NAME, "onnx/model_quantized.onnx")
-    return Path(hf_hub_download(HUB_NAME, "tokenizer.json")).parent
+        _, tokenizer = model_files(may_download=True)
+    except (ImportError, KmdError) as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"search by meaning is not tested: {error}")
+    return Path(tokenizer).parent
 
 
 @pytest.fixture
@@ -43,6 +48,8 @@ def sync(vault):
 
 def test_sync_embeds_with_the_model_from_the_hub(vault, model_folder, monkeypatch):
     monkeypatch.delenv("KMD_MODEL_DIR")
+    if model_folder.parent.name != "snapshots":
+        pytest.skip("KMD_MODEL_DIR stands in for the hub")
     monkeypatch.setenv("HF_HUB_CACHE", str(model_folder.parents[2]))
     assert "embedded 2" in vault.kmd("sync").stderr
     answer = vault.json("search", QUESTION, "--explain")
@@ -115,3 +122,9 @@ def test_passages_carry_their_place_and_leave_code_out():
     found = passages("Diary", "", body)
     assert found[-1] == (30, f"Diary: Home {PUPPY} See the vet .")
     assert all(len(text) < 700 for _, text in found)
+
+
+def test_the_end_of_a_long_page_is_embedded():
+    assert PUPPY in passages("Diary", "", BUDGET * 40 + PUPPY)[-1][1]
+    huge = passages("Diary", "", BUDGET * 400)
+    assert (len(huge) <= 1000, huge[-1][0] > 11_900) == (True, True)
