@@ -55,6 +55,6 @@ def _merged(answers: dict[str, Answer], query: Query, notes: list[str]) -> Answe
 
 
 def _comparable(hits: list[Answer], root: str) -> list[Answer]:
-    """Scores depend on a vault's size and strengths do not, so the best hit's strength sets the scale."""
-    scale = hits[0]["strength"] / hits[0]["score"] if hits and hits[0]["score"] else 0
+    """Scores depend on a vault's size and strengths do not, so the greatest strength sets the scale."""
+    scale = max(hit["strength"] for hit in hits) / hits[0]["score"] if hits and hits[0]["score"] else 0
     return [hit | {"score": round(hit["score"] * scale, 4), "vault": root} for hit in hits]

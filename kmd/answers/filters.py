@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kmd.answers.common import check_scope
+from kmd.answers.undated import last_changed
 from kmd.errors import CodedError, KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.text.timestamps import DAY, instant, span
@@ -42,16 +43,28 @@ def allowed(snapshot: Snapshot, query: Query) -> list[int] | None:
         tests["kind = ?"] = _known(snapshot, "kind", "kinds", query.kind, snapshot.config.kinds)
     if query.status:
         tests["status = ?"] = _known(snapshot, "status", "statuses", query.status, snapshot.config.statuses)
-    if query.since:
+    if (since := _since(query)) is not None:
         # A bare date may mean any time of that day.
-        tests[f"updated_at + (length(updated) = 10) * {DAY - 1} >= ?"] = _moment(query.since, time.time())
+        tests[f"coalesce(updated_at + (length(updated) = 10) * {DAY - 1} >= ?, 1)"] = since
     select = f"SELECT id, {'tags' if query.tag else 'NULL'} FROM pages WHERE {' AND '.join(tests) or 1}"
     rows = snapshot.db.execute(select, list(tests.values()))
-    return (
-        _tagged(rows.fetchall(), query.tag, snapshot.config.tag_aliases)
-        if query.tag
-        else [id for id, _ in rows]
-    )
+    aliases = snapshot.config.tag_aliases
+    ids = _tagged(rows.fetchall(), query.tag, aliases) if query.tag else [id for id, _ in rows]
+    return ids if since is None else [id for id, _ in newest_first(snapshot, ids, query)]
+
+
+def newest_first(snapshot: Snapshot, ids: list[int], query: Query) -> list[tuple[int, float]]:
+    """Each page, with when it last changed; less the undated ones that are too old for the query."""
+    select = "SELECT id, path, updated_at FROM pages WHERE id IN (SELECT value FROM json_each(?))"
+    rows = snapshot.db.execute(f"{select} ORDER BY path", (json.dumps(ids),)).fetchall()
+    undated = [path for _, path, moment in rows if moment is None]
+    changed = last_changed(snapshot.config.root, undated, _since(query))
+    moments = ((id, changed.get(path, moment)) for id, path, moment in rows)
+    return sorted((each for each in moments if each[1] is not None), key=lambda each: -each[1])
+
+
+def _since(query: Query) -> float | None:
+    return _moment(query.since, time.time()) if query.since else None
 
 
 def _known(snapshot: Snapshot, column: str, plural: str, value: str, declared: list[str]) -> str:

@@ -3,7 +3,6 @@
 Search is asked, and may answer weakly. Recall is not, so it speaks only where it is fairly sure.
 """
 
-import math
 import re
 import time
 from itertools import islice, pairwise
@@ -26,7 +25,6 @@ _MOST_READ = 1200  # characters; a long prompt says what it wants at its start o
 _SURE = 0.7  # one page must be this strong
 _FAIR = 0.45  # and the others this
 _SHARE_OF_BEST = 0.5
-_UNWRITTEN_PAGES = 50
 _RARE_PHRASE = 5  # the most pages that give it a place of honour
 # What people say to a coding agent whatever the subject.
 _CHATTER = frozenset(
@@ -53,7 +51,6 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
     db = snapshot.db
     select = f"SELECT id FROM pages WHERE {LIVE} AND (:scope IS NULL OR coalesce(scope = :scope, 1))"
     ranking = rank(db, subject, [id for (id,) in db.execute(select, {"now": time.time(), "scope": scope})])
-    ranking = _as_in_a_larger_vault(ranking, fulltext.size(db))
     select = "SELECT path, title, summary, status, memory, confidence FROM pages WHERE id = ?"
     found = []
     for id, score in islice(ranking.scores.items(), _CONSIDERED):
@@ -92,12 +89,6 @@ def _stems(text: str) -> list[str]:
     """A stop word leaves a gap."""
     split = words.split(text)
     return ["" if word in STOP_WORDS else stem for word, stem in zip(split, words.stems(split), strict=True)]
-
-
-def _as_in_a_larger_vault(ranking: Ranking, pages: int) -> Ranking:
-    """In a vault of a few pages no word is rare, and each that it lacks would outweigh all that it holds."""
-    rarer = math.log(1 + _UNWRITTEN_PAGES / (pages + 1))
-    return ranking._replace(evidence=[each._replace(rarity=each.rarity + rarer) for each in ranking.evidence])
 
 
 def _words_held(ranking: Ranking, page: int) -> int:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 from kmd.answers import meaning
 from kmd.answers.common import check_length, held
-from kmd.answers.filters import Query, allowed
+from kmd.answers.filters import Query, allowed, newest_first
 from kmd.errors import KmdError
 from kmd.index import versions
 from kmd.index.excerpts import Place, locate
 from kmd.index.ranking import STRONG, Ranking, rank
+from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
+from kmd.text.timestamps import stamp
 from kmd.vault.page import Page
 
 __all__ = ["MAX_LIMIT", "STRONG", "Answer", "Query", "search"]
@@ -37,7 +39,7 @@ def search(snapshot: Snapshot, query: Query) -> Answer:
         raise KmdError(f"limit must be from 1 to {MAX_LIMIT}")
     among = allowed(snapshot, query)
     if among is not None and not query.text.strip():
-        answer = _listing(snapshot, among, query.limit)
+        answer = _listing(snapshot, among, query)
     else:
         answer = _ranked(snapshot, query, among)
     return answer | ({"held": held(snapshot)} if snapshot.held else {})
@@ -47,15 +49,15 @@ def _verdict(strengths: list[float]) -> str:
     return "none" if not strengths else "strong" if max(strengths) >= STRONG else "weak"
 
 
-def _listing(snapshot: Snapshot, among: list[int], limit: int) -> Answer:
-    select = """SELECT id FROM pages WHERE id IN (SELECT value FROM json_each(?))
-        ORDER BY updated_at DESC, path LIMIT ?"""
-    ids = [id for (id,) in snapshot.db.execute(select, (json.dumps(among), limit))]
+def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Answer:
+    moments = dict(newest_first(snapshot, among, query)[: query.limit])
+    ids = list(moments)
     cards, results = _cards(snapshot, ids), []
     for id in ids:
         page = versions.load(snapshot.db, id)
-        results.append(_hit(snapshot, page, cards[id], 0, 1, locate(page, [])))
-    notes = [f"These are the newest {limit} of {len(among)}."] if len(among) > limit else []
+        hit = _hit(snapshot, page, cards[id], 0, 1, locate(page, []))
+        results.append(hit | {"updated": hit["updated"] or (stamp(moments[id]) if moments[id] else None)})
+    notes = [f"These are the newest {len(ids)} of {len(among)}."] if len(among) > len(ids) else []
     return _answer(results, [1] * len(ids), notes)
 
 
@@ -82,11 +84,10 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Answer
 
 
 def _cards(snapshot: Snapshot, ids: list[int]) -> dict[int, _Card]:
-    select = """SELECT id, path, scope, coalesce(stale_at <= ?1, 0) AS is_stale,
-            coalesce(stale_at <= ?1, 0) OR has_successor OR lower(status) IN ('superseded', 'archived'),
-            has_successor
-        FROM pages WHERE id IN (SELECT value FROM json_each(?2))"""
-    return {id: _Card(*rest) for id, *rest in snapshot.db.execute(select, (time.time(), json.dumps(ids)))}
+    select = f"""SELECT id, path, scope, coalesce(stale_at <= :now, 0), NOT ({LIVE}), has_successor
+        FROM pages WHERE id IN (SELECT value FROM json_each(:ids))"""
+    rows = snapshot.db.execute(select, {"now": time.time(), "ids": json.dumps(ids)})
+    return {id: _Card(*rest) for id, *rest in rows}
 
 
 def _live_first(snapshot: Snapshot, raw: dict[int, float], cards: dict[int, _Card]) -> dict[int, float]:

@@ -5,14 +5,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from kmd.index.stop_words import STOP_WORDS, UNSPACED_QUESTION_WORDS
+from kmd.index.stop_words import FRAMING_WORDS, STOP_WORDS, grammar_of, without_unspaced_grammar
 from kmd.match import words
 
-Kind = Literal["word", "prefix", "spelling", "character", "pair", "part", "identifier", "phrase", "as typed"]
+Kind = Literal[
+    "word", "prefix", "spelling", "character", "pair", "part", "identifier", "phrase", "as typed", "name"
+]
 
 _PREFIX_LENGTH = 5
 _PREFIX_SHARE = 0.5
 _PAIR_WEIGHT = 0.15
+_FRAMING_STAKE = 0.25
+# Without a stemmer, a word's prefix says more than its exact form, and even the right page misses some words.
+_UNSTEMMED_STAKE = 0.4
+_UNSTEMMED_CREDIT = 1.15
 _CHARACTER_WEIGHT = 0.3
 _PART_WEIGHT = 0.25
 _PHRASE_WEIGHT = 0.25
@@ -35,6 +41,8 @@ class Clue(NamedTuple):
     implied_by: str = ""  # a page that holds this identifier gets full marks for the clue
     word: str = ""  # the typed word that a prefix or spelling stands for
     demanded: bool = False  # pages without this phrase are left out
+    stake: float = 1  # the share of its weight that counts when a page's strength is judged
+    credit: float = 1  # what holding it is worth then: less for a guess
 
     @property
     def match(self) -> str:
@@ -57,19 +65,22 @@ def parse(query: str) -> list[Clue]:
     return [clue._replace(weight=weight) for clue, weight in merged.items()]
 
 
-def _prefix_of(stem: str) -> str:
+def _prefix_of(stem: str, is_english: bool) -> str:
     """The opening that a word shares with its other forms: a stemmer for every language. May be empty."""
     if not stem.isascii():  # the English stemmer does nothing for these, so short ones need it too
         return stem[: min(_PREFIX_LENGTH, max(3, len(stem) - 1))] if len(stem) > 2 else ""
-    if len(stem) < _PREFIX_LENGTH or not stem.isalpha():
+    length = _PREFIX_LENGTH if is_english else min(_PREFIX_LENGTH, max(4, len(stem) - 1))
+    if len(stem) < length or not stem.isalpha():
         return ""
     # FTS5 stems a prefix too, and would turn `analy*` into `anali*`.
-    return stem[: _PREFIX_LENGTH + (stem[_PREFIX_LENGTH - 1] == "y")]
+    return stem[: length + (stem[length - 1] == "y")]
 
 
 def _clues(query: str) -> Iterator[Clue]:
     # Quotes inside a paragraph or a pasted log are its author's, and not an order to the search.
-    unquoted = [word for word in words.split(_QUOTED.sub(" ", query)) if word not in STOP_WORDS]
+    grammar = grammar_of(words.split(query))
+    stop_words = STOP_WORDS | grammar
+    unquoted = [word for word in words.split(_QUOTED.sub(" ", query)) if word not in stop_words]
     demanded = len(unquoted) <= _MOST_BESIDE_PHRASE and "\n" not in query.strip()
     for quoted in _QUOTED.finditer(query):
         if text := " ".join(words.split(quoted[0])):
@@ -82,17 +93,10 @@ def _clues(query: str) -> Iterator[Clue]:
             chunk = " the "  # its neighbours are no pair
         prose.append(chunk)
     text = "".join(prose)
-    if clues := list(_prose(_without_question_words(text), STOP_WORDS)):
+    if clues := list(_prose(without_unspaced_grammar(text), stop_words, is_english=not grammar)):
         yield from clues
     elif text == query:
-        yield from _prose(text, frozenset())
-
-
-def _without_question_words(text: str) -> str:
-    if not text.isascii():
-        for word in UNSPACED_QUESTION_WORDS:
-            text = text.replace(word, " the ")
-    return text
+        yield from _prose(text, frozenset(), is_english=True)
 
 
 def _is_identifier(chunk: str, is_brief: bool) -> bool:
@@ -120,7 +124,7 @@ def _identifier(typed: str) -> Iterator[Clue]:
         )
 
 
-def _prose(text: str, stop_words: frozenset[str]) -> Iterator[Clue]:
+def _prose(text: str, stop_words: frozenset[str], is_english: bool) -> Iterator[Clue]:
     typed = ["" if word in stop_words else word for word in words.split(text)]
     stems = dict(zip(kept := [word for word in typed if word], words.stems(kept), strict=True))
     characters = sum(map(words.is_unspaced, typed))
@@ -128,13 +132,24 @@ def _prose(text: str, stop_words: frozenset[str]) -> Iterator[Clue]:
     for before, word, after in zip(["", *typed], typed, [*typed[1:], ""], strict=False):
         if words.is_unspaced(word) and (words.is_unspaced(before) or words.is_unspaced(after)):
             yield Clue("character", word, _CHARACTER_WEIGHT, finds=is_sentence)
-        elif word and not words.is_unspaced(word) and (prefix := _prefix_of(stems[word])):
-            yield Clue("word", word, 1 - _PREFIX_SHARE)
-            yield Clue("prefix", prefix, _PREFIX_SHARE, finds=is_sentence or not word.isascii(), word=word)
         elif word:
-            yield Clue("word", word, 1)
+            yield from _word(word, stems[word], is_english and word.isascii(), is_sentence)
     for first, second in pairwise(typed):
         if words.is_unspaced(first) and words.is_unspaced(second):
             yield Clue("word", f"{first} {second}", 1)
         elif first and second:
-            yield Clue("pair", f"{first} {second}", _PAIR_WEIGHT, finds=False)
+            yield Clue("pair", f"{first} {second}", _PAIR_WEIGHT, finds=False, stake=0)
+
+
+def _word(word: str, stem: str, is_english: bool, is_sentence: bool) -> Iterator[Clue]:
+    stake = _FRAMING_STAKE if word in FRAMING_WORDS else 1
+    if words.is_unspaced(word) or not (prefix := _prefix_of(stem, is_english)):
+        yield Clue("word", word, 1, stake=stake)
+        return
+    whole = Clue("word", word, 1 - _PREFIX_SHARE, stake=stake)
+    opening = Clue("prefix", prefix, _PREFIX_SHARE, finds=is_sentence, word=word, stake=stake)
+    if is_english:
+        yield from (whole, opening)
+    else:
+        yield whole._replace(stake=_UNSTEMMED_STAKE, credit=_UNSTEMMED_CREDIT)
+        yield opening._replace(stake=2 - _UNSTEMMED_STAKE, credit=_UNSTEMMED_CREDIT, finds=True)

@@ -7,7 +7,9 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from kmd.index import fulltext, respelling
+from kmd.index.naming import named_by
 from kmd.index.query import Clue, parse
+from kmd.match import words
 
 STRONG = 0.6  # the strength from which a page counts as an answer
 
@@ -16,6 +18,8 @@ _FEWEST = 50  # pages in the pool, if there are that many
 _ROWS = 3000  # how many matches are scored before the commoner clues are tried on the pool alone
 _MOST_CLUES = 150
 _MOST_RETRIES = 3
+_UNWRITTEN_PAGES = 50
+_JUST_OVER = 1.01
 
 
 class Evidence(NamedTuple):
@@ -33,20 +37,24 @@ class Ranking(NamedTuple):
     retried: dict[str, str]  # each word found nowhere, and what stood in for it
     unmatched_phrases: list[str]
     among: Collection[int] | None  # the pages that the filters and the quoted phrases allow
+    pages: int  # in the vault
 
     def held(self, page: int) -> list[Evidence]:
         return [each for each in self.evidence if page in each.marks]
 
     def strength(self, page: int) -> float:
         """How much of the query the page holds, and how prominently: 0 to 1, whatever the vault's size."""
+        # In a vault of a few pages no word is rare, and each that it lacks would outweigh all that it holds.
+        rarer = math.log(1 + _UNWRITTEN_PAGES / (self.pages + 1))
         needed = held = length = 0.0
         for clue, rarity, marks in self.evidence:
-            need = 0 if clue.kind == "pair" else clue.weight
-            length += need
-            needed += need * rarity
+            if clue.kind == "name" and page in marks:
+                return 1.0
+            length += clue.weight * clue.stake
+            need = clue.weight * clue.stake * (rarity + rarer)
+            needed += need
             if page in marks:
-                credit = respelling.confidence(clue) if clue.word in self.retried else 1
-                held += need * rarity * (1 + marks[page]) / 2 * credit
+                held += need * (1 + marks[page]) / 2 * clue.credit
         # The longer a question, the less of it even the right page holds.
         allowance = math.pow(min(max(length, 4), 16) / 6, 0.25)
         return min(1.0, held / needed * allowance) if needed else 0.0
@@ -61,8 +69,10 @@ def rank(db: sqlite3.Connection, query: str, among: Collection[int] | None = Non
     clues, retried = _retry(db, clues, counts)
     among, unmatched = _keep_to_phrases(db, clues, among)
     scorer = _Scorer(db, pages, counts)
-    scores = scorer.score(_most_telling(clues, counts), among)
-    return Ranking(scores, scorer.evidence, retried, unmatched, among)
+    scorer.score(_most_telling(clues, counts), among)
+    if named := named_by(db, query, scorer.totals, among):
+        scorer.put_first(named, query)
+    return Ranking(scorer.best(), scorer.evidence, retried, unmatched, among, pages)
 
 
 def _retry(
@@ -72,14 +82,19 @@ def _retry(
     lost = [c for c in clues if c.kind == "word" and not counts[c.match] and not c.implied_by]
     retried = {}
     for clue in [clue for clue in lost if respelling.can_retry(clue.text)][:_MOST_RETRIES]:
-        prefixes = [other for other in clues if other.word == clue.text and counts[other.match]]
+        prefix = next((other for other in clues if other.word == clue.text), None)
         if guess := respelling.guess(db, clue):
+            if prefix and not counts[prefix.match]:  # the slip is in the prefix too
+                clues = [other for other in clues if other != prefix]
+                guess = guess._replace(
+                    weight=clue.weight + prefix.weight, stake=(clue.stake + prefix.stake) / 2
+                )
             clues = [guess if other == clue else other for other in clues]
             counts[guess.match] = fulltext.count(db, guess.match)
             retried[clue.text] = guess.label
-        elif prefixes:
-            clues = [other._replace(finds=True) if other in prefixes else other for other in clues]
-            retried[clue.text] = prefixes[0].label
+        elif prefix and counts[prefix.match]:
+            clues = [other._replace(finds=True) if other == prefix else other for other in clues]
+            retried[clue.text] = prefix.label
     return clues, retried
 
 
@@ -115,7 +130,7 @@ class _Scorer:
         self.totals: dict[int, float] = {}
         self.by_text: dict[tuple[bool, str], Evidence] = {}
 
-    def score(self, clues: list[Clue], among: Collection[int] | None) -> dict[int, float]:
+    def score(self, clues: list[Clue], among: Collection[int] | None) -> None:
         """Rare clues choose the pool. Common ones cost the most and tell the least, so only reorder it."""
         later, rows = [], 0
         share = 1 if among is None else len(among) / max(self.pages, 1)
@@ -128,12 +143,18 @@ class _Scorer:
                 rows = _ROWS
             else:
                 later.append(clue)
-        self.totals = self._best()
+        self.totals = self.best()
         for clue in later:
             self._add(clue, list(self.totals))
-        return self._best()
 
-    def _best(self) -> dict[int, float]:
+    def put_first(self, named: list[int], name: str) -> None:
+        """A page that the query names gains as much as the best page has."""
+        gain = max(self.totals.values(), default=1)
+        clue = Clue("name", " ".join(words.split(name)), gain, stake=0)
+        self.evidence.append(Evidence(clue, 1, dict.fromkeys(named, _JUST_OVER)))
+        self.totals |= {page: self.totals.get(page, 0) + gain * _JUST_OVER for page in named}
+
+    def best(self) -> dict[int, float]:
         return {page: self.totals[page] for page in nlargest(_POOL, self.totals, key=self.totals.__getitem__)}
 
     def _add(self, clue: Clue, among: Collection[int] | None) -> int:

@@ -1,6 +1,7 @@
-"""What a word that no page holds may have meant: the start of a longer word, or one a slip away."""
+"""What a word that no page holds may have meant: the start of a longer word, two words, or a slip."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 
@@ -16,22 +17,34 @@ _LONGEST = 30
 
 
 def can_retry(word: str) -> bool:
-    """Numbers are never guessed at: the next ticket or version is a different one."""
-    is_plain = " " not in word and not words.is_unspaced(word) and not any(map(str.isdigit, word))
+    is_plain = " " not in word and not words.is_unspaced(word) and not word.isdigit()
     return is_plain and _SHORTEST_PREFIX <= len(word) <= _LONGEST
 
 
 def guess(db: sqlite3.Connection, lost: Clue) -> Clue | None:
-    as_prefix = Clue("prefix", lost.text, lost.weight, word=lost.text)
-    if fulltext.count(db, as_prefix.match):
+    word = lost.text
+    respelled = lost._replace(kind="spelling", word=word)
+    for apart in _partings(word):
+        if fulltext.count(db, words.phrase(apart)):
+            return respelled._replace(text=apart)
+    if any(map(str.isdigit, word)):  # the next ticket or version is a different one
+        return None
+    # A short word may be right as typed and just not in the vault, as `looks` beside `locks`.
+    doubted = respelled._replace(credit=0.7 if len(word) >= _SHORTEST_TELLING else 0.4)
+    if fulltext.count(db, (as_prefix := doubted._replace(kind="prefix")).match):
         return as_prefix
-    spelling = _near_spelling(db, lost.text) if len(lost.text) >= _SHORTEST_SLIP else None
-    return as_prefix._replace(kind="spelling", text=spelling) if spelling else None
+    spelling = _near_spelling(db, word) if len(word) >= _SHORTEST_SLIP else None
+    return doubted._replace(text=spelling) if spelling else None
 
 
-def confidence(guess: Clue) -> float:
-    """A short word may be right as typed and just not in the vault, as `looks` beside `locks`."""
-    return 0.7 if len(guess.word) >= _SHORTEST_TELLING else 0.4
+def _partings(word: str) -> Iterator[str]:
+    """`utf8` as `utf 8`, and `healthcheck` as `health check`."""
+    if not word.isalpha():
+        yield " ".join(re.findall(r"[0-9]+|[^0-9]+", word))
+        return
+    for place in range(_SHORTEST_PREFIX, len(word) - _SHORTEST_PREFIX + 1):
+        if STOP_WORDS.isdisjoint(halves := (word[:place], word[place:])):
+            yield " ".join(halves)
 
 
 def _near_spelling(db: sqlite3.Connection, word: str) -> str | None:

@@ -103,6 +103,39 @@ def test_a_wrong_filter_says_what_is_right(mixed, filters, message):
         ask(mixed, "walrus", **filters)
 
 
+@pytest.fixture
+def adopted(vault):
+    vault.configure('library: ["docs/**"]\n')
+    for name in ("new", "old", "edited é"):
+        vault.write(f"docs/{name}.md", "Walrus.")
+    return vault
+
+
+def test_an_undated_page_goes_by_its_file(adopted):
+    for name, days in (("old", 30), ("edited é", 2)):
+        os.utime(adopted / f"docs/{name}.md", (time.time() - days * DAY,) * 2)
+    assert found(adopted, since="7d") == ["new", "edited é"]
+    assert sorted(found(adopted, "walrus", since="7d")) == ["edited é", "new"]
+    assert found(adopted, kind="doc") == ["new", "edited é", "old"]
+
+
+def test_a_fresh_checkout_does_not_make_undated_pages_new(adopted):
+    adopted.git("init")
+    for paths, days in ((["docs/old.md", "docs/edited é.md"], 30), (["docs/new.md"], 2)):
+        adopted.git("add", *paths)
+        committed = stamp(time.time() - days * DAY)
+        adopted.git("commit", "-m", "Add", env={"GIT_COMMITTER_DATE": committed})
+    adopted.write("docs/edited é.md", "Walruses.")
+    answer = ask(adopted, since="7d")
+    assert (names(answer), answer["results"][1]["updated"]) == (["edited é", "new"], committed)
+    assert found(adopted, kind="doc") == ["edited é", "new", "old"]
+
+
+def test_a_library_page_that_is_deprecated_ranks_lower(adopted):
+    adopted.write("docs/a.md", "---\nstatus: Deprecated\n---\nWalrus, walrus.")
+    assert found(adopted, "walrus")[-1] == "a"
+
+
 def test_the_command_line(mixed):
     assert names(mixed.json("search", "--since", "7d", "--limit", "many")) == ["today"]
     hit = mixed.json("search", "walrus tusk", "--tag", "auth", "--explain")["results"][0]

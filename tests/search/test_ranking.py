@@ -22,6 +22,47 @@ def test_match_tells_a_hit_from_a_stray_word(vault):
 
 
 @pytest.mark.parametrize(
+    ("text", "answered", "unanswered"),
+    [
+        ("We chose Postgres for the ledger.", "Why did we pick Postgres?", "Is the ledger on Kubernetes?"),
+        ("Sessions are cached for an hour.", "How long are sessions cached?", "Who encrypts sessions?"),
+        ("Las colas tienen límites.", "¿Cuál es el límite de la cola?", "¿Quién pintó la cola del avión?"),
+        ("Müller ist zuständig.", "Wer ist dafür zuständig?", "Wann hat Müller seinen Urlaub gebucht?"),
+        ("Ключи хранятся в сейфе.", "Где хранится ключ?", "Кто продал старый сейф?"),
+        ("금요일마다 서버를 배포합니다.", "서버는 언제 배포하나요?", "서버는 누가 구매했나요?"),
+    ],
+)
+def test_match_holds_in_a_vault_of_two_pages(vault, text, answered, unanswered):
+    notes(vault, right=text, lunch="We have soup at noon.")
+    assert [ask(vault, question)["match"] for question in (answered, unanswered)] == ["strong", "weak"]
+
+
+def test_another_languages_grammar_is_kept_in_an_english_query(vault):
+    notes(vault, van="The van.", die="Roll the die.")
+    assert sorted(found(vault, "Is the die in the van?")) == ["die", "van"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["Queue  Limits", "back-pressure", "back-pressure.md", "notes/Back-Pressure.md", "[[back-pressure]]"],
+)
+def test_a_page_that_the_query_names_comes_first(vault, query):
+    fan = page(
+        "Queue limits: see [[back-pressure]]. " * 5, title="Queue limits and back-pressure, in notes.md"
+    )
+    notes(vault, fan=fan, **{"back-pressure": page(FILLER, title="Queue limits")})
+    answer = ask(vault, query)
+    assert (names(answer), answer["match"]) == (["back-pressure", "fan"], "strong")
+    assert found(vault, query, kind="adr") == []
+
+
+def test_a_subject_does_not_name_a_retired_page_or_an_index(vault):
+    notes(vault, rota=page("The rota.", title="Rota", status="archived"), index="Lunch.")
+    notes(vault, live=page("The rota has an index.", title="Our rota"))
+    assert (found(vault, "rota"), found(vault, "index")) == (["live", "rota"], ["live"])
+
+
+@pytest.mark.parametrize(
     "prominent",
     [
         page("Text.", title="Walrus"),
@@ -112,10 +153,17 @@ def test_other_scripts(vault, query, name):
 
 @pytest.mark.parametrize(
     ("typed", "tried"),
-    [("kube", "kube*"), ("kuberentes", "kubernetes"), ("jubernetes", "kubernetes"), ("clsuter", "cluster")],
+    [
+        ("kube", "kube*"),
+        ("kuberentes", "kubernetes"),
+        ("jubernetes", "kubernetes"),
+        ("clsuter", "cluster"),
+        ("healthcheck", "health check"),
+        ("utf8", "utf 8"),
+    ],
 )
 def test_a_word_found_nowhere_is_retried(vault, typed, tried):
-    notes(vault, k8s="Our Kubernetes cluster.", other="Our lunch.")
+    notes(vault, k8s="Our Kubernetes cluster has a health check, in UTF-8.", other="Our lunch.")
     answer = ask(vault, typed)
     assert (names(answer), answer["retried"]) == (["k8s"], {typed: tried})
     assert answer["notes"] == [f'No page has "{typed}", so "{tried}" was tried.']
@@ -127,9 +175,9 @@ def test_a_guess_at_a_short_word_is_never_strong(vault):
 
 
 def test_a_known_word_or_a_number_is_not_guessed_at(vault):
-    notes(vault, container="A container, ticket 41725.", contact="A contact.")
+    notes(vault, container="A container, ticket 41725, on node17.", contact="A contact.")
     assert found(vault, "container") == ["container"]
-    assert found(vault, "41726") == found(vault, "4172") == []
+    assert found(vault, "41726") == found(vault, "4172") == found(vault, "node1") == []
 
 
 @pytest.mark.parametrize("retired", [{"status": "archived"}, {"stale_after": "2020-01-01"}])
