@@ -15,6 +15,10 @@ tags:
     db: database
     deploy: release
     sms: notifications
+recall:
+  budget: 2048
+capture:
+  remind: true
 triggers_extra:
   _all:
     - id: no-force-push

@@ -11,7 +11,10 @@ def kmd_home() -> str:
 
 def is_kmd_home(folder: str) -> bool:
     """`~/.kmd` holds the machine's config even while KMD_HOME points elsewhere, so it counts too."""
-    return os.path.realpath(folder) in (kmd_home(), os.path.realpath(os.path.expanduser(f"~/{DOT_KMD}")))
+    homes = {os.path.expanduser(home) for home in (os.environ.get("KMD_HOME"), f"~/{DOT_KMD}") if home}
+    if os.path.isdir(folder):  # a hook asks this a dozen times, and resolving paths is much slower
+        return any(os.path.isdir(home) and os.path.samefile(folder, home) for home in homes)
+    return os.path.realpath(folder) in map(os.path.realpath, homes)
 
 
 def tier_home(root: str) -> str | None:

@@ -39,9 +39,10 @@ def note_call(at: Situation) -> None:
     """After a call: did it change the project, or record something?"""
     if not _asks_to_record(at) or at.memory.has(_RECORDED, lasting=True):
         return
-    if at.event.text("hook_event_name") == "PostToolUseFailure" and at.call.line is None:
+    has_failed = at.event.text("hook_event_name") == "PostToolUseFailure"
+    if has_failed and at.call.line is None:
         return
-    if at.call.line and re.search(r"\bkmd(\.exe)?\s+remember\s", at.call.line):
+    if not has_failed and _has_remembered(at):
         at.memory.claim(_RECORDED, lasting=True)
     elif at.call.line is None or not at.memory.has(_CHANGED, lasting=True):
         written = at.call.written
@@ -76,6 +77,14 @@ def reminder_to_record(at: Situation) -> list[str]:
     memory = at.memory
     is_due = memory.has(_CHANGED, lasting=True) and not memory.has(_RECORDED, lasting=True)
     return [_CAPTURE] if is_due and _asks_to_record(at) and memory.claim("capture", lasting=True) else []
+
+
+def _has_remembered(at: Situation) -> bool:
+    """Perhaps in another vault. Codex gives no exit code, but only success prints a page's path."""
+    if not (at.call.line and re.search(r"\bkmd(\.exe)?\s+remember\s", at.call.line)):
+        return False
+    response = at.event.payload.get("tool_response")
+    return not response or ".md" in str(response)
 
 
 def _asks_to_record(at: Situation) -> bool:

@@ -59,7 +59,8 @@ def test_stop_asks_once_after_a_change(capturing):
     assert not asks(capturing)
 
 
-def test_a_change_through_the_shell_counts(capturing):
+def test_a_change_through_the_shell_counts_and_a_failed_remember_does_not(capturing):
+    capturing.shell("kmd remember x", "posttool", tool_response="kmd: command not found")
     capturing.shell("sed -i s/a/b/ src/a.py", "posttool")
     assert asks(capturing)
 
