@@ -42,13 +42,13 @@ class JudgedVault:
         self.queries = [query for query in self.queries if self.grades[query["id"]]]
         subprocess.run([sys.executable, "-m", "kmd", "sync", self.root], check=True, capture_output=True)
 
-    def ask(self, queries: Iterable[tuple[str, str | None]]) -> list[tuple[Answer, float]]:
+    def ask(self, queries: Iterable[tuple[str, str | None]], limit: int) -> list[tuple[Answer, float]]:
         """Each answer, with its milliseconds. The freshness check runs once, outside them."""
 
         def answers(snapshot: Snapshot) -> Iterator[tuple[Answer, float]]:
             for text, scope in queries:
                 start = time.perf_counter()
-                answer = search(snapshot, Query(text, scope, limit=10, by_meaning=True))
+                answer = search(snapshot, Query(text, scope, limit=limit, by_meaning=True))
                 if refusals := [note for note in answer.get("notes", []) if "keyword only" in note]:
                     raise SystemExit(refusals[0])
                 yield answer, (time.perf_counter() - start) * 1000
@@ -80,13 +80,13 @@ class JudgedVault:
 
 
 def measure(vault: JudgedVault, others: list[JudgedVault]) -> dict[str, float | None]:
-    asked = vault.ask([(query["text"], query.get("scope")) for query in vault.queries])
+    asked = vault.ask([(query["text"], query.get("scope")) for query in vault.queries], 10)
     rows = [
         ([hit["path"] for hit in answer["results"]], vault.grades[query["id"]], answer["match"])
         for query, (answer, _) in zip(vault.queries, asked, strict=True)
     ]
     right = [match == "strong" for paths, grades, match in rows if paths and paths[0] in grades]
-    foreign = [vault.ask([(query["text"], None) for query in other.queries]) for other in others]
+    foreign = [vault.ask([(query["text"], None) for query in other.queries], 1) for other in others]
     silent = [mean(answer["match"] != "strong" for answer, _ in answers) for answers in foreign]
     return {
         "nDCG@10": mean(ndcg(paths, grades) for paths, grades, _ in rows),

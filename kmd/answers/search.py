@@ -38,7 +38,9 @@ def search(snapshot: Snapshot, query: Query) -> Answer:
     if not 1 <= query.limit <= MAX_LIMIT:
         raise KmdError(f"limit must be from 1 to {MAX_LIMIT}")
     among = allowed(snapshot, query)
-    if among is not None and not query.text.strip():
+    if among == []:  # or a mistyped tag would read as "nothing recorded"
+        answer = _answer([], [], ["No page passes the filters, whatever the query."])
+    elif among is not None and not query.text.strip():
         answer = _listing(snapshot, among, query)
     else:
         answer = _ranked(snapshot, query, among)

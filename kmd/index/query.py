@@ -78,7 +78,7 @@ def _prefix_of(stem: str, is_english: bool) -> str:
 
 def _clues(query: str) -> Iterator[Clue]:
     # Quotes inside a paragraph or a pasted log are its author's, and not an order to the search.
-    grammar = grammar_of(words.split(query))
+    grammar = grammar_of(query)
     stop_words = STOP_WORDS | grammar
     unquoted = [word for word in words.split(_QUOTED.sub(" ", query)) if word not in stop_words]
     demanded = len(unquoted) <= _MOST_BESIDE_PHRASE and "\n" not in query.strip()

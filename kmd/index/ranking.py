@@ -19,7 +19,6 @@ _ROWS = 3000  # how many matches are scored before the commoner clues are tried 
 _MOST_CLUES = 150
 _MOST_RETRIES = 3
 _UNWRITTEN_PAGES = 50
-_JUST_OVER = 1.01
 
 
 class Evidence(NamedTuple):
@@ -148,11 +147,11 @@ class _Scorer:
             self._add(clue, list(self.totals))
 
     def put_first(self, named: list[int], name: str) -> None:
-        """A page that the query names gains as much as the best page has."""
+        """A page that the query names gains over twice the best score, so it leads even when retired."""
         gain = max(self.totals.values(), default=1)
         clue = Clue("name", " ".join(words.split(name)), gain, stake=0)
-        self.evidence.append(Evidence(clue, 1, dict.fromkeys(named, _JUST_OVER)))
-        self.totals |= {page: self.totals.get(page, 0) + gain * _JUST_OVER for page in named}
+        self.evidence.append(Evidence(clue, 1, dict.fromkeys(named, fulltext.FULL_MARKS)))
+        self.totals |= {page: self.totals.get(page, 0) + gain * fulltext.FULL_MARKS for page in named}
 
     def best(self) -> dict[int, float]:
         return {page: self.totals[page] for page in nlargest(_POOL, self.totals, key=self.totals.__getitem__)}

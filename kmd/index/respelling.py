@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from kmd.index import fulltext
 from kmd.index.query import Clue
-from kmd.index.stop_words import STOP_WORDS
+from kmd.index.stop_words import FRAMING_WORDS, STOP_WORDS
 from kmd.match import words
 
 _SHORTEST_PREFIX = 3
@@ -18,7 +18,7 @@ _LONGEST = 30
 
 def can_retry(word: str) -> bool:
     is_plain = " " not in word and not words.is_unspaced(word) and not word.isdigit()
-    return is_plain and _SHORTEST_PREFIX <= len(word) <= _LONGEST
+    return is_plain and word not in FRAMING_WORDS and _SHORTEST_PREFIX <= len(word) <= _LONGEST
 
 
 def guess(db: sqlite3.Connection, lost: Clue) -> Clue | None:

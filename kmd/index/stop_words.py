@@ -5,7 +5,8 @@ pages, so they would count the most.
 """
 
 import re
-from collections.abc import Iterable
+
+from kmd.match import words
 
 _ENGLISH = """
 a about after all also am an and any anyone anything are aren as at be because been before being between
@@ -62,7 +63,7 @@ olarak olan
 siapa kapan bagaimana mengapa berapa | apa apakah mana yang di ke dari dan atau untuk dengan ini itu adalah
 kita kami pada tidak
 
-nao nhieu | gi ai bao dau khi sao la cua va cac nhung duoc co trong cho voi da mot khong
+nao nhieu |
 
 что кто где когда как какои какая какое какие какого каких каком какую каким каков какова каковы почему зачем
 сколько чем ли що хто коли як якии чому скільки | в во на с со к по из от до для за о об у и или а не это был
@@ -92,15 +93,17 @@ _UNSPACED_QUESTION_WORDS = """
 무엇인가요 무엇인가 무엇입니까 무엇을 무엇 누구인가 누구 누가 어디에서 어디에 어디 언제 어떻게 어떤 얼마나
 อะไร อย่างไร ทำไม เมื่อไหร่ เมื่อไร เมื่อใด ที่ไหน เท่าไหร่ เท่าไร เท่าใด ใคร หรือไม่
 """
+# Without their tones, Vietnamese words of substance are spelled like the grammar of many languages.
+_VIETNAMESE_LETTER = "[ơư\u1ea0-\u1ef9]"
 _KOREAN_ENDING = (
     r"(?<=\w\w)(?:[은는이가을를의에와과]|에서|에게|으로|[하되했]나요|인가요?|[합입됩]니까|할까요)\b"
 )
 
 
-def grammar_of(typed: Iterable[str]) -> frozenset[str]:
-    """The grammar words of the language that these words are in. Empty for English, and when in doubt."""
-    distinct = set(typed)
-    if len(distinct) < 3:
+def grammar_of(query: str) -> frozenset[str]:
+    """The grammar words of the query's language. Empty for English, and when in doubt."""
+    distinct = set(words.split(query))
+    if len(distinct) < 3 or (not query.isascii() and re.search(_VIETNAMESE_LETTER, query)):
         return frozenset()
     languages = (frozenset(f"{asking} {grammar}".split()) for asking, _, grammar in _LANGUAGES)
     likeliest = max(languages, key=lambda language: len(language & distinct))

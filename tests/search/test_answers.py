@@ -103,6 +103,10 @@ def test_a_wrong_filter_says_what_is_right(mixed, filters, message):
         ask(mixed, "walrus", **filters)
 
 
+def test_filters_that_leave_no_page_say_so(mixed):
+    assert ask(mixed, "walrus", tag="auht")["notes"] == ["No page passes the filters, whatever the query."]
+
+
 @pytest.fixture
 def adopted(vault):
     vault.configure('library: ["docs/**"]\n')
@@ -119,8 +123,9 @@ def test_an_undated_page_goes_by_its_file(adopted):
     assert found(adopted, kind="doc") == ["new", "edited é", "old"]
 
 
-def test_a_fresh_checkout_does_not_make_undated_pages_new(adopted):
-    adopted.git("init")
+@pytest.mark.parametrize("checkout", [".", ".."])
+def test_a_fresh_checkout_does_not_make_undated_pages_new(adopted, checkout):
+    adopted.git("init", checkout)
     for paths, days in ((["docs/old.md", "docs/edited é.md"], 30), (["docs/new.md"], 2)):
         adopted.git("add", *paths)
         committed = stamp(time.time() - days * DAY)

@@ -42,6 +42,11 @@ def test_another_languages_grammar_is_kept_in_an_english_query(vault):
     assert sorted(found(vault, "Is the die in the van?")) == ["die", "van"]
 
 
+def test_vietnamese_is_not_taken_for_spanish(vault):
+    notes(vault, history="Lịch sử.", calendar="Lịch.")
+    assert found(vault, "Lịch sử là ở đâu?")[0] == "history"
+
+
 @pytest.mark.parametrize(
     "query",
     ["Queue  Limits", "back-pressure", "back-pressure.md", "notes/Back-Pressure.md", "[[back-pressure]]"],
@@ -60,6 +65,7 @@ def test_a_subject_does_not_name_a_retired_page_or_an_index(vault):
     notes(vault, rota=page("The rota.", title="Rota", status="archived"), index="Lunch.")
     notes(vault, live=page("The rota has an index.", title="Our rota"))
     assert (found(vault, "rota"), found(vault, "index")) == (["live", "rota"], ["live"])
+    assert found(vault, "rota.md")[0] == "rota"
 
 
 @pytest.mark.parametrize(
