@@ -29,8 +29,9 @@ def _run(arguments: list[str]) -> int:
 
         return command_line.run(arguments[1:])
     from kmd.cli import app
+    from kmd.hooks.event import EVENTS
 
-    if arguments[1:2] in (["prompt"], ["pretool"], ["posttool"]) and arguments[0] not in app.COMMANDS:
+    if arguments[1:] and arguments[1] in EVENTS and arguments[0] not in app.COMMANDS:
         # A mistyped registration. The usual exit 2 would block every prompt.
         print(f"kmd: unknown command {arguments[0]!a}; did you mean `kmd hook`?", file=sys.stderr)
         return 0

@@ -46,12 +46,13 @@ def run(arguments: list[str]) -> int:
 
 def _answer(arguments: list[str]) -> Output:
     name, options = _parse(arguments)
-    if name is None:
-        return Output(USAGE) if {"-h", "--help"} & {*arguments} else Output(None, [USAGE], 2)
+    if not arguments:
+        return Output(None, [USAGE], 2)
     if {"-h", "--help"} & {*arguments}:
         return Output(USAGE)
     if name not in EVENTS:
-        raise KmdError(f'unknown event "{name}"; use one of {", ".join(EVENTS)}')
+        problem = f'unknown event "{name}"' if name else "no event is named"
+        raise KmdError(f"{problem}; use one of {', '.join(EVENTS)}")
     if name == PROMPT and options.harness == "kiro-ide" and (prompt := os.environ.get("USER_PROMPT")):
         # This harness never closes stdin, and names no session.
         session = f"kiro:{os.getcwd()}:{int(time.time() // 1800)}"

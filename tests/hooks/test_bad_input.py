@@ -36,7 +36,14 @@ def test_garbage_gets_one_line_and_exit_0(project, stdin):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["hook", "nonsense"], ["hok", "pretool"], ["hook", "stop", "--explain"]]
+    "arguments",
+    [
+        ["hook", "nonsense"],
+        ["hok", "pretool"],
+        ["hok", "stop"],
+        ["hook", "--default-root", "prompt"],
+        ["hook", "stop", "--explain"],
+    ],
 )
 def test_a_mistyped_registration_blocks_nothing(project, arguments):
     done = project.kmd(*arguments, stdin=json.dumps(project.payload()))
