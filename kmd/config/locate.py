@@ -7,6 +7,8 @@ from kmd.config import pointers
 from kmd.config.state import DOT_KMD, is_kmd_home
 from kmd.errors import KmdError
 from kmd.lean_typing import NamedTuple
+from kmd.match.folders import ancestors as ancestors
+from kmd.match.folders import checkout_root as checkout_root
 
 
 class Location(NamedTuple):
@@ -35,18 +37,6 @@ def default_vault_root() -> str:
     if root := pointers.default_vault() or os.environ.get("WIKI_VAULT"):
         return os.path.realpath(os.path.expanduser(root))
     raise KmdError("no default vault is set; `kmd config set default_vault <path>` sets one")
-
-
-def ancestors(folder: str) -> Iterator[str]:
-    """The folder, then each one above it."""
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
-
-
-def checkout_root(folder: str) -> str | None:
-    """The top of the git checkout or worktree that holds a real path."""
-    return next((level for level in ancestors(folder) if os.path.exists(os.path.join(level, ".git"))), None)
 
 
 def enclosing_vault(path: str) -> str | None:

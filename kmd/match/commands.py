@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kmd.match.arguments import Arguments
+from kmd.match.folders import checkout_root
 
 _NEEDS_QUOTES = frozenset(" \t\n'\";&|<>")
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
@@ -58,7 +59,7 @@ class Command(NamedTuple):
         elif start in ("$PWD", "${PWD}", "$(pwd)", "`pwd`"):
             path = "." + slash + rest
         elif start in ("$(git rev-parse --show-toplevel)", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"):
-            path = (checkout_above(self.folder or "") or "$") + slash + rest
+            path = ((self.folder and checkout_root(self.folder)) or "$") + slash + rest
         if not path or path[0] in "$`" or not (self.folder or os.path.isabs(path)):
             return None
         return os.path.normpath(os.path.join(self.folder or "", path))
@@ -76,15 +77,6 @@ class Command(NamedTuple):
 class Script(NamedTuple):
     code: str
     folder: str | None
-
-
-def checkout_above(folder: str) -> str | None:
-    """The nearest folder, from this one up, that holds `.git`."""
-    while folder and not os.path.exists(os.path.join(folder, ".git")):
-        folder, name = os.path.split(folder)
-        if not name:
-            return None
-    return folder or None
 
 
 def without_git_options(command: Command) -> Command:
@@ -141,7 +133,7 @@ def printed_by(command: Command) -> str:
         case "ls":
             return "\n".join(operands)
         case "grep" | "rg" if Arguments(command.words[1:]).has("-l --files-with-matches"):
-            return "\n".join(operands[1:])
+            return "\n".join(f"{path}\n{path}/" for path in operands[1:])  # itself, or something in it
         case "cat" | "sort" | "uniq" | "tee" | "head" | "tail":
             return command.stdin
     return ""

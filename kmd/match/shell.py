@@ -5,9 +5,11 @@ from itertools import islice, product
 from kmd.match import shell_syntax
 from kmd.match.commands import Command, Script, is_assignment, printed_by, started_by, without_git_options
 from kmd.match.shell_syntax import Token
+from kmd.match.whereabouts import Folders, Whereabouts
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "!", "{", "}"}
 _DECLARATIONS = {"export", "local", "declare", "readonly", "typeset"}
+_LISTERS = ("find ", "ls ", "grep ", "rg ")
 _DEEPEST = 24
 _MOST_ROUNDS = 32
 _LONGEST_VALUE = 4096
@@ -16,46 +18,57 @@ _LONGEST_VALUE = 4096
 def commands(line: str, folder: str | None) -> list[Command]:
     """Every branch counts as taken, and every function as called."""
     found: list[Command] = []
-    _Shell(found, folder, {}, 0).read(line)
+    _Shell(found, [folder], {}, 0).read(line)
     return found
 
 
 class _Shell:
     """What one shell process knows. A subshell is a copy."""
 
-    def __init__(self, found: list[Command], folder: str | None, variables: dict[str, list[str]], depth: int):
-        self.found, self.folder, self.depth = found, folder, depth
+    def __init__(self, found: list[Command], folders: Folders, variables: dict[str, list[str]], depth: int):
+        self.found, self.place, self.depth = found, Whereabouts(folders), depth
         self.variables = dict(variables)  # a loop's variable has several values
-        self.previous: str | None = None
-        self.pushed: list[str | None] = []
 
-    def child(self, folder: str | None) -> "_Shell":
-        return _Shell(self.found, folder, self.variables, self.depth + 1)
+    def child(self, folders: Folders) -> "_Shell":
+        return _Shell(self.found, folders, self.variables, self.depth + 1)
 
-    def read(self, line: str) -> None:
-        if self.depth > _DEEPEST:
-            return
-        shells, piped = [self], ""
+    def read(self, line: str) -> list[Command]:
+        """Gives the line's last command."""
+        shells, piped = [self], None
         pending: list[Token] = []
-        for token in shell_syntax.tokens(line):
+        last: list[Command] = []
+        for token in shell_syntax.tokens(line) if self.depth <= _DEEPEST else ():
             shell = shells[-1]
             if token.nodes:
                 pending.append(token)
-                for code in shell_syntax.scripts(token):
-                    shell.child(shell.folder).read(code)
+                shell.substitute(token)
                 continue
-            ran = shell.run(pending, piped) if pending else []
-            piped = "\n".join(map(printed_by, ran)) if token.kind == "pipe" else ""
-            pending = []
-            if token.kind == "open":
-                shells.append(_Shell(self.found, shell.folder, shell.variables, self.depth))
-            elif token.kind == "close" and len(shells) > 1:
+            ran = shell.run(pending, piped or "") if pending else []
+            if ran and piped is None and token.kind != "|":  # each part of a pipeline is a subshell
+                shell.place.follow(ran, self.found)
+            shell.place.pass_over(token.kind)
+            piped = _printed(ran) if token.kind == "|" else None
+            pending, last = [], ran or last
+            if token.kind == "(":
+                shells.append(_Shell(self.found, shell.place.folders, shell.variables, self.depth))
+            elif token.kind == ")" and len(shells) > 1:
                 shells.pop()
+        return last
+
+    def substitute(self, token: Token) -> None:
+        """Runs each `$(...)`. One that lists files is kept as a variable named `(...)`."""
+        for code in shell_syntax.scripts(token):
+            last = self.child(self.place.folders).read(code)
+            if code.startswith(_LISTERS) and (files := _printed(last)):
+                self.variables[f"({code})"] = [files[:_LONGEST_VALUE]]
 
     def run(self, tokens: list[Token], piped: str) -> list[Command]:
-        ran = [self.expand(tokens, piped, variables) for variables in self.rounds(tokens)]
+        expanded = [self.expand(tokens, piped, variables) for variables in self.rounds(tokens)]
+        ran = [command._replace(folder=folder) for command in expanded for folder in self.place.folders]
         for command in ran:
             self.start(command, self.depth)
+            if command.program == "read" and command.stdin.split():
+                self.variables[command.words[-1]] = command.stdin.split()
         return ran
 
     def rounds(self, tokens: list[Token]) -> list[dict[str, str]]:
@@ -83,13 +96,13 @@ class _Shell:
                 elif ">" in operator and not (operator == ">&" and value[0].isdigit()):
                     outputs += value
             operator = nodes[0].type if kind == "redirection" else ""
-        return Command(self.past_preamble(words), self.folder, stdin, tuple(outputs))
+        return Command(self.past_preamble(words), None, stdin, tuple(outputs))
 
     def past_preamble(self, words: list[str]) -> list[str]:
         """Drops keywords and assignments, and notes the variables that are set."""
         words = words[next((at for at, word in enumerate(words) if word not in _KEYWORDS), len(words)) :]
-        if words[:2] == ["time", "{"]:
-            return self.past_preamble(words[2:])
+        if words[:2] in (["time", "{"], ["time", "cd"], ["builtin", "cd"], ["command", "cd"]):
+            return self.past_preamble(words[1:])
         if words[:1] in (["for"], ["select"], ["case"]):
             if words[0] == "for" and words[3:]:
                 self.variables[words[1]] = words[3:]
@@ -107,22 +120,12 @@ class _Shell:
             return
         command = without_git_options(command._replace(outputs=()))
         self.found.append(command)
-        self.move(command)
         for inner in started_by(command):
             if isinstance(inner, Script):
-                self.child(inner.folder).read(inner.code)
+                self.child([inner.folder]).read(inner.code)
             else:
                 self.start(inner, depth + 1)
 
-    def move(self, command: Command) -> None:
-        program = command.program.lower()
-        if program == "popd" and self.pushed:
-            self.folder = self.pushed.pop()
-        elif program in ("cd", "pushd", "set-location"):
-            target = next((word for word in command.words[1:] if word == "-" or word[:1] != "-"), "~")
-            if program == "pushd":
-                self.pushed.append(self.folder)
-            self.previous, self.folder = (
-                self.folder,
-                self.previous if target == "-" else command.locate(target),
-            )
+
+def _printed(ran: list[Command]) -> str:
+    return "\n".join(dict.fromkeys(map(printed_by, ran)))

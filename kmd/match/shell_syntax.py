@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
@@ -24,14 +24,15 @@ _WORDS = {
     "array",
 }
 _WORDS |= {"translated_string", "number"} | _EXPANSIONS | _SUBSTITUTIONS
-_SEPARATORS = {";", "&", "&&", "||", ";;", ";&", ";;&", "(", ")"}
+_ENDS = {";", ";;", ";&", ";;&", "(", ")"}
+_JOINTS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<", "<&", "<<<"}
 _SILENT = {"comment", "file_descriptor", "heredoc_body", "heredoc_end", "<<", "<<-", ">&-", "<&-"}
 _MOST_REPAIRS = 32
 
 
 class Token(NamedTuple):
-    kind: Literal["word", "redirection", "heredoc", "expression", "pipe", "end", "open", "close"]
+    kind: str  # with nodes: word, redirection, heredoc or expression. Without: end, a joint, `(` or `)`.
     nodes: list[Node]  # a word's adjacent parts; a heredoc's start and body
 
 
@@ -45,7 +46,7 @@ def tokens(line: str) -> list[Token]:
         end = node.end_byte
         if b"\n" in gap or source.startswith(b"\n", node.start_byte):
             gap = b"\n"
-            if not (found and found[-1].kind == "pipe"):
+            if not (found and found[-1].kind in _JOINTS):
                 found.append(Token("end", []))
         token = _token(node)
         if token and token.kind == "word" and found and found[-1].kind == "word" and gap in (b"", b"\\ "):
@@ -56,7 +57,7 @@ def tokens(line: str) -> list[Token]:
 
 
 def text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace").replace(_NOT_THE_END, "")
+    return (node.text or b"").decode(errors="replace")
 
 
 def scripts(token: Token) -> Iterator[str]:
@@ -91,7 +92,6 @@ def value(nodes: list[Node], variables: dict[str, str]) -> list[str]:
 
 # Private-use characters mark what was outside quotes, and so still means something to the shell.
 _BREAK = "\uf8f0"
-_NOT_THE_END = "\uf8f4"
 _BRACES = str.maketrans("{,}", "\uf8f1\uf8f2\uf8f3")
 _PLAIN_BRACES = str.maketrans("\uf8f1\uf8f2\uf8f3", "{,}")
 _SWAP_BRACES = _BRACES | _PLAIN_BRACES
@@ -99,10 +99,11 @@ _SWAP_BRACES = _BRACES | _PLAIN_BRACES
 
 def _unquoted(node: Node, variables: dict[str, str], *, quoted: bool) -> str:
     written = text(node)
-    if node.type in _EXPANSIONS:
-        known = variables.get(written.strip().strip("${}"))
-        return written if known is None else known if quoted else _BREAK.join(known.split())
-    if node.type in _SUBSTITUTIONS:
+    if node.type in _EXPANSIONS or (node.type in _SUBSTITUTIONS and not quoted):
+        known = _looked_up(written.strip(), variables)
+        if known is not None:
+            return known if quoted else _BREAK.join(known.split())
+    if node.type in _EXPANSIONS | _SUBSTITUTIONS:
         return "$(...)" if "\n" in written else written
     if node.type == "raw_string":
         return written[1:-1]
@@ -118,6 +119,17 @@ def _unquoted(node: Node, variables: dict[str, str], *, quoted: bool) -> str:
         )
     written = written.lstrip("\n").translate(_BRACES)
     return re.sub(r"\\\n|\\(.)", r"\1", written) if "\\" in written else written
+
+
+def _looked_up(expansion: str, variables: dict[str, str]) -> str | None:
+    """`${a:?}` is `$a`, and `${a:-b}` is b unless the line sets a."""
+    name = expansion.strip("${}")
+    if name in variables:
+        return variables[name]
+    name, _, modifier = name.partition(":")
+    if modifier[:1] not in ("-", "=", "?"):
+        return None
+    return variables.get(name, None if modifier[0] == "?" else modifier[1:].strip("'\"") or None)
 
 
 def _inside_quotes(string: Node, variables: dict[str, str]) -> str:
@@ -146,36 +158,13 @@ def _backquoted(code: str) -> list[str]:
 def _parse(source: bytes) -> tuple[bytes, list[Node]]:
     """The source, mended where the grammar misreads heredocs, and its leaves."""
     root = _parser().parse(source).root_node
-    if root.has_error and b"<<" in source:
-        # It cannot go on after `<<EOF ...;`. It can after `&&`, which runs the same commands.
-        source = re.sub(rb"(?<!<)<<(?!<).*", _without_semicolons, source)
-        root = _parser().parse(source).root_node
     for _ in range(_MOST_REPAIRS if b"<<" in source else 0):
-        if (at := _false_end(root, source)) is None:
+        from kmd.match.heredocs import mended
+
+        if (better := mended(root, source)) is None:
             break
-        source = source[:at] + _NOT_THE_END.encode() + source[at:]
-        root = _parser().parse(source).root_node
+        source, root = better, _parser().parse(better).root_node
     return source, list(_leaves(root))
-
-
-def _false_end(root: Node, source: bytes) -> int | None:
-    """The grammar ends a heredoc at any line that starts with the delimiter, indented or not."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.type == "heredoc_end" and node.start_byte < node.end_byte:
-            indent = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
-            if node.parent and any(child.type == "<<-" for child in node.parent.children):
-                indent = indent.lstrip(b"\t")
-            if indent.isspace() or source[node.end_byte : node.end_byte + 1] not in b"\n)`":
-                return node.start_byte
-        elif node.type != "heredoc_body":
-            pending += node.children[::-1]
-    return None
-
-
-def _without_semicolons(rest_of_line: re.Match[bytes]) -> bytes:
-    return re.sub(rb"""('[^']*'|"[^"]*")|;""", lambda it: it[1] or b" &&", rest_of_line[0].rstrip(b"; "))
 
 
 def _leaves(root: Node) -> Iterator[Node]:
@@ -210,11 +199,9 @@ def _token(node: Node) -> Token | None:
             body = body.next_sibling
         return Token("heredoc", [node, body] if body else [node])
     if kind in ("(", ")") and node.parent and node.parent.type == "subshell":
-        return Token("open" if kind == "(" else "close", [])
-    if kind in _SEPARATORS:
-        return Token("end", [])
-    if kind in ("|", "|&"):
-        return Token("pipe", [])
+        return Token(kind, [])
+    if kind in _ENDS or kind in _JOINTS:
+        return Token(_JOINTS.get(kind, "end"), [])
     if kind in _REDIRECTIONS:
         return Token("redirection", [node])
     return Token("expression" if _is_expression(node) else "word", [node])
@@ -222,9 +209,21 @@ def _token(node: Node) -> Token | None:
 
 @cache
 def _parser() -> Parser:
+    return Parser(Language(_grammar().language()))
+
+
+def _grammar() -> Any:
     # The package's __init__ imports importlib.resources, which takes longer than all the rest of a hook.
-    package: Any = PathFinder.find_spec("tree_sitter_bash")
-    binding: Any = PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
-    grammar = binding.loader.create_module(binding)
-    binding.loader.exec_module(grammar)
-    return Parser(Language(grammar.language()))
+    # Its extension module is private, so a release without it must cost only time.
+    try:
+        package: Any = PathFinder.find_spec("tree_sitter_bash")
+        binding: Any = PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+        grammar = binding.loader.create_module(binding)
+        binding.loader.exec_module(grammar)
+        if hasattr(grammar, "language"):
+            return grammar
+    except (AttributeError, ImportError):
+        pass
+    import tree_sitter_bash
+
+    return tree_sitter_bash

@@ -203,6 +203,7 @@ def _powershell(command: Command) -> Iterable[str]:
 
 _READERS: dict[str, Callable[[Command], Iterable[str]]] = {
     "rm": _remove,
+    **dict.fromkeys(("rimraf", "trash"), lambda command: _each(Arguments(command.words[1:]).operands, TREE)),
     "tar": _tar,
     "git": _git,
     "patch": _patch,

@@ -1,9 +1,14 @@
 import shlex
+import shutil
+import subprocess
+import sys
+from importlib.machinery import PathFinder
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kmd.match import shell_syntax
 from kmd.match.calls import Call
 from kmd.match.shell import commands
 from kmd.match.triggers import match_call
@@ -88,3 +93,41 @@ def test_quoted_text_is_only_ever_a_word(words):
     assert [command.words for command in commands(shlex.join(["echo", *words]), "/work")] == [
         ["echo", *words]
     ]
+
+
+def test_the_grammar_loads_without_its_private_module(monkeypatch):
+    class Finder(PathFinder):
+        @classmethod
+        def find_spec(cls, name, path=None):
+            return None if name.endswith("._binding") else super().find_spec(name, path)
+
+    monkeypatch.setattr(shell_syntax, "PathFinder", Finder)
+    shell_syntax._parser.cache_clear()
+    assert read("make && git push") == ["make", "git push"]
+
+
+OPENINGS = ["<<E", "<<'E'", '<< "E"', "<<-E", "<<\\E"]
+BODY_LINES = ["touch prose", "it's", 'a "b', " E", "Else", "$(touch expanded)", "", "# (", "a <<E"]
+
+
+@st.composite
+def heredoc_lines(draw):
+    count = draw(st.integers(1, 3))
+    line = "cat " + draw(st.sampled_from(OPENINGS))
+    for _ in range(count - 1):
+        line += draw(st.sampled_from([" ", "; cat ", " && cat ", " | cat ", " 3"]))
+        line += draw(st.sampled_from(OPENINGS))
+    line += draw(st.sampled_from(["", ";", "; touch beside", " && touch beside", " > beside", ">beside"]))
+    for _ in range(count):
+        line += "\n".join(["", *draw(st.lists(st.sampled_from(BODY_LINES), max_size=3)), "E"])
+    return line + draw(st.sampled_from(["", "\ntouch after"]))
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("bash"), reason="compares with GNU bash")
+@settings(max_examples=200, deadline=None)
+@given(heredoc_lines())
+def test_heredocs_are_read_as_bash_reads_them(tmp_path_factory, line):
+    folder = tmp_path_factory.mktemp("bash")
+    subprocess.run(["bash", "-c", line], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+    written = Call("Bash", {"command": line}, str(folder), list).written
+    assert {*written} == {str(file) for file in folder.iterdir()}
