@@ -48,8 +48,8 @@ FLAW_RULES = [
         "frontmatter-parse",
         ERROR,
         """The frontmatter is not valid YAML 1.2, repeats a key, or is past a limit: 1 MiB, 64 levels, or
-        100,000 nodes once aliases expand. The page gets no other finding. A block that is valid but has no
-        keys gets a warning.
+        100,000 nodes once aliases expand. The page gets no other finding. A block that is valid gets a
+        warning if it has no keys, or if an unquoted `#` cuts its title or summary short.
 
         Fails, as `notes/cache.md`:
 
@@ -67,7 +67,8 @@ FLAW_RULES = [
     noticed_elsewhere(
         "frontmatter-position",
         ERROR,
-        """The frontmatter has blank lines above it, or is never closed. Obsidian would show it as prose.
+        """The frontmatter has blank lines or text above it, is inside a Markdown fence, or is not between two
+        `---` lines. Obsidian would show it as prose.
 
         Fails, as `notes/cache.md`:
 

@@ -13,6 +13,8 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 from yaml._yaml import CParser
 
+from kmd.text.yaml_slips import explain
+
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 64
 MAX_NODES = 100_000
@@ -24,6 +26,9 @@ _LITERAL = re.compile(
     re.ASCII,
 )
 _SURROGATE_PAIRS = r"(?i)(?:\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})+"
+# Pasted text holds these. libyaml takes some for line breaks and refuses the rest, so they are disguised.
+_MISREAD = "".join(map(chr, [*range(0x80, 0xA0), 0x2028, 0x2029]))
+_DISGUISES = "".join(chr(0x10D000 + ord(character)) for character in _MISREAD)
 
 
 class Literal(str):
@@ -59,14 +64,31 @@ def read_yaml(text: str, first_line: int = 1) -> Document:
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):
             raise YamlError(first_line, *_TOO_DEEP) from None
-        # JSON writers escape an emoji as a surrogate pair, which YAML 1.2 allows and libyaml does not.
-        joined = re.sub(_SURROGATE_PAIRS, lambda pairs: json.loads(f'"{pairs[0].lower()}"'), text)
-        if joined != text:
-            return read_yaml(joined, first_line)
-        from kmd.text.yaml_slips import explain
-
+        if (respelt := _for_libyaml(text)) != text:
+            return read_yaml(respelt, first_line)
         line, problem, remedy = explain(error, text)
         raise YamlError(first_line + line, problem, remedy) from None
+
+
+def _for_libyaml(text: str) -> str:
+    """YAML 1.2 allows an emoji escaped as JSON does it, and a tab on a blank line or before a comment."""
+    text = re.sub(_SURROGATE_PAIRS, lambda pairs: json.loads(f'"{pairs[0].lower()}"'), text)
+    return re.sub(r"(?m)^ *+\t[ \t]*+(?=#|\r?$)", "", text)
+
+
+def _events(text: str) -> Any:
+    """A function that gives the next event."""
+    if text.isascii() or not re.search(f"[{_MISREAD}]", text):
+        return CParser(text).get_event
+    parser = CParser(text.translate(str.maketrans(_MISREAD, _DISGUISES)))
+    restored = str.maketrans(_DISGUISES, _MISREAD)
+
+    def next_event() -> Any:
+        if isinstance(event := parser.get_event(), ScalarEvent):
+            event.value = event.value.translate(restored)
+        return event
+
+    return next_event
 
 
 @lru_cache(maxsize=1024)
@@ -76,7 +98,7 @@ def _plain(text: str) -> str | None:
 
 class _Builder:
     def __init__(self, text: str, first_line: int) -> None:
-        self._next: Any = CParser(text).get_event
+        self._next = _events(text)
         self._first_line = first_line
         self._lines: dict[tuple[str | int, ...], int] = {}
         self._anchors: dict[str, Any] = {}

@@ -5,22 +5,39 @@ import re
 
 import yaml
 
-_CONFLICT = re.compile(r"^<{7}( |\r?$)", re.MULTILINE)
-_ENTRY = re.compile(r"\s*((?:- )?[\w-]+:|-) +(\S.*?)\s*")
+_CONFLICT = r"(?m)^<{7}( |\r?$)"
+# Slips that libyaml trips over a line later, or under a name that says nothing of them.
+_PASTED = (
+    (r"(```|~~~)", "the YAML is inside a Markdown fence", "remove the fence's lines"),
+    (r"[ -]*+([\w-]++:)?[\xa0\u202f]", "YAML does not take a no-break space for a space", "retype it"),
+)
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufffe\uffff]"
+_ENTRY = r"\s*((?:- )?[\w-]+:|-) +(\S.*)"
 _LONGEST_ADVICE = 120
+
+
+def pasting_slip(text: str, first: int = 0, last: int | None = None) -> tuple[int, str, str] | None:
+    """The line from 0, the problem and the remedy, for lines that did not read as they should."""
+    for number, line in enumerate(text.split("\n")[first:last], first):
+        for pattern, problem, remedy in _PASTED:
+            if re.match(pattern, line):
+                return number, problem, remedy
+    return None
 
 
 def explain(error: yaml.YAMLError, text: str) -> tuple[int, str, str]:
     """The line from 0, the problem and the remedy."""
-    if conflict := _CONFLICT.search(text):
+    if conflict := re.search(_CONFLICT, text):
         return text.count("\n", 0, conflict.start()), "git conflict markers", "finish the merge"
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
-        line = text.encode()[: getattr(error, "position", 0)].count(b"\n")
+        line = text.count("\n", 0, control.start()) if (control := re.search(_CONTROL, text)) else 0
         return line, "a control character is not allowed in YAML", "remove it"
     lines = text.split("\n")
     opened_earlier = error.context_mark and re.search("flow|quoted|simple key", error.context or "")
     mark = error.context_mark if opened_earlier and error.context_mark else error.problem_mark
     line = min(mark.line, len(lines) - 1)
+    if slip := pasting_slip(text, max(line - 1, 0), line + 1):
+        return slip
     if line and re.fullmatch(r"[\w-]+:\S.*", lines[line - 1]):
         line -= 1
     return line, f"invalid YAML ({error.problem})", _remedy(lines[line].rstrip())
@@ -29,11 +46,9 @@ def explain(error: yaml.YAMLError, text: str) -> tuple[int, str, str]:
 def _remedy(line: str) -> str:
     if re.match(r" *\t", line):
         return "indent with spaces, not tabs"
-    if re.match(r"[ -]*\xa0|[^:]*:\xa0", line):
-        return "replace the no-break space with a plain one"
     if cramped := re.fullmatch(r"\s*([\w-]+):(\S.*)", line):
         return _write(f"{cramped[1]}: {cramped[2]}")
-    if not (entry := _ENTRY.fullmatch(line)):
+    if not (entry := re.fullmatch(_ENTRY, line)):
         return "write each entry as `key: value`, indented like its neighbours"
     lead, value = entry.groups()
     if value.startswith("[") and re.search(r"[\[ ,]#", value):
@@ -45,7 +60,7 @@ def _remedy(line: str) -> str:
     if value[0] in "\"'" and value.count(value[0]) == 1:
         return "close the quote"
     if value[0] in "\"'`@%*&!|>[{" or re.search(r":( |$)", value):
-        inner = value[1:-1] if value[0] == value[-1] and value[0] in "\"'" else value
+        inner = value[1:-1] if value[0] + value[-1] in ('""', "''", "“”", "\u2018\u2019") else value
         return _write(f"{lead} {json.dumps(inner, ensure_ascii=False)}")
     return "indent this line like its neighbours"
 

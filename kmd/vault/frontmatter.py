@@ -5,12 +5,33 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
+from kmd.text.yaml_slips import pasting_slip
 from kmd.vault import markdown
 from kmd.vault.page import CHAIN_FIELDS, NAME, REFERENCE_FIELDS, Flaw, Link
 
 _OPENER = re.compile(r"---[ \t]*\r?\n")
 _CLOSER = re.compile(r"\n---+[ \t]*(?:\r?\n|\Z)")
-_LOOKS_LIKE_FRONTMATTER = r"(\s*)---+[ \t]*\r?\n\s*(?:[\w-]+:\s|\{\s*\")"
+_KEY = r"[ \t]*+\r?\n\s*+(?:[\w-]+:\s|\{\s*\")"
+_TITLED = r"[ \t]*+\r?\n(?:[\w -].*\n){0,20}?title:\s"
+# How a file starts when its frontmatter is not where it must be. The match ends on the line to report.
+_MISPLACED = (
+    (rf"(?=---{_KEY})", "the frontmatter is never closed; add a `---` line below it"),
+    (rf"(?=-{{4,}}+{_KEY})", "the frontmatter opens with too many dashes; write `---`"),
+    (
+        rf"[\s\u200b\ufeff]++(?=-{{3,}}+{_KEY})",
+        "blank lines or spaces above `---` hide the frontmatter; make `---` the first line",
+    ),
+    (
+        rf"\s*+(?=(?:```|~~~)[`~\w]*+(?:\s++---)?{_TITLED})",
+        "the frontmatter is inside a Markdown fence; take it out, and put it between `---` lines",
+    ),
+    (rf"(?=-?[\u2013\u2014][\u2013\u2014-]*+{_KEY})", "an editor turned `---` into a dash; retype both"),
+    (
+        rf"(?:[^`~\n].*+\n|\n){{1,3}}?(?=---{_TITLED})",
+        "the text above `---` hides the frontmatter; make `---` the first line",
+    ),
+)
+_CUT_SHORT = r"""(?m)^(title|summary):((?: ++[^\s"'|>\[{#].*?)? #[^\s#].*)"""
 
 
 class Frontmatter(NamedTuple):
@@ -31,32 +52,36 @@ def read_frontmatter(text: str) -> Frontmatter:
     if not (span := block_span(text)):
         return Frontmatter(nothing, 0, _misplaced(text))
     start, end, body_start = span
+    block = text[start:end]
     try:
-        document = read_yaml(text[start:end], first_line=2)
+        document = read_yaml(block, first_line=2)
     except YamlError as error:
         rule = "merge-conflict" if str(error).startswith("git conflict") else "frontmatter-parse"
         return Frontmatter(nothing, body_start, Flaw(rule, error.line, str(error)))
     if isinstance(document.value, dict):
-        return Frontmatter(document, body_start)
+        return Frontmatter(document, body_start, _cut_short(block) if " #" in block else None)
     if document.value is None:
         return Frontmatter(nothing, body_start)
-    remedy = "write each as `key: value`, with a space after the colon"
-    return Frontmatter(
-        nothing, 0, Flaw("frontmatter-parse", 2, f"the frontmatter has no keys; {remedy}", True)
-    )
+    advice = "write each as `key: value`, with a space after the colon"
+    line, problem, remedy = pasting_slip(block) or (0, "the frontmatter has no keys", advice)
+    return Frontmatter(nothing, 0, Flaw("frontmatter-parse", line + 2, f"{problem}; {remedy}", True))
+
+
+def _cut_short(block: str) -> Flaw | None:
+    """`title: Fix #12` is valid YAML, for the title "Fix"."""
+    if not (found := re.search(_CUT_SHORT, block)):
+        return None
+    problem = f"`#` starts a comment, which cuts the {found[1]} short; put the {found[1]} in double quotes"
+    return Flaw("frontmatter-parse", block.count("\n", 0, found.start()) + 2, problem, mild=True)
 
 
 def _misplaced(text: str) -> Flaw | None:
     if text.startswith("<<<<<<< "):
         return Flaw("merge-conflict", 1, "git conflict markers; finish the merge")
-    if not (found := re.match(_LOOKS_LIKE_FRONTMATTER, text)):
-        return None
-    if found[1]:
-        problem = "blank lines or spaces above `---` hide the frontmatter; make `---` the first line"
-        return Flaw("frontmatter-position", found[1].count("\n") + 1, problem)
-    if text.startswith("----"):
-        return Flaw("frontmatter-position", 1, "the frontmatter opens with too many dashes; write `---`")
-    return Flaw("frontmatter-position", 1, "the frontmatter is never closed; add a `---` line below it")
+    for pattern, problem in _MISPLACED:
+        if found := re.match(pattern, text):
+            return Flaw("frontmatter-position", found[0].count("\n") + 1, problem)
+    return None
 
 
 def property_links(document: Document) -> Iterator[Link]:

@@ -85,7 +85,7 @@ def unparsed_page(path: str, library: bool, flaw: Flaw) -> Page:
 
 def listed_tags(fields: dict[str, Any]) -> list[str]:
     written = fields.get("tags")
-    tags = as_texts(re.split(r"[,\s]+(?=#)|,", written) if isinstance(written, str) else written)
+    tags = as_texts(re.split(r",|\s(?=#)", written) if isinstance(written, str) else written)
     return [bare for tag in tags if (bare := tag.removeprefix("#"))]
 
 

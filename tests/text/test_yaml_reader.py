@@ -44,6 +44,17 @@ def test_json_with_an_escaped_emoji():
     assert read_yaml(json.dumps({"title": "🗂 a/b"})).value == {"title": "🗂 a/b"}
 
 
+@pytest.mark.parametrize("pasted", ["\u2028", "\u2029", "\x85", "\x92"])
+def test_only_a_newline_ends_a_line(pasted):
+    document = read_yaml(f'a: x{pasted}y\nb: "x{pasted}y"\nc: 1')
+    assert document.value == {"a": f"x{pasted}y", "b": f"x{pasted}y", "c": "1"}
+    assert document.lines["c",] == 3
+
+
+def test_a_tab_may_stand_on_a_blank_line_or_before_a_comment():
+    assert read_yaml("a: x\r\n\t\r\nb: y\n\t# why\nc: z").value == {"a": "x", "b": "y", "c": "z"}
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -59,6 +70,11 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ('path: "C:\\dir"', 1, "single quotes"),
         ("tags:\n\t- a", 2, "spaces, not tabs"),
         ("title:Cache\nkind: note", 1, "write `title: Cache`"),
+        ("title:\xa0Cache\ntags: [a]", 1, "no-break space"),
+        ("a: 1\ntags:\n\xa0\xa0- a\nb: 2", 3, "no-break space"),
+        ("```yaml\na: 1\n```", 1, "Markdown fence"),
+        ("title: “a: b”", 1, 'write `title: "a: b"`'),
+        pytest.param("a: x" + " " * 500_000 + "y: z", 1, "double quotes", id="spaces"),
         ("a: 1\nb: 2\na: 3", 3, "also on line 1"),
         ("a: 1\nb: \x07", 2, "control character"),
         ("title: *bold*", 1, 'write `title: "*bold*"`'),
