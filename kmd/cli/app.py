@@ -32,6 +32,7 @@ COMMANDS = {
     "remember": Command("remember", "Remember"),
     "reflect": Command("reflect", "Remember"),
     "mcp": Command("mcp", "Serve agents", ignores_surplus=True),
+    "hook": Command("hook", "Serve agents", ignores_surplus=True),
 }
 
 
@@ -44,6 +45,8 @@ def run(arguments: list[str]) -> int:
         print(__version__)
         return 0
     name, arguments = _command_first(arguments)
+    if {"--help", "-h"} & set(options):
+        arguments = [name, "--help"] if name else ["--help"]
     try:
         _build(name)(arguments or ["--help"], prog_name="kmd")
     except SystemExit as leaving:
@@ -56,7 +59,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _command_first(arguments: list[str]) -> tuple[str | None, list[str]]:
-    """Flags may stand before the command, and every command accepts the server's `--default-root`."""
+    """Flags may stand before the command, and every command accepts `--default-root`."""
     candidates = arguments if arguments and arguments[0].startswith("-") else arguments[:1]
     name = next((word for word in candidates if word in COMMANDS), None)
     if name is None:
@@ -67,7 +70,7 @@ def _command_first(arguments: list[str]) -> tuple[str | None, list[str]]:
     for word in words:
         if word == "--":
             kept += [word, *words]
-        elif name == "mcp" or word.partition("=")[0] != "--default-root":
+        elif name in ("mcp", "hook") or word.partition("=")[0] != "--default-root":
             kept.append(word)
         elif "=" not in word:
             next(words, None)
@@ -86,7 +89,7 @@ def _build(only: str | None) -> typer.Typer:
     for name in [only] if only else COMMANDS:
         command = COMMANDS[name]
         function = getattr(import_module(f"kmd.cli.{command.module}"), name)
-        settings = {"allow_extra_args": command.ignores_surplus}
+        settings = {"allow_extra_args": command.ignores_surplus, "ignore_unknown_options": name == "hook"}
         app.command(name, rich_help_panel=command.group, context_settings=settings)(function)
     return app
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kmd.index.snapshot import Snapshot
 
 VaultArgument = Annotated[
-    str | None, typer.Argument(metavar="[VAULT]", help="The vault's root. By default, the one in force here.")
+    str | None, typer.Argument(metavar="VAULT", help="The vault's root. By default, the one in force here.")
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -12,8 +12,10 @@ from kmd.config.pointers import DEFAULT_VAULT, default_vault
 from kmd.config.state import index_path, kmd_home
 from kmd.errors import KmdError, UsageError
 from kmd.index.store import recorded, reset
+from kmd.text.terminal import one_line
 
-Words = Annotated[list[str] | None, typer.Argument(metavar="[VAULT | set KEY VALUE | get KEY | unset KEY]")]
+_Entry = dict[str, str | None]
+Words = Annotated[list[str] | None, typer.Argument(metavar="VAULT | set KEY VALUE | get KEY | unset KEY")]
 
 
 def config(words: Words = None, as_json: JsonFlag = False) -> None:
@@ -43,33 +45,31 @@ def config(words: Words = None, as_json: JsonFlag = False) -> None:
 
 def _show(positional: str | None, as_json: bool) -> None:
     try:
-        root, source = find_vault(positional)
+        entries = [_in_force(positional)]
+        data: object = entries[0]
     except NoVaultError:
-        indexes = (
-            (str(path), *recorded(str(path))) for path in sorted(Path(kmd_home()).glob("db/*/index.db"))
-        )
-        if not (
-            found := [
-                {"vault": root, "index": path, "synced": synced} for path, root, synced in indexes if root
-            ]
-        ):
+        if not (entries := _known_indexes()):
             raise
-        data: object = {"vault": None, "indexes": found}
-    else:
-        owner, synced = recorded(index := index_path(root))
-        data = entry = {
-            "vault": root,
-            "index": index,
-            "synced": synced if owner == root else None,
-            "source": source,
-        }
-        found = [entry]
+        data = {"vault": None, "indexes": entries}
     if as_json:
-        return print_json(data)
-    for position, entry in enumerate(found):
-        for line in [""] * bool(position) + [f"{key}: {value or 'never'}" for key, value in entry.items()]:
-            say(line)
-    return None
+        print_json(data)
+    else:
+        print("\n\n".join(map(_lines, entries)))
+
+
+def _in_force(positional: str | None) -> _Entry:
+    root, source = find_vault(positional)
+    owner, synced = recorded(index := index_path(root))
+    return {"vault": root, "index": index, "synced": synced if owner == root else None, "source": source}
+
+
+def _known_indexes() -> list[_Entry]:
+    indexes = ((path, *recorded(path)) for path in sorted(map(str, Path(kmd_home()).glob("db/*/index.db"))))
+    return [{"vault": root, "index": path, "synced": synced} for path, root, synced in indexes if root]
+
+
+def _lines(entry: _Entry) -> str:
+    return "\n".join(one_line(f"{key}: {value or 'never'}") for key, value in entry.items())
 
 
 def db(action: Annotated[str, typer.Argument(metavar="reset")], vault: VaultArgument = None) -> None:

@@ -20,7 +20,7 @@ _CURRENT = "vault current with the starter"
 
 
 def init(
-    folder: Annotated[str | None, typer.Argument(metavar="[DIR]", help="Where the vault goes.")] = None,
+    folder: Annotated[str | None, typer.Argument(metavar="DIR", help="Where the vault goes.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")] = False,
     set_default: Annotated[
         bool, typer.Option("--set-default", help="Make it this machine's default.")
@@ -58,7 +58,7 @@ def init(
     ):
         say(f"default_vault: {set_default_vault(str(root))}")
     elif not in_place:
-        steps = f"`kmd config set default_vault <path>` makes it the default; {steps}"
+        steps = f"make it the default with `kmd config set default_vault <path>`; then {steps}"
     return say(f"next: {steps}")
 
 

@@ -1,5 +1,6 @@
 """`kmd search`."""
 
+import os
 import sys
 from functools import partial
 from typing import Annotated
@@ -8,7 +9,7 @@ import typer
 
 from kmd.answers import search as answers
 from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json
-from kmd.errors import UsageError
+from kmd.errors import KmdError, UsageError
 from kmd.text.terminal import counted, one_line
 
 _VERDICTS = {"none": "No page matches.", "weak": "These match only weakly: the answer may not be recorded."}
@@ -34,6 +35,8 @@ def search(
     )
     if not query and not asked.is_filtered:
         raise UsageError("usage: kmd search <query> [<vault>] [options]; give a query or a filter")
+    if vault and not os.path.exists(os.path.expanduser(vault)):
+        raise KmdError(f'no vault is at "{vault}"; put a query of several words in quotes')
     config = find_config(vault)
     if all_vaults:
         from kmd.answers.all_vaults import search_all

@@ -27,7 +27,7 @@ class Format(StrEnum):
 
 def validate(
     places: Annotated[
-        list[str] | None, typer.Argument(metavar="[PATH]...", help="A vault, or pages or folders in one.")
+        list[str] | None, typer.Argument(metavar="PATH", help="A vault, or pages or folders in one.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     format: Annotated[Format, typer.Option(help="`github` annotates a workflow run.")] = Format.TEXT,

@@ -10,6 +10,7 @@ from kmd.config.cache import ConfigError
 from kmd.text.spelling import closest, suggest
 from kmd.text.terminal import one_line
 from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
+from kmd.text.yaml_slips import pasting_slip
 
 Path = tuple[str | int, ...]
 
@@ -58,6 +59,11 @@ def check_file(path: str, text: str, model: type[BaseModel]) -> tuple[Any, dict[
         problems = _reworded(error.errors(), document, model)
     if problems:
         found = sorted((_line(document, place), _dotted(place), problem) for place, problem in problems)
+        # With a no-break space, a line can read as valid YAML of another shape.
+        if slip := next(
+            filter(None, (pasting_slip(text, line - 1, line + 1) for line, *_ in found[:5])), None
+        ):
+            found.insert(0, (slip[0] + 1, _dotted(()), "; ".join(slip[1:])))
         listed = [one_line(f"  - {place}: {problem} (line {line})") for line, place, problem in found]
         raise ConfigError("\n".join([f"{path} is invalid:", *listed]))
     lines = {"/".join(map(str, place)): line for place, line in document.lines.items() if len(place) < 5}

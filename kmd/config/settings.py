@@ -4,6 +4,7 @@ import json
 import os
 
 from kmd.config.cache import ConfigError, read_checked
+from kmd.config.locate import checkout_root, enclosing_vault
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any, NamedTuple
 
@@ -40,9 +41,7 @@ def load_config(root: str) -> Config:
     """`root` is a real path."""
     path = os.path.join(root, CONFIG_FILE)
     if not os.path.lexists(path):
-        if not os.path.isdir(root):
-            raise ConfigError(f"{path} is missing, as {root} is not a folder; `kmd init <dir>` makes a vault")
-        raise ConfigError(f"{path} is missing; `kmd init --adopt <dir>` makes a folder a vault")
+        raise ConfigError(f"{path} is missing{_why_missing(root)}")
     if os.path.islink(path):
         _refuse_escape(root, path)
     return _config(root, *read_checked(path, state_folder(root), _check))
@@ -78,8 +77,14 @@ def _check(path: str, text: str) -> tuple[Entry, dict[str, int]]:
     return check_file(path, text, VaultFile)
 
 
-def _refuse_escape(root: str, path: str) -> None:
-    from kmd.config.locate import checkout_root
+def _why_missing(root: str) -> str:
+    if os.path.exists(root) and (outer := enclosing_vault(root)):
+        return f"; name the vault's root, {outer}"
+    if not os.path.isdir(root):
+        return f", as {root} is not a folder; `kmd init <dir>` makes a vault"
+    return "; `kmd init --adopt <dir>` makes a folder a vault"
 
+
+def _refuse_escape(root: str, path: str) -> None:
     if not os.path.realpath(path).startswith(os.path.join(checkout_root(root) or root, "")):
         raise ConfigError(f"{path} is a symlink out of the vault and its checkout; put the file itself there")

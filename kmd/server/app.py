@@ -87,9 +87,10 @@ def _call(vault: LiveVault, name: str, arguments: dict[str, Any]) -> types.CallT
             {key: value for key, value in arguments.items() if value is not None}
         )
     except ValidationError as error:
-        return _invalid(
-            "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        problems = (
+            [*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")] for each in error.errors()
         )
+        return _invalid("; ".join(map(": ".join, problems)))
     try:
         return tool.call(vault)
     except CodedError as error:

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import re
@@ -19,6 +20,27 @@ def test_help_lists_every_command_in_its_group(sandbox):
     shown = sandbox.kmd("-h").stdout
     assert all(name in shown and command.group in shown for name, command in COMMANDS.items())
     assert sandbox.kmd(status=2).stdout == shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "usage"),
+    [(["nope", "-h"], "COMMAND"), (["sync", "--nope", "--help"], "kmd sync [OPTIONS] [VAULT]")],
+)
+def test_help_overrides_all_else(sandbox, arguments, usage):
+    assert usage in sandbox.kmd(*arguments).stdout
+
+
+def test_a_hook_with_its_flags_first_blocks_no_prompt(vault):
+    event = json.dumps({"cwd": str(vault.root), "session_id": "a", "prompt": "hello"})
+    assert vault.kmd("--harness", "claude", "hook", "prompt", "--new", stdin=event).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"), [(["search", "how", "to"], "in quotes"), (["sync", "notes"], "the vault's root")]
+)
+def test_an_argument_that_is_no_vault_gets_its_likely_remedy(vault, arguments, advice):
+    vault.write("notes/a.md", page())
+    assert advice in vault.kmd(*arguments, status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,11 @@ def test_each_problem_has_its_place_remedy_and_line(extra, problem):
     assert problems(CONFIG + extra) == [f"  - {problem}"]
 
 
+def test_a_no_break_space_is_named_even_where_the_yaml_parses():
+    first, *_ = problems(CONFIG.replace("shop: {status: active}", "shop:\n    status:\xa0active"))
+    assert first.endswith("no-break space for a space; retype it (line 3)")
+
+
 def test_a_misspelt_required_key_is_one_problem():
     assert problems(CONFIG.replace("statuses:", "Statuses:")) == [
         '  - Statuses: unknown key; did you mean "statuses"? (line 5)'
