@@ -2,7 +2,7 @@
 
 from binascii import crc32
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ from kmd.vault.page import Page
 
 NEAR = 0.6  # the share of features that near-duplicates have in common
 
-_SHORT = 60  # words; one edit spoils too many of a shorter text's runs of three
+_SHORT = 70  # words; one edit spoils too many of a shorter text's runs of three
 _SKETCH = 64
+_SMALLEST_SAMPLE = 16
+_MOST_HOLDERS = 12  # different texts; a run of words that more of them share is a template's
 _PROBES = 8
 _MOST_RIVALS = 6  # for one probe
 
@@ -51,14 +53,14 @@ def sketch(text: str) -> frozenset[int]:
     return frozenset(sorted(set(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False))))[:_SKETCH])
 
 
-def similarity(first: frozenset[int], second: frozenset[int]) -> float:
-    """The Jaccard index; an estimate of it, for long texts."""
-    if not (shared := first & second):
-        return 0
+def similarity(first: frozenset[int], second: frozenset[int], boilerplate: Set[int] = frozenset()) -> float:
+    """The Jaccard index. For long texts it is an estimate, from the features that are not boilerplate."""
+    if not (shared := first & second) or first == second:
+        return float(bool(shared))
     if len(first) < _SKETCH and len(second) < _SKETCH:
         return len(shared) / len(first | second)
-    sample = sorted(first | second)[:_SKETCH]
-    return len(shared.intersection(sample)) / len(sample)
+    sample = set(sorted(first | second)[:_SKETCH]) - boilerplate
+    return len(shared & sample) / max(len(sample), _SMALLEST_SAMPLE)
 
 
 def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) -> list[Group]:
@@ -71,10 +73,13 @@ def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) ->
         return page
 
     least: dict[int, float] = {}
-    for page, rivals in _rivals(sketches):
+    counts = Counter(chain.from_iterable(sketches))
+    holders = Counter(chain.from_iterable(set(sketches)))
+    boilerplate = {feature for feature, count in holders.items() if count > _MOST_HOLDERS}
+    for page, rivals in _rivals(sketches, counts):
         for rival in rivals:
             ours, theirs = leader(page), leader(rival)
-            if ours != theirs and (alike := similarity(sketches[page], sketches[rival])) >= NEAR:
+            if ours != theirs and (alike := similarity(sketches[page], sketches[rival], boilerplate)) >= NEAR:
                 leaders[ours] = theirs
                 least[theirs] = min(alike, least.pop(ours, 1), least.get(theirs, 1))
     members: dict[int, list[str]] = {}
@@ -83,9 +88,8 @@ def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) ->
     return sorted(Group(sorted(members[page]), round(alike, 2)) for page, alike in least.items())
 
 
-def _rivals(sketches: Sequence[frozenset[int]]) -> Iterator[tuple[int, Iterable[int]]]:
+def _rivals(sketches: Sequence[frozenset[int]], counts: Counter[int]) -> Iterator[tuple[int, Iterable[int]]]:
     """For each page, a few earlier ones that share its rarest features, as a near-duplicate would."""
-    counts = Counter(chain.from_iterable(sketches))
     common = {feature for feature, count in counts.items() if count > 1}
     holders: dict[int, list[int]] = {}
     for page, features in enumerate(sketches):

@@ -20,15 +20,16 @@ from kmd.vault.paths import folded
 _SHORTEST_MISSPELT = 5
 _LONGEST_TAG = 60
 _FEWEST_PAGES = 3
+_MOST_HOLDERS = 12  # pages; a line that more of them share is a template's
 _MOST_PHRASES = 10
 _LEAST_LIKELIHOOD = 15  # Dunning's ratio; two unrelated words reach it once in 10,000 times
-# Code, comments, links, addresses and headings: none is the project's prose.
+# Code, comments, HTML, links, addresses and headings: none is the project's prose.
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)|%%.*?(?:%%|\Z)"
-    r"|`[^`\n]*`|\[\[[^\]\n]*|\]\([^)\n]*|://\S+|\n#+ [^\n]*",
+    r"|`[^`\n]*`|\[\[[^\]\n]*|\]\([^)\n]*|<[^<>\n]*>|://\S+|\n#+ [^\n]*",
     re.DOTALL,
 )
-_TOKEN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^ *_]")
+_TOKEN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\s*_]")
 
 _stem = cache(PorterStemmer().stem)
 
@@ -63,8 +64,10 @@ def missing_phrases(texts: Sequence[str], known: Iterable[str]) -> list[dict[str
     """Pairs of words that keep company on several pages, and that none of the known texts holds."""
     single: Counter[str] = Counter()
     pairs: Counter[tuple[str, str]] = Counter()
-    for text in texts:
-        tokens = _TOKEN.findall(_NOT_PROSE.sub(" . ", f"\n{text}").lower())
+    proses = [_NOT_PROSE.sub(" . ", f"\n{text}").lower().split("\n") for text in texts]
+    holders = Counter(line for lines in proses for line in set(lines))
+    for lines in proses:
+        tokens = _TOKEN.findall("\n".join(line for line in lines if holders[line] <= _MOST_HOLDERS))
         single.update(tokens)
         pairs.update(set(pairwise(tokens)))
     frequent = {

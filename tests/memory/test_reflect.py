@@ -76,6 +76,14 @@ def test_duplicates(project):
     ]
 
 
+def test_pages_that_share_only_a_template_are_no_duplicates(project):
+    words = Words(3)
+    template = words(300)
+    for number in range(20):
+        note(project, number, f"{words(30)}\n{template}")
+    assert report(project)["duplicates"] == []
+
+
 @pytest.mark.parametrize("kept", [0, 30, 64])
 def test_comparisons_grow_with_the_pages_and_not_their_pairs(monkeypatch, kept):
     """`kept` features are the same on every page, as a template's are."""
