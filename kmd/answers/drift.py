@@ -201,6 +201,7 @@ class _Files:
 
     def __init__(self, names: Iterable[str], prefix: str) -> None:
         self._names = sorted(name[len(prefix) :] for name in names if name.startswith(prefix))
+        self._text = "\n".join(self._names)
         self._covered = cache(self._covered_by)
 
     def governed_by(self, page: _Page) -> set[str]:
@@ -208,6 +209,8 @@ class _Files:
         return taken.difference(*(self._covered(glob[1:]) for glob in page.globs if glob[0] == "!"))
 
     def _covered_by(self, glob: str) -> list[str]:
-        start = globs.literal_prefix(glob)
+        start, needle = globs.literal_prefix(glob), globs.longest_literal(glob)
+        if needle != start and needle not in self._text:
+            return []
         first, last = bisect_left(self._names, start), bisect_left(self._names, f"{start}\U0010ffff")
-        return [name for name in self._names[first:last] if governed.covers(glob, name)]
+        return [name for name in self._names[first:last] if needle in name and governed.covers(glob, name)]
