@@ -178,4 +178,6 @@ def _standing(hit: Data) -> str:
 
 def _paragraphs(text: str) -> list[str]:
     """Lines, with each heading and blank line joined to the line after it, so that neither ends a cut."""
+    if re.fullmatch(r"(?:#+ .*+|\n)*+", text):  # a template that nobody has filled in
+        return []
     return [found[0].removeprefix("\n") for found in re.finditer(r"\n?(?:(?:#+ .*)?\n)*+.+", text)]

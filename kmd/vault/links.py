@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from kmd.config.settings import Config
 from kmd.vault import paths
 from kmd.vault.library import Library
 from kmd.vault.page import MARKDOWN, REFERENCE_FIELDS, Link
+
+_Key = Callable[[str], Hashable]
 
 
 class Resolution(NamedTuple):
@@ -26,6 +28,7 @@ class Resolver:
         self._config = config
         self._root = "/" + config.root.replace(os.sep, "/").lstrip("/")
         self._namesakes = cache(lambda name: _Namesakes(owners(name)))
+        self._endings = cache(lambda end: _Namesakes(self._namesakes(paths.name_of(end)).ending_in(end)))
         self._library = cache(lambda: Library(config))
 
     @classmethod
@@ -50,8 +53,8 @@ class Resolver:
             return Resolution(None, unknown=True)
         if is_bare:
             return namesakes.by_name(source, target)
-        if ending := namesakes.ending_in(target):
-            return _Namesakes(ending).by_name(source, target.rpartition("/")[2])
+        if (ending := self._endings(target)).files:
+            return ending.by_name(source, target.rpartition("/")[2])
         if link.field in REFERENCE_FIELDS:
             return namesakes.by_name(source, target.rpartition("/")[2])
         return Resolution(None, namesakes.files)
@@ -87,7 +90,7 @@ class _Namesakes:
         files = [path for path in owners if not path.endswith("/")]
         self.files = [path for path in files if not paths.is_outside(path)] or files
         self._only = Resolution(self.files[0] if self.files else None) if len(self.files) < 2 else None
-        self._groups: dict[Callable[[str], str | None], dict[str | None, list[str]]] = {}
+        self._groups: dict[_Key, dict[Hashable, list[str]]] = {}
 
     def at(self, place: str) -> str | None:
         found = self._grouped(_spelling).get(_spelling(place), ())
@@ -106,21 +109,17 @@ class _Namesakes:
     def by_name(self, source: str, name: str) -> Resolution:
         if self._only:
             return self._only
-        location = paths.location_of(source)
-        own = (
-            [path for path in self._grouped(paths.location_of).get(location, ()) if path[-1] != "/"]
-            if location
-            else []
-        )
-        exact = self._grouped(paths.slug_of).get(name.removesuffix(".md"), [])
+        location, slug = paths.location_of(source), name.removesuffix(".md")
+        own = self._grouped(_home).get(location, []) if location else []
+        exact = self._grouped(paths.slug_of).get(slug, [])
         if not own and len(exact) == 1 and not paths.is_outside(exact[0]):
             return Resolution(exact[0])
         beside = self.at(posixpath.join(paths.folder_of(source), name))
-        spelt = [path for path in own if paths.slug_of(path) == name.removesuffix(".md")]
+        spelt = own and self._grouped(_home_and_slug).get((location, slug))
         best = beside if beside and not beside.endswith("/") else (spelt or own or self.files)[0]
         return Resolution(best, () if own else self.files)
 
-    def _grouped(self, key: Callable[[str], str | None]) -> dict[str | None, list[str]]:
+    def _grouped(self, key: _Key) -> dict[Hashable, list[str]]:
         if key not in self._groups:
             groups = self._groups[key] = defaultdict(list)
             for path in self._owners:
@@ -134,6 +133,15 @@ def _nearness(path: str) -> tuple[bool, bool, int, str]:
 
 def _spelling(path: str) -> str:
     return paths.folded(path).rstrip("/").removesuffix(".md")
+
+
+def _home(path: str) -> str | None:
+    """A file's scope or topic. A folder has none, as a bare name never means one."""
+    return None if path.endswith("/") else paths.location_of(path)
+
+
+def _home_and_slug(path: str) -> tuple[str | None, str]:
+    return _home(path), paths.slug_of(path)
 
 
 def _parent(path: str) -> str:

@@ -54,6 +54,8 @@ def scan(text: str, first_line: int = 1, first_byte: int = 0) -> Scan:
 
     starts = {start for start, _, _ in destinations}
     links = _wikilinks(source, visible, starts, _line_counter(source, first_line), first_byte)
+    if links and b"`" in visible:
+        links = _mild_between_backticks(links, source, first_byte)
     if destinations:
         links += _markdown_links(destinations, visible, _line_counter(source, first_line), first_byte)
         links.sort(key=attrgetter("start"))
@@ -166,6 +168,15 @@ def _wikilinks(
                 )
             )
     return links
+
+
+def _mild_between_backticks(links: list[Link], source: bytes, first_byte: int) -> list[Link]:
+    """Backticks make no code in an HTML block or across a table's cells, but existing vaults count on it."""
+    for pair in (rb"(?s)```.*?```", rb"`[^`]*`"):
+        source = re.sub(pair, lambda code: _CODE * len(code[0]), source)
+    return [
+        link._replace(mild=True) if source[link.start - first_byte] == _CODE[0] else link for link in links
+    ]
 
 
 def split_fragment(written: str) -> tuple[str, str]:

@@ -159,3 +159,8 @@ def test_a_large_scope_fits_the_budget_and_keeps_every_section(vault, budget):
     assert "wiki://authoring" in shown.splitlines()[-1]
     assert (shown.count("A line of the primer") == 60) == (budget == 5000)
     assert (shown.count("at some length") > 3) == (budget == 5000)
+
+
+def test_a_primer_of_bare_headings_is_left_out(vault):
+    vault.write("projects/shop/primer.md", "# Primer\n\n## Focus\n\n<!-- guidance -->\n\n## Next\n")
+    assert "## Primer" not in vault.kmd("prime", "shop").stdout

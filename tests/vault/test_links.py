@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from kmd.config.settings import parse_config
+from kmd.vault import paths
 from kmd.vault.links import Resolver
 from kmd.vault.markdown import scan, without_comments
 from kmd.vault.parse import parse_page
@@ -46,6 +47,8 @@ FILES = [
         ("notes/a.md", "[[shop/adr/adr-cache]]", "projects/shop/adr/adr-cache.md"),
         ("projects/shop/index.md", "[[adr-cache]]", "projects/shop/adr/adr-cache.md"),
         ("projects/shop/index.md", "[[../blog/adr/adr-cache]]", "projects/blog/adr/adr-cache.md"),
+        ("projects/shop/index.md", "[[adr/adr-cache]]", "projects/shop/adr/adr-cache.md"),
+        ("projects/shop/spec/a.md", "[[adr/adr-cache]]", "projects/shop/adr/adr-cache.md"),
         ("notes/a.md", "[[wrong/retry]]", None),
         ("notes/a.md", "[x](Cache%20design.md#top)", "notes/Cache design.md"),
         ("raw/a.md", "[x](<Cache design>)", "notes/Cache design.md"),
@@ -134,6 +137,8 @@ def test_spans_and_lines_count_from_the_top_of_the_file():
         ("![[gone.png]]", "missing-attachment"),
         ("[[gone-v1.2]]", "missing-attachment"),
         ("[x](gone.md)", "broken-link"),
+        ("<div>```[[ -f x ]]```</div>", "dangling-link"),
+        ("| `[[gone|x]]` |\n|---|---|", "dangling-link"),
         ("[[retry#back off#Why the `Retry` header?]] [[retry#^limit]]", None),
         ("[x](retry.md#why-the-retry-header) [x](retry.md#back-off-1) [x](retry.md#here)", None),
         ("[x](../../src/app.py) [x](../.github/ci.yml) [x](..) ![[chart.png#outline]]", None),
@@ -146,6 +151,16 @@ def test_new_link_checks_are_warnings(vault, written, rule):
     vault.write("notes/chart.png", "")
     vault.write("notes/a.md", page(written))
     assert brief(vault) == ([f"warning notes/a.md:6 {rule}"] if rule else [])
+
+
+@pytest.mark.parametrize("written", ["[[index]]", "[[api/index]]"])
+def test_namesakes_are_not_scanned_for_each_link(monkeypatch, written):
+    files = [f"projects/shop/{number}/api/index.md" for number in range(300)]
+    resolver, (link,) = Resolver.over(parse_config("/vault", CONFIG), files), scan(written).links
+    looked_at, slug_of = [], paths.slug_of
+    monkeypatch.setattr(paths, "slug_of", lambda path: looked_at.append(path) or slug_of(path))
+    assert all(resolver.resolve(file, link).path == file for file in files)
+    assert len(looked_at) < 10 * len(files)
 
 
 def test_comments_can_be_left_out():
