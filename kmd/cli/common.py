@@ -23,6 +23,8 @@ VaultArgument = Annotated[
     str | None, typer.Argument(metavar="VAULT", help="The vault's root. By default, the one in force here.")
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+VaultOption = Annotated[str | None, typer.Option(help="The vault's root. By default, the one in force here.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print a diff, and write nothing.")]
 
 _PATIENCE = 0.5
 

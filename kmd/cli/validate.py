@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import ask, find_vault, print_json
+from kmd.cli.common import DryRun, ask, find_vault, print_json, say, warn
 from kmd.config.locate import enclosing_vault
 from kmd.config.settings import CONFIG_FILE, load_config
-from kmd.errors import KmdError
+from kmd.errors import KmdError, UsageError
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import Finding, errors_among
@@ -31,14 +31,27 @@ def validate(
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     format: Annotated[Format, typer.Option(help="`github` annotates a workflow run.")] = Format.TEXT,
+    fix: Annotated[bool, typer.Option("--fix", help="Mend whatever has one right answer.")] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Check pages against the vault's rules. Exits 1 if there is an error."""
     root, parts = _parts(list(filter(None, places or [])))
-    findings = [
-        finding
-        for finding in ask(load_config(root), Snapshot.findings, Step.CHECK)
-        if any(_concerns(finding.path, part) for part in parts)
-    ]
+    config = load_config(root)
+
+    def found(snapshot: Snapshot) -> list[Finding]:
+        return [each for each in snapshot.findings() if any(_concerns(each.path, part) for part in parts)]
+
+    if dry_run and not fix:
+        raise UsageError("--dry-run goes with --fix")
+    if fix:
+        from kmd.cli.writing import carry_out
+        from kmd.edit.fix import plan_fixes
+
+        report = say if format is Format.TEXT else warn
+        carry_out(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot))[0], dry_run, report)
+        if dry_run:
+            return
+    findings = ask(config, lambda snapshot: _marked(snapshot, found(snapshot)), Step.CHECK)
     if format is Format.JSON:
         print_json({"findings": [finding._asdict() for finding in findings]})
     else:
@@ -49,6 +62,17 @@ def validate(
         print(f"validate: {len(findings)} finding(s)")
     if findings if strict else errors_among(findings):
         raise typer.Exit(1)
+
+
+def _marked(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
+    if not findings:
+        return []
+    from kmd.edit.fix import plan_fixes
+
+    mended = plan_fixes(snapshot, findings)[1]
+    return [
+        each._replace(message=f"{each.message} (fixable)") if each in mended else each for each in findings
+    ]
 
 
 def print_findings(findings: list[Finding]) -> None:

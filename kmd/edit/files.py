@@ -2,12 +2,54 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Keeps the file's permissions. Replaces a symlink rather than writing through it."""
+    with _draft(path, content) as draft:
+        draft.replace(path)
+
+
+def write_if_absent(path: Path, content: bytes) -> None:
+    if not os.path.lexists(path):
+        write_if_unchanged(path, None, content)
+
+
+def write_if_unchanged(path: Path, expected: bytes | None, content: bytes) -> bool:
+    """`expected` is None for a file that must not exist. It is compared after the slow part, the sync."""
+    with _draft(path, content) as draft:
+        if expected is None:
+            return rename_if_free(draft, path)
+        if unchanged := content_of(path) == expected:
+            draft.replace(path)
+        return unchanged
+
+
+def rename_if_free(old: Path, new: Path) -> bool:
+    """A hard link, unlike a rename, fails when another writer has just taken the name."""
+    try:
+        os.link(old, new)
+    except OSError:  # also for a folder, and on a disk that has no hard links
+        if os.path.lexists(new):
+            return False
+        old.rename(new)
+    else:
+        old.unlink()
+    return True
+
+
+def content_of(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+@contextmanager
+def _draft(path: Path, content: bytes) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".kmd-{os.urandom(6).hex()}.tmp")
     try:
@@ -17,11 +59,6 @@ def write_atomically(path: Path, content: bytes) -> None:
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
-        draft.replace(path)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
-
-
-def write_if_absent(path: Path, content: bytes) -> None:
-    if not os.path.lexists(path):
-        write_atomically(path, content)

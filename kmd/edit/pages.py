@@ -1,22 +1,91 @@
 """The text of a new or edited page."""
 
 import re
+from collections.abc import Callable
 
 from kmd.edit import yaml_text
+from kmd.errors import KmdError
 from kmd.text.timestamps import stamp
+from kmd.text.yaml_reader import read_yaml
 from kmd.vault.frontmatter import block_span
+from kmd.vault.page import Page, as_texts
+from kmd.vault.parse import parse_page
 
+_BOM = "\ufeff"
 _PLACEHOLDER = re.compile(r"\{\{(title|timestamp|date|time)(:[^{}]*)?\}\}")
+_STAND_IN = "kmd-title-stand-in"
 
 
 def from_template(template: str, title: str, now: float, fields: dict[str, str]) -> str:
     """`fields` holds YAML, by key. The title is set as a value, so no character of it can break the YAML."""
     start, end, _ = block_span(template) or (0, 0, 0)
-    block = _PLACEHOLDER.sub(
-        lambda found: "title" if found[1] == "title" else stamp(now), template[start:end]
-    )
-    has_title = re.search(r"(?m)^title:", block)
-    for key, written in (({"title": yaml_text.quoted(title)} if has_title else {}) | fields).items():
+    block = _PLACEHOLDER.sub(lambda found: _filled(found, _STAND_IN, now), template[start:end])
+    titled = {
+        key: yaml_text.quoted(title if key == "title" else value.replace(_STAND_IN, title))
+        if isinstance(value, str)
+        else yaml_text.flow_list([item.replace(_STAND_IN, title) for item in as_texts(value)])
+        for key, value in (read_yaml(block).value or {}).items()
+        if _STAND_IN in str(value)
+    }
+    if re.search(r"(?m)^title:", block):
+        titled["title"] = yaml_text.quoted(title)
+    for key, written in (titled | fields).items():
         block = yaml_text.with_value(block, key, written)
-    body = _PLACEHOLDER.sub(lambda found: title if found[1] == "title" else stamp(now), template[end:])
-    return template[:start] + block + body
+    shown = re.sub(r"(?<=\[)\[|(?<=\])\(|(?<=%)%|<", r"\\\g<0>", " ".join(title.split()))
+    return (
+        template[:start] + block + _PLACEHOLDER.sub(lambda found: _filled(found, shown, now), template[end:])
+    )
+
+
+def _filled(placeholder: re.Match[str], title: str, now: float) -> str:
+    return title if placeholder[1] == "title" else stamp(now)
+
+
+def editable(path: str, content: bytes) -> Page:
+    page = parse_page(path, content)
+    if not page.parsed:
+        raise KmdError(f"{path} cannot be edited until it is mended: {page.flaws[0].message}")
+    return page
+
+
+def with_frontmatter(content: bytes, edit: Callable[[str], str]) -> bytes:
+    """Edit a page's YAML. A page that has none gets a block."""
+    whole = content.decode()
+    text = whole.removeprefix(_BOM)
+    if span := block_span(text):
+        opening, block, rest = text[: span[0]], text[span[0] : span[1]], text[span[1] :]
+        edited = edit(block)
+    else:
+        opening = "---\r\n" if "\r\n" in text else "---\n"
+        block, edited, rest = "", edit(""), opening + text
+    if not block and opening.endswith("\r\n"):
+        edited = edited.replace("\n", "\r\n")
+    return (whole[: len(whole) - len(text)] + opening + edited + rest).encode()
+
+
+def with_field(content: bytes, key: str, written: str) -> bytes:
+    return with_frontmatter(content, lambda block: yaml_text.with_value(block, key, written))
+
+
+def with_listed(content: bytes, key: str, items: list[str], always_list: bool = False) -> bytes:
+    """Add to a key that may be absent, one value or a list."""
+
+    def edit(block: str) -> str:
+        value = (read_yaml(block).value or {}).get(key)
+        if not (fresh := [item for item in dict.fromkeys(items) if item not in as_texts(value)]):
+            return block
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return yaml_text.with_items(block, key, fresh)
+        if value and not isinstance(value, str):
+            raise KmdError(f'"{key}" is not a list of names; put its links in quotes')
+        every = as_texts(value) + fresh
+        is_list = always_list or len(every) > 1
+        return yaml_text.with_value(
+            block, key, yaml_text.flow_list(every) if is_list else yaml_text.scalar(every[0])
+        )
+
+    return with_frontmatter(content, edit)
+
+
+def touched(content: bytes, now: float) -> bytes:
+    return with_field(content, "updated", yaml_text.quoted(stamp(now)))

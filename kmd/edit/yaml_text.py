@@ -49,6 +49,25 @@ def without_key(text: str, key: str) -> str:
     return _verified(source.spliced(start, end, ""), rest, key)
 
 
+def with_key_renamed(text: str, key: str, right: str) -> str:
+    source = _Source(text)
+    name = source.entries[key][0]
+    expected = {right if other == key else other: value for other, value in source.values.items()}
+    return _verified(source.spliced(source.start_of(name), source.end_of(name), scalar(right)), expected, key)
+
+
+def with_item_replaced(text: str, key: str, position: int, item: str) -> str:
+    source = _Source(text)
+    node, items = source.entries[key][1].value[position], list(source.values[key])
+    items[position] = item
+    edited = source.spliced(source.start_of(node), source.end_of(node), scalar(item))
+    return _verified(edited, source.values | {key: items}, key)
+
+
+def flow_list(items: list[str]) -> str:
+    return f"[{', '.join(map(scalar, items))}]"
+
+
 def with_items(text: str, key: str, items: list[str]) -> str:
     """Append to a top-level list, in the style that it is written in."""
     source = _Source(text)

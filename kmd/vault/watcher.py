@@ -19,6 +19,9 @@ from kmd.vault.walk import Tree, walk
 
 _MARKER = ".kmd-marker-"
 _SILENCE = 0.05
+_PAUSE, _MOST_PAUSES = 0.02, 100
+# Events miss what lies outside the vault, and the clock can end a finding with no event at all.
+_POLL, _SLOW_POLL = 2, 300
 # The kernel drops events without a word once thousands are queued.
 _MOST_EVENTS = 1000
 # Others report nothing of what another machine, or the host of a container, writes.
@@ -35,9 +38,12 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
 
 
 class Watcher(events.FileSystemEventHandler):
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, waking: bool = False) -> None:
+        """`waking` asks for events, for the sake of `wait`, even where they cannot replace a walk."""
         self._root = root
-        self._usable = sys.platform == "linux" and _is_local(root)
+        self._trusted = sys.platform == "linux" and _is_local(root)
+        self._usable = self._trusted or waking
+        self._stirred = threading.Event()
         self._observer: BaseObserver | None = None
         self._last: tuple[list[str], Tree] | None = None
         self._guard = threading.Lock()
@@ -48,6 +54,8 @@ class Watcher(events.FileSystemEventHandler):
 
     def survey(self, config: Config) -> Tree:
         """The same tree as a walk would give now."""
+        if self._observer and not self._trusted:
+            return walk(config)
         touched = self._touched_folders()
         last, self._last = self._last, None
         unchanged = None
@@ -61,6 +69,16 @@ class Watcher(events.FileSystemEventHandler):
             unchanged = last[1]._replace(folders={path: quiet[path] for path in quiet.keys() - touched})
         self._last = config.library, walk(config, unchanged)
         return self._last[1]
+
+    def wait(self) -> None:
+        """Until something may have changed, and a burst of changes has paused."""
+        folders = self._last[1].folders if self._last else ()
+        sees_all = self._observer and self._trusted and not any(map(paths.is_outside, folders))
+        self._stirred.wait(_SLOW_POLL if sees_all else _POLL)
+        for _ in range(_MOST_PAUSES):
+            self._stirred.clear()
+            if not self._stirred.wait(_PAUSE):
+                break
 
     def close(self) -> None:
         if self._observer:
@@ -80,8 +98,10 @@ class Watcher(events.FileSystemEventHandler):
                 elif event.is_directory:
                     # Watches on new folders are added late or not at all, so they are laid afresh.
                     self._count += _MOST_EVENTS
+                    self._stirred.set()
                 else:
                     self._touched.add(path[: path.rfind("/") + 1])
+                    self._stirred.set()
 
     def _touched_folders(self) -> set[str] | None:
         """Since the last call. None on any doubt."""

@@ -1,0 +1,50 @@
+"""From what a person typed to a file of the vault, and from a file to a name that reaches it."""
+
+import os
+import posixpath
+
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.vault import paths
+from kmd.vault.links import Resolver
+from kmd.vault.page import NAME, Link
+
+
+def from_here(root: str, typed: str) -> str:
+    """The vault-relative form of a path typed from the working directory."""
+    folder, name = os.path.split(os.path.abspath(os.path.expanduser(typed)))
+    return os.path.relpath(os.path.join(os.path.realpath(folder), name), root).replace(os.sep, "/")
+
+
+def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") -> str:
+    """A folder's path ends in `/`. Among namesakes, one under the folder `near` is preferred."""
+    spelt = posixpath.normpath(typed.replace(os.sep, "/"))
+    named = owners(snapshot, spelt)
+    named = [path for path in named if path.endswith("/") <= folders]
+    if typed.endswith(("/", os.sep)):
+        named = [path for path in named if path.endswith("/")]
+    for place in (from_here(snapshot.config.root, typed), spelt):
+        if exact := [path for path in (place, f"{place}.md", f"{place}/") if path in named]:
+            return exact[0]
+    ending = "/" + paths.folded(spelt).removesuffix(".md")
+    matches = [
+        path for path in named if f"/{paths.folded(path)}".rstrip("/").removesuffix(".md").endswith(ending)
+    ]
+    matches = [path for path in matches if not path.endswith("/")] or matches
+    matches = [path for path in matches if path.startswith(near)] or matches
+    if not matches:
+        raise KmdError(f'nothing in the vault is named "{typed}"; try `kmd search`')
+    if len(matches) > 1:
+        raise KmdError(f'"{typed}" could be any of these; give its path:\n  ' + "\n  ".join(matches))
+    return matches[0]
+
+
+def reference(resolver: Resolver, source: str, path: str) -> str:
+    """The shortest way for a frontmatter key of `source` to name a page."""
+    found = resolver.resolve(source, Link(paths.slug_of(path), "", 0, NAME))
+    return paths.slug_of(path) if found.path == path and not found.rivals else path.removesuffix(".md")
+
+
+def owners(snapshot: Snapshot, path: str) -> list[str]:
+    rows = snapshot.db.execute("SELECT path FROM files WHERE name = ?", (paths.name_of(path),))
+    return [owner for (owner,) in rows]

@@ -1,0 +1,40 @@
+"""`kmd links`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from kmd.answers import links as answers
+from kmd.answers.naming import find
+from kmd.cli.common import JsonFlag, VaultOption, ask, find_config, print_json, say
+from kmd.errors import UsageError
+from kmd.index.snapshot import Snapshot
+
+
+def links(
+    page: Annotated[str, typer.Argument(help="A path or a bare name.")] = "",
+    to: Annotated[str, typer.Option(metavar="PAGE", help="Show the shortest chain of links to it.")] = "",
+    orphans: Annotated[bool, typer.Option("--orphans", help="List pages that nothing links to.")] = False,
+    vault: VaultOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show a page's links, its backlinks, and related pages that it does not link yet."""
+    if orphans == bool(page) or (orphans and to):
+        raise UsageError("give either a page or --orphans")
+
+    def question(snapshot: Snapshot) -> dict[str, Any]:
+        if orphans:
+            return {"orphans": [{"path": path} for path in answers.orphans(snapshot)]}
+        if to:
+            return {"steps": answers.shortest_path(snapshot, find(snapshot, page), find(snapshot, to))}
+        return answers.links_of(snapshot, find(snapshot, page))
+
+    answer = ask(find_config(vault), question)
+    if as_json:
+        print_json(answer)
+        return
+    for heading, entries in answer.items():
+        if isinstance(entries, list):
+            say(f"{heading} ({len(entries)})")
+            for entry in entries:
+                say(f"  {entry['path']}" + (f"  ({entry['reason']})" if "reason" in entry else ""))

@@ -1,0 +1,33 @@
+"""`kmd mv` and `kmd supersede`."""
+
+from typing import Annotated
+
+import typer
+
+from kmd.cli.common import DryRun, VaultOption, find_config
+from kmd.cli.writing import carry_out
+from kmd.edit.move import plan_merge, plan_move
+from kmd.edit.supersede import plan_supersede
+
+
+def mv(
+    old: Annotated[str, typer.Argument(help="A page, folder or attachment, by path or bare name.")],
+    new: Annotated[str, typer.Argument(help="A new name, a new path, or a folder to move it into.")],
+    merge: Annotated[bool, typer.Option("--merge", help="Fold OLD into the existing page NEW.")] = False,
+    vault: VaultOption = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Move or rename, and rewrite every link so that it reaches what it did before."""
+    planner = plan_merge if merge else plan_move
+    command = ["merge" if merge else "mv", old, new]
+    carry_out(find_config(vault), command, lambda snapshot: planner(snapshot, old, new), dry_run)
+
+
+def supersede(
+    old: Annotated[str, typer.Argument(help="The page that no longer holds.")],
+    new: Annotated[str, typer.Argument(help="The page that replaces it.")],
+    vault: VaultOption = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Record that one page replaces another: both pointers, the status and the timestamps."""
+    carry_out(find_config(vault), [], lambda snapshot: plan_supersede(snapshot, old, new), dry_run)

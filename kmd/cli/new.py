@@ -1,0 +1,33 @@
+"""`kmd new`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from kmd.cli.common import DryRun, VaultOption, find_config, project_folder
+from kmd.cli.writing import carry_out
+from kmd.edit.new import Wanted, plan_new
+from kmd.errors import UsageError
+
+
+def new(
+    kind: Annotated[str, typer.Argument(help="One of the vault's kinds, such as adr, story or note.")],
+    title: Annotated[str, typer.Argument(help="Any text. The file is named after it.")],
+    scope: Annotated[str, typer.Option(help="By default, the scope of this folder.")] = "",
+    topic: Annotated[str, typer.Option(help="The folder under research/.")] = "",
+    parent: Annotated[str, typer.Option(help="A story's plan.")] = "",
+    summary: Annotated[str, typer.Option(help="The conclusion, in one sentence.")] = "",
+    tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    body: Annotated[str | None, typer.Option(help="The text, or `-` to read standard input.")] = None,
+    vault: VaultOption = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Create a valid page from the vault's template, and print its path."""
+    try:
+        text = sys.stdin.buffer.read().decode() if body == "-" else body
+        wanted = Wanted(kind, title, scope, topic, parent, summary, tuple(tag or ()), text)
+        "".join([title, topic, summary, text or "", *wanted.tags]).encode()
+    except UnicodeError:
+        raise UsageError("the text is not UTF-8") from None
+    carry_out(find_config(vault), [], lambda snapshot: plan_new(snapshot, wanted, project_folder()), dry_run)

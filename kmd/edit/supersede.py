@@ -1,0 +1,42 @@
+"""Plan the replacement of one page by another."""
+
+import time
+
+from kmd.answers import naming
+from kmd.edit import pages
+from kmd.edit.plan import Change, Plan, inside
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+
+
+def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
+    old, new = naming.find(snapshot, old), naming.find(snapshot, new)
+    if "superseded" not in snapshot.config.statuses:
+        raise KmdError('vault.yaml has no status "superseded"; add it to `statuses`')
+    if old in _line_of_succession(snapshot, new):
+        raise KmdError(f"{new} cannot supersede {old}, which is itself or one of its successors")
+    changes = []
+    for path, key, other in ((new, "supersedes", old), (old, "superseded_by", new)):
+        if not snapshot.current_page(path):
+            raise KmdError(f"{path} is not one of the vault's pages")
+        before = inside(snapshot.config.root, path).read_bytes()
+        after = with_pointer(snapshot, path, before, key, other)
+        if path == old and pages.editable(path, after).status != "superseded":
+            after = pages.with_field(after, "status", "superseded")
+        if after != before:
+            changes.append(Change(path, before, pages.touched(after, time.time())))
+    return Plan(changes, [f"{new} supersedes {old}"])
+
+
+def with_pointer(snapshot: Snapshot, path: str, content: bytes, key: str, other: str) -> bytes:
+    if other in snapshot.referenced(pages.editable(path, content), key):
+        return content
+    return pages.with_listed(content, key, [naming.reference(snapshot.resolver, path, other)])
+
+
+def _line_of_succession(snapshot: Snapshot, path: str) -> list[str]:
+    line = [path]
+    for each in line:
+        if page := snapshot.current_page(each):
+            line += [heir for heir in snapshot.referenced(page, "superseded_by") if heir not in line]
+    return line
