@@ -15,7 +15,7 @@ def test_findings_go_to_stderr_and_the_count_to_stdout(vault):
     assert done.stdout == "validate: 2 finding(s)\n"
     assert done.stderr.splitlines() == [
         "error: notes/a, b.md:6 [dangling-link] [[100% gone]] names no page; create it, or correct the name",
-        'warning: notes/sub/c.md:3 [tag-alias] the tag "authentication" is an alias; use "auth"',
+        'warning: notes/sub/c.md:3 [tag-alias] the tag "authentication" is an alias; use "auth" (fixable)',
     ]
 
 
