@@ -20,7 +20,8 @@ from kmd.vault.links import Resolver
 from kmd.vault.walk import Tree
 
 
-def check(store: Store, config: Config, tree: Tree, progress: Progress) -> None:
+def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
+    """Whether any page was gone or could not be read."""
     db = store.db
     changes = compare(db, tree)
     config_changed = store.get("config") != config.fingerprint
@@ -36,7 +37,9 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> None:
         _forget(db, path)
     edited = set(changes.dropped)
     linked: set[str] = set()
+    has_losses = bool(changes.dropped)
     for read in _read(db, config, changes.touched, progress):
+        has_losses |= read.digest == UNREADABLE
         old = db.execute("SELECT version, digest FROM checked WHERE path = ?", (read.path,)).fetchone()
         if not old or old[1] != read.digest:
             if old:
@@ -58,6 +61,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> None:
         store.set("generation", generation)
     store.set("config", config.fingerprint)
     store.set("vocabulary", vocabulary)
+    return has_losses
 
 
 def _vocabulary(config: Config) -> str:

@@ -18,11 +18,13 @@ _BATCH = 32
 
 
 def spread(function: Work[Item, Result], items: Sequence[Item]) -> Iterator[Result]:
-    """The function takes a batch, and gives a result for each item. It must not touch the database."""
+    """The function takes a batch, and gives a result for each item, or for as many of the first as it
+    cares to hold in memory at once. It must not touch the database.
+    """
     batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
     workers = _workers() if len(items) >= WORTH_SPREADING else 1
     if workers == 1:
-        yield from (result for batch in batches for result in function(batch))
+        yield from (result for batch in batches for lot in _lots(function, batch) for result in lot)
         return
     import pickle
 
@@ -31,15 +33,24 @@ def spread(function: Work[Item, Result], items: Sequence[Item]) -> Iterator[Resu
         for turn in range(workers):
             children.append(_start(function, batches[turn::workers]))
         for position, batch in enumerate(batches):
-            try:
-                results = pickle.load(children[position % workers][1])
-            except (EOFError, pickle.UnpicklingError):
-                results = function(batch)
-            yield from results
+            while batch:
+                try:
+                    results = pickle.load(children[position % workers][1])
+                except (EOFError, pickle.UnpicklingError):
+                    results = function(batch)
+                batch = batch[len(results) :]
+                yield from results
     finally:
         for process, pipe in children:
             pipe.close()
             os.waitpid(process, 0)
+
+
+def _lots(function: Work[Item, Result], batch: Sequence[Item]) -> Iterator[list[Result]]:
+    while batch:
+        lot = function(batch)
+        batch = batch[len(lot) :]
+        yield lot
 
 
 def _workers() -> int:
@@ -72,7 +83,8 @@ def _work(function: Work[Item, Result], batches: Sequence[Sequence[Item]], writi
         os.closerange(writing + 1, 1024)
         with open(writing, "wb") as pipe:
             for batch in batches:
-                pickle.dump(function(batch), pipe)
-                pipe.flush()
+                for lot in _lots(function, batch):
+                    pickle.dump(lot, pipe)
+                    pipe.flush()
     finally:
         os._exit(0)

@@ -15,6 +15,7 @@ from kmd.vault.parse import parse_page, read_bytes, unparsed_page
 from kmd.vault.walk import LIBRARY
 
 UNREADABLE = "unreadable"
+_MOST_AT_ONCE = 1 << 20  # characters
 
 
 class Read(NamedTuple):
@@ -29,7 +30,11 @@ class Read(NamedTuple):
 
 def read_pages(config: Config, resolver: Resolver, batch: Sequence[tuple[str, str]]) -> list[Read]:
     """Takes paths with their fingerprints. A stage at a time keeps the processor's caches warm."""
-    parsed = [_parse(config.root, path, fingerprint.startswith(LIBRARY)) for path, fingerprint in batch]
+    parsed, size = [], 0
+    for path, fingerprint in batch:
+        parsed.append(_parse(config.root, path, fingerprint.startswith(LIBRARY)))
+        if (size := size + len(parsed[-1][0].body)) > _MOST_AT_ONCE:
+            break
     pages = [page for page, _ in parsed]
     findings = [engine.check_page(page, config) for page in pages]
     rows = list(map(versions.to_row, pages))

@@ -1,10 +1,9 @@
 """The one way to the index: bring it up to date with the files, then ask it a question."""
 
-import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import closing
 from enum import Enum
-from json import JSONDecodeError
 from typing import TypeVar
 
 from kmd.config.settings import Config
@@ -13,14 +12,21 @@ from kmd.index.changes import differing_listings
 from kmd.index.findings import Progress, uncached_findings
 from kmd.index.publish import publish, publishable
 from kmd.index.snapshot import Snapshot
-from kmd.index.store import Replaced, Store, is_damage
+from kmd.index.store import Replaced, Store, is_damage, is_obstacle
 from kmd.text.timestamps import stamp
 from kmd.vault.walk import Tree, walk
 
 Answer = TypeVar("Answer")
 Survey = Callable[[Config], Tree]
 
-_ATTEMPTS = 4
+_ATTEMPTS = 8
+_MOST_WALKS = 4
+# Seconds that a read waits for a writer, which may have been suspended, before it builds its own index.
+_PATIENCE, _PATIENCE_PER_FILE = 20, 0.002
+_COSTLY_FAILURE, _PAUSE_AFTER_IT = 1, 60
+
+# By vault: the index in memory that last stood in for the stored one, and when to try the disk again.
+_stand_ins: dict[str, tuple[Store, float]] = {}
 
 
 class Step(Enum):
@@ -44,30 +50,49 @@ def consult(
     def ask(store: Store) -> Answer:
         return question(_refresh(store, config, step, survey, progress))
 
-    store = Store(config.root)
+    stand_in, resume_at = _stand_ins.pop(config.root, (None, 0.0))
+    if step is Step.SYNC or time.monotonic() >= resume_at:
+        store, started = Store(config.root), time.monotonic()
+        try:
+            return _repairing(store, config, ask)
+        except Exception as error:
+            if not is_obstacle(error):
+                raise
+            if step is Step.SYNC:
+                remedy = "make room or mend its permissions"
+                raise KmdError(f"cannot write the index at {store.path} ({error}); {remedy}") from error
+        finally:
+            store.close()
+        if time.monotonic() > started + _COSTLY_FAILURE:
+            resume_at = time.monotonic() + _PAUSE_AFTER_IT
+    if not stand_in:
+        stand_in = Store(config.root, in_memory=True)
+        stand_in.copy_from_disk()
     try:
-        return _repairing(store, ask)
-    except (sqlite3.Error, OSError) as error:
-        if step is Step.SYNC:
-            remedy = "make room or mend its permissions"
-            raise KmdError(f"cannot write the index at {store.path} ({error}); {remedy}") from error
-    return _repairing(Store(config.root, in_memory=True), ask)
-
-
-def _repairing(store: Store, ask: Callable[[Store], Answer]) -> Answer:
-    try:
-        for _ in range(_ATTEMPTS):
-            try:
-                return ask(store)
-            except Replaced:
-                store.close()
-            except (sqlite3.DatabaseError, JSONDecodeError) as error:
-                if isinstance(error, sqlite3.Error) and not is_damage(error):
-                    raise
-                store.discard()
-        raise sqlite3.OperationalError("it is damaged or replaced each time that it is built")
+        return _repairing(stand_in, config, ask)
     finally:
-        store.close()
+        stand_in.db.rollback()
+        _stand_ins[config.root] = stand_in, resume_at
+
+
+def _repairing(store: Store, config: Config, ask: Callable[[Store], Answer]) -> Answer:
+    for _ in range(_ATTEMPTS):
+        try:
+            return ask(store)
+        except (KmdError, MemoryError):
+            raise
+        except Exception as error:
+            if isinstance(error, Replaced) or store.was_replaced():
+                store.close()
+                continue
+            if is_obstacle(error):
+                raise
+            if not is_damage(error):
+                # A bug fails on a fresh index too, and must not cost held pages their last valid version.
+                with closing(Store(config.root, in_memory=True)) as fresh:
+                    ask(fresh)
+            store.discard()
+    raise OSError("it is damaged or replaced each time that it is built")
 
 
 def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress: Progress) -> Snapshot:
@@ -84,19 +109,36 @@ def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress:
     # A crash or power cut may lose the last refresh, which the next one redoes, but cannot tear it.
     # A first one need not wait for the disk: it overwrites nothing, so a part left unwritten shows as damage.
     db.executescript(f"PRAGMA synchronous = {'NORMAL' if writes else 'OFF'}; PRAGMA cache_size = -16000")
+    if step is not Step.SYNC:
+        files = sum((folder.listing or b"").count(0) + 1 for folder in tree.folders.values())
+        store.patience = _PATIENCE + _PATIENCE_PER_FILE * files
     with store.writing():
         if store.get("writes") != writes:
             # Another process got in first, and may have seen newer files than that walk did.
             tree = survey(config)
         if not _is_checked(store, config, tree):
-            from kmd.index.check import check
-
-            check(store, config, tree, progress)
-            store.set("writes", (store.get("writes") or 0) + 1)
+            tree = _check(store, config, tree, survey, progress)
         snapshot = Snapshot(store, config, uncached_findings(db, config, tree))
         if step is Step.PUBLISH or (step is Step.SYNC and not snapshot.errors):
             _publish(snapshot, step, progress)
     return snapshot
+
+
+def _check(store: Store, config: Config, tree: Tree, survey: Survey, progress: Progress) -> Tree:
+    """A page that moves during a walk can be listed in neither place, so any loss is confirmed by another."""
+    from kmd.index.check import check
+
+    writes = store.get("writes") or 0
+    store.set("writes", writes + 1)
+    in_doubt = check(store, config, tree, progress) or not writes
+    for _ in range(_MOST_WALKS - 1):
+        if not in_doubt or (latest := survey(config)) == tree:
+            break
+        if latest.fingerprints().keys() == tree.fingerprints().keys() and _is_checked(store, config, tree):
+            break
+        tree = latest
+        in_doubt = check(store, config, tree, progress)
+    return tree
 
 
 def _is_checked(store: Store, config: Config, tree: Tree) -> bool:

@@ -6,7 +6,7 @@ import sys
 import time
 from binascii import crc32
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from kmd import __version__
@@ -14,7 +14,19 @@ from kmd.config.state import index_path, make_folder
 from kmd.index.schema import STATEMENTS
 
 _PATIENCE = 300
-_SIDE_FILES = ("-wal", "-shm", "-journal", "")
+_PAGE_SIZE = "PRAGMA page_size = 8192"
+# The database goes first, so that nobody opens it without its log.
+_FILES = ("", "-wal", "-shm", "-journal")
+_DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_OBSTACLES = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+}
 
 
 class Store:
@@ -26,6 +38,7 @@ class Store:
         self._identity = (
             f"{__version__} {crc32(''.join(STATEMENTS).encode())} {root!a} {os.stat(root).st_ino}"
         )
+        self.patience: float = _PATIENCE  # seconds to wait for a turn
         self._root = root
         self._inode = 0
         self._db: sqlite3.Connection | None = None
@@ -41,24 +54,42 @@ class Store:
 
     def open_existing(self) -> bool:
         """Connect, if there is an index of this vault that this version wrote. Never waits for a writer."""
-        if self.path is None or not os.path.isfile(self.path) or os.path.realpath(self.path) != self.path:
+        if self.path is None or not _is_plain_file(self.path):
             return False
-        self._connect()
         try:
-            if self.get("identity") == self._identity:
+            # SQLite finds the log by name, so after a reset it could pair the old file with the new log.
+            if self._is_ours(self._connect()) and not self.was_replaced():
                 return True
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
+        except sqlite3.Error as error:
+            if is_obstacle(error) and not self.was_replaced():
                 raise
         self.close()
         return False
+
+    def copy_from_disk(self) -> None:
+        """Start an index in memory from the stored one, if that can be read."""
+        if not _is_plain_file(path := index_path(self._root)):
+            return
+        # Where SQLite cannot create its side files, it reads only a file that it is told will not change.
+        with suppress(sqlite3.Error, OSError):
+            before = _stamp(path)
+            with closing(_open(path, "immutable=1" if before else "mode=ro")) as source:
+                if self._is_ours(source):
+                    source.backup(self._connect())
+                    if not before or before == _stamp(path):
+                        return
+        self.close()
+
+    def was_replaced(self) -> bool:
+        """Whether the file that this store last opened has been removed since."""
+        return self.path is not None and self._inode not in (0, _inode(self.path))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """One transaction. It leaves a read open, which sees what it wrote and nothing later."""
         db = self.db
         with self._turn():
-            if self.path and _inode(self.path) != self._inode:
+            if self.was_replaced():
                 raise Replaced
             db.execute("BEGIN IMMEDIATE")
             with db:
@@ -76,7 +107,7 @@ class Store:
     def discard(self) -> None:
         """Delete a damaged index, unless another process has already replaced it."""
         with self._turn():
-            if self.path and _inode(self.path) == self._inode:
+            if self.path and not self.was_replaced():
                 _remove(self.path)
         self.close()
 
@@ -85,23 +116,33 @@ class Store:
             self._db.close()
         self._db = None
 
+    def _is_ours(self, db: sqlite3.Connection) -> bool:
+        """The schema's version shows whether another program, such as the TypeScript kmd, has altered it."""
+        (schema,) = db.execute("PRAGMA schema_version").fetchone()
+        identity = db.execute("SELECT value FROM meta WHERE key = 'identity'").fetchone()
+        return bool(identity == (f"{self._identity} {schema}",))
+
     def _connect(self) -> sqlite3.Connection:
-        self._inode = _inode(self.path) if self.path else 0
-        self._db = sqlite3.connect(self.path or ":memory:", isolation_level=None, timeout=30)
+        if self.path:
+            self._inode = _inode(self.path) or -1
+            self._db = _open(self.path, "mode=rw")
+        else:
+            self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            self._db.execute(_PAGE_SIZE)
         return self._db
 
     def _create(self) -> None:
         if self.path:
+            self._inode = 0
             _remove(self.path)
             open(self.path, "xb").close()
         db = self._connect()
-        db.executescript(
-            "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN"
-        )
+        db.executescript(f"{_PAGE_SIZE}; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; BEGIN")
         with db:
             for statement in STATEMENTS:
                 db.execute(statement)
-            self.set("identity", self._identity)
+            (schema,) = db.execute("PRAGMA schema_version").fetchone()
+            self.set("identity", f"{self._identity} {schema}")
             self.set("vault_root", os.fsencode(self._root))
 
     @contextmanager
@@ -109,7 +150,7 @@ class Store:
         if self.path is None:
             yield
             return
-        with locked(os.path.dirname(self.path)):
+        with locked(os.path.dirname(self.path), self.patience):
             yield
 
 
@@ -117,24 +158,27 @@ class Replaced(Exception):
     """The index was reset or rebuilt since this connection opened it."""
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    """Whether rebuilding could help, as opposed to a disk that is full or read-only."""
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
-    damage = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
-    return code & 0xFF in damage or code == sqlite3.SQLITE_IOERR_SHORT_READ
+def is_damage(error: Exception) -> bool:
+    """Whether the file is certainly at fault. Damage can also pass for a bug, such as bad SQL or bad JSON."""
+    code = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF in _DAMAGE or code == sqlite3.SQLITE_IOERR_SHORT_READ
+
+
+def is_obstacle(error: Exception) -> bool:
+    """Whether the disk is full, read-only or in another's hands, which no rebuild would mend."""
+    code = getattr(error, "sqlite_errorcode", 0)
+    return isinstance(error, OSError) or (code & 0xFF in _OBSTACLES and not is_damage(error))
 
 
 def recorded(path: str) -> tuple[str | None, str | None]:
     """The vault that an index file is for, and when it was last synced. Creates nothing."""
     if not os.path.isfile(path):
         return None, None
-    db = sqlite3.connect(path)
     try:
-        meta = dict(db.execute("SELECT key, value FROM meta"))
+        with closing(_open(path, "mode=rw")) as db:
+            meta = dict(db.execute("SELECT key, value FROM meta"))
     except sqlite3.Error:
         return None, None
-    finally:
-        db.close()
     return os.fsdecode(meta.get("vault_root", "")) or None, meta.get("last_synced")
 
 
@@ -145,25 +189,29 @@ def reset(root: str) -> bool:
         return False
     with locked(folder):
         files = [entry.path for entry in os.scandir(folder) if not entry.is_dir(follow_symlinks=False)]
-        for file in sorted(files, reverse=True):
+        for file in sorted(files):
             if not file.endswith(".lock"):
                 with suppress(FileNotFoundError):
                     os.unlink(file)
-    with suppress(OSError):
-        os.unlink(os.path.join(folder, "index.lock"))
-        os.rmdir(folder)
+        # Removing it later could take it from under its next holder. Windows refuses, and so keeps it.
+        with suppress(OSError):
+            os.unlink(os.path.join(folder, "index.lock"))
+            os.rmdir(folder)
     return len(files) > 1
 
 
 @contextmanager
-def locked(folder: str) -> Iterator[None]:
+def locked(folder: str, patience: float = _PATIENCE) -> Iterator[None]:
     path = os.path.join(folder, "index.lock")
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
-        make_folder(folder)
         try:
+            make_folder(folder)
             descriptor = os.open(path, os.O_CREAT | os.O_RDWR | getattr(os, "O_NOFOLLOW", 0), 0o666)
-        except FileNotFoundError:
+        except (FileNotFoundError, FileExistsError):
+            if os.path.lexists(folder) and not os.path.isdir(folder):
+                raise
+            time.sleep(0.005)  # a reset has just removed the folder
             continue
         try:
             # A reset removes the lock file, and a lock on a removed file keeps nobody out.
@@ -173,7 +221,7 @@ def locked(folder: str) -> Iterator[None]:
         finally:
             os.close(descriptor)
         time.sleep(0.005)
-    raise TimeoutError(f"another process has held {path} for {_PATIENCE} s")
+    raise TimeoutError(f"another process has held {path} for {patience:.0f} s")
 
 
 def _try_lock(descriptor: int) -> bool:
@@ -191,14 +239,33 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
+def _open(path: str, options: str) -> sqlite3.Connection:
+    """Through a URI, since a plain path would create the file anew if a reset had just removed it."""
+    escaped = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
+    prefix = b"file://" if escaped.startswith(b"/") else b"file:"
+    return sqlite3.connect(prefix + escaped + b"?" + options.encode(), 30, isolation_level=None, uri=True)
+
+
+def _is_plain_file(path: str) -> bool:
+    return os.path.isfile(path) and os.path.realpath(path) == path
+
+
+def _stamp(path: str) -> tuple[int, int, int] | None:
+    """Changes when the file does. None while part of the database is in its log."""
+    if os.path.exists(log := f"{path}-wal") and os.path.getsize(log):
+        return None
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def _inode(path: str) -> int:
     try:
         return os.stat(path).st_ino
-    except FileNotFoundError:
+    except OSError:
         return 0
 
 
 def _remove(path: str) -> None:
-    for suffix in _SIDE_FILES:
+    for suffix in _FILES:
         with suppress(FileNotFoundError):
             os.unlink(path + suffix)

@@ -119,7 +119,8 @@ class Watcher(events.FileSystemEventHandler):
         marker = os.path.join(self._root, self._marker)
         try:
             os.close(os.open(marker, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
-            os.unlink(marker)
+            with suppress(FileNotFoundError):
+                os.unlink(marker)
         except OSError:
             self._usable = False
             return False
@@ -129,12 +130,21 @@ class Watcher(events.FileSystemEventHandler):
         self.close()
         self._touched, self._count = set(), 0
         if self._usable:
+            _sweep_markers(self._root)
             observer = Observer()
             self._usable = False
             with suppress(OSError):
                 observer.schedule(self, self._root, recursive=True, event_filter=_EVENTS)
                 observer.start()
                 self._observer, self._usable = observer, True
+
+
+def _sweep_markers(root: str) -> None:
+    """A killed server can leave one. A live one needs only the event, so loses nothing."""
+    with suppress(OSError):
+        for name in os.listdir(root):
+            if name.startswith(_MARKER):
+                os.unlink(os.path.join(root, name))
 
 
 def _is_local(root: str) -> bool:
