@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: test e2e lint demo bench docs
+.PHONY: test soak e2e lint demo bench docs
 
 test: $(READY)
 	$(BIN)/python -m pytest
+
+# The fault trials at full counts, and ten minutes of fuzzing.
+soak: $(READY)
+	SOAK=1 $(BIN)/python -m pytest tests/trials -rP $(ARGS)
 
 # Drives the real Claude Code and Codex, offline, against a scripted model.
 e2e: $(READY)
