@@ -1,5 +1,6 @@
 """What every suite times with. Each run is paired with a bare interpreter's, so that load cancels out."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+
+from benchmarks.make_vault import SCOPE
+
+INDEX_PAGE = f"vault/projects/{SCOPE}/index.md"
 
 Budget = float | dict[int, float] | None  # for any size, or by the number of pages
 
@@ -33,6 +38,7 @@ class Bench:
     pages: int
     seed: int
     runs: int
+    peers: dict[str, str]  # executables, by name
 
     @property
     def vault(self) -> Path:
@@ -43,9 +49,9 @@ class Bench:
         kept = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("KMD_", "WIKI_", "CLAUDE_"))
+            if not name.startswith(("KMD_", "WIKI_", "CLAUDE_", "XDG_"))
         }
-        return kept | {"KMD_HOME": str(self.project.parent / "home")}
+        return kept | {"HOME": str(self.project.parent / "home")}
 
     def run(self, *arguments: str, stdin: str = "") -> str:
         """Run kmd in the project, and fail unless it succeeds."""
@@ -60,6 +66,20 @@ class Bench:
         if done.returncode:
             raise RuntimeError(f"kmd {' '.join(arguments)} exited {done.returncode}:\n{done.stderr[-2000:]}")
         return done.stdout
+
+    def hook(self, event: str, expected: str | None = None, session: str = "bench", **fields: object) -> None:
+        """A hook that fails is quick, so its answer must hold `expected`. An empty one means silence."""
+        ids = {"session_id": session, "tool_use_id": os.urandom(8).hex(), "cwd": str(self.project)}
+        said = self.run("hook", event, "--harness", "claude", stdin=json.dumps(ids | fields))
+        if expected is not None and (expected not in said or bool(said) != bool(expected)):
+            raise RuntimeError(f"kmd hook {event} said {said!r}")
+
+    def write_hook(self, event: str, path: str | Path, expected: str | None = None) -> None:
+        self.hook(event, expected, tool_name="Write", tool_input={"file_path": str(self.project / path)})
+
+    def edit(self, path: str | Path = INDEX_PAGE) -> None:
+        with (self.project / path).open("a", encoding="utf-8") as page:
+            page.write(f"\nOne more line, {os.urandom(4).hex()}.\n")
 
     def time(
         self,
@@ -94,6 +114,7 @@ class Bench:
     def forget_index(self) -> None:
         for state in (self.project / ".kmd/db", self.project / ".kmd/state", self.project.parent / "home"):
             shutil.rmtree(state, ignore_errors=True)
+        (self.project.parent / "home").mkdir()
 
 
 def _bare_interpreter() -> None:

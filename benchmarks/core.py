@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -20,12 +21,18 @@ def steps(bench: Bench) -> Iterator[Result]:
     yield bench.peak_memory("sync, no cache: memory", ["sync"], {10_000: 130, 100_000: 500})
     yield bench.time("validate, nothing changed", validate, {1000: 20, 10_000: 30})
     yield bench.time("sync, nothing changed", sync, {1000: 20, 10_000: 30})
-    yield bench.time("sync, one page edited", sync, before=lambda: _edit(bench, words))
+    yield bench.time("sync, one page edited", sync, before=bench.edit)
     yield bench.time("kmd search", lambda: bench.run("search", words(8)), {1000: 19, 10_000: 24})
     yield bench.time("kmd prime", lambda: bench.run("prime", SCOPE), {1000: 19, 10_000: 24})
     yield bench.time(
         "kmd prime --task", lambda: bench.run("prime", SCOPE, "--task", words(8)), {1000: 19, 10_000: 24}
     )
+    for command in (["config"], ["resource", "wiki://authoring"], ["--help"], ["--version"]):
+        yield bench.time(f"kmd {command[0]}", partial(bench.run, *command))
+    folders = count()
+    yield bench.time("kmd init", lambda: bench.run("init", f"../new-{next(folders)}"))
+    yield bench.time("kmd db reset", lambda: bench.run("db", "reset"), before=validate, slow=True)
+    sync()
     yield from _server_steps(bench, words)
 
 
@@ -50,15 +57,10 @@ def _server_steps(bench: Bench, words: Words) -> Iterator[Result]:
         search()
         yield bench.time("MCP search", search, {10_000: 2.5})
         yield bench.time("MCP prime", lambda: server.call("prime", scope=SCOPE, task=words(8)), {10_000: 2.5})
-        yield bench.time("MCP search, one page edited", search, before=lambda: _edit(bench, words))
+        yield bench.time("MCP search, one page edited", search, before=bench.edit)
     finally:
         for server in servers:
             server.close()
-
-
-def _edit(bench: Bench, words: Words) -> None:
-    with (bench.vault / "projects" / SCOPE / "index.md").open("a", encoding="utf-8") as page:
-        page.write(f"\n{words(10)}\n")
 
 
 class Server:

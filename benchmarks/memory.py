@@ -14,25 +14,20 @@ _COMMITS = 30
 
 
 def steps(bench: Bench) -> Iterator[Result]:
-    words, serials = Words(bench.seed), count()
+    words, serials = Words(bench.seed), count(_COMMITS)
     summaries = _tie_to_code(bench)
-
-    def hook(event: str, expected: str, session: str, **fields: object) -> None:
-        """An empty `expected` means silence."""
-        ids = {"session_id": session, "tool_use_id": f"call-{next(serials)}", "cwd": str(bench.project)}
-        said = bench.run("hook", event, "--harness", "claude", stdin=json.dumps(ids | fields))
-        if expected not in said or bool(said) != bool(expected):
-            raise RuntimeError(f"kmd hook {event} said {said!r}")
 
     def call(expected: str, tool: str, key: str, text: str) -> Callable[[], None]:
         modules = count()
-        return lambda: hook(
+        return lambda: bench.hook(
             "pretool", expected, text, tool_name=tool, tool_input={key: text.format(next(modules))}
         )
 
     def prompt() -> None:
         number = next(serials)
-        hook("prompt", "Wiki pages", f"s{number}", prompt=f"Tell me of {summaries[number % len(summaries)]}")
+        bench.hook(
+            "prompt", "Wiki pages", f"s{number}", prompt=f"Tell me of {summaries[number % len(summaries)]}"
+        )
 
     read, shell = ("Read", "file_path"), ("Bash", "command")
     yield bench.time("hook pretool, a file that no page governs", call("", *read, "lib/{}.py"), 2.8)

@@ -1,10 +1,8 @@
-"""`kmd view`. Run as `python -m benchmarks.view FOLDER`, it times a copy of a real folder of notes."""
+"""`kmd view`."""
 
-import shutil
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 
@@ -25,7 +23,8 @@ def real_steps(bench: Bench) -> Iterator[Result]:
 
     yield bench.time("view, no index", view, 1000, before=bench.forget_index, slow=True)
     yield bench.time("view", view, 1000, slow=True)
-    yield Result("open, filter and read a page", _seconds_to_use(Path(view())), "s", 2)
+    if find_spec("playwright"):
+        yield Result("view: open, filter and read a page", _seconds_to_use(Path(view())), "s", 2)
 
 
 def _seconds_to_use(file: Path) -> float:
@@ -43,21 +42,3 @@ def _seconds_to_use(file: Path) -> float:
             times.append(time.perf_counter() - start)
             tab.close()
     return median(times)
-
-
-def main(folder: str) -> int:
-    missed = False
-    with tempfile.TemporaryDirectory(prefix="kmd-bench-") as scratch:
-        project = shutil.copytree(folder, Path(scratch).resolve() / "project")
-        bench = Bench(str(Path(sys.executable).with_name("kmd")), project, 0, 0, _RUNS)
-        bench.run("init", "--adopt")
-        for result in real_steps(bench):
-            print(
-                f"{result.step:<32}{result.value:>8.1f} {result.unit}  (budget {result.budget})", flush=True
-            )
-            missed |= result.missed
-    return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
