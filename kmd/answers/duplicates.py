@@ -27,11 +27,20 @@ class Group(NamedTuple):
 
 
 def exact_key(page: Page) -> tuple[object, ...]:
-    """Equal for pages of which one can stand for the other. A note's title may be a mere label."""
-    body = page.body.strip()
-    card = (page.title, page.summary, page.status) if page.kind != "note" or not body else ()
-    type = memory.memory_type(page)
-    return paths.location_of(page.path), page.kind, type, card, memory.normalised(body) if type else body
+    """Equal for pages of which one can stand for the other. Templates make a body alone too little."""
+    place, type, text = paths.location_of(page.path), memory.memory_type(page), memory.normalised(page.body)
+    if type and text:
+        return place, type, page.text("id"), text
+    keys = (
+        ("title", "summary") if page.kind == "note" else page.fields.keys() - {"created", "updated", "tags"}
+    )
+    return (
+        place,
+        page.kind,
+        type,
+        repr([(key, page.fields.get(key)) for key in sorted(keys)]),
+        page.body.strip(),
+    )
 
 
 def statement(page: Page) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from kmd.answers import common, duplicates
 from kmd.answers.drift import drift, expired
+from kmd.answers.links import orphans
 from kmd.answers.templates import template_text, templates
 from kmd.config.settings import Config
 from kmd.errors import KmdError
@@ -107,12 +108,10 @@ def _old_questions(live: dict[str, Page]) -> Iterator[Data]:
 
 def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
     """Front pages, memories and governing pages reach the agent with no link."""
-    select = """SELECT DISTINCT target FROM links JOIN checked ON version = source WHERE target != path"""
-    linked = {target for (target,) in snapshot.db.execute(select)}
     return [
         {"path": path, "title": page.title}
-        for path, page in sorted(live.items())
-        if path not in linked
+        for path in orphans(snapshot)
+        if (page := live.get(path))
         and page.kind not in ("project", "topic", "glossary")
         and not (memory.memory_type(page) or memory.applies_to(page))
     ]

@@ -1,20 +1,52 @@
 """`kmd reflect`."""
 
+from typing import Annotated
+
+import typer
+
 from kmd.answers import reflect as answers
 from kmd.answers.reflection import reflection
-from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder
+from kmd.cli.common import (
+    DryRun,
+    JsonFlag,
+    VaultArgument,
+    ask,
+    find_config,
+    print_json,
+    project_folder,
+    say,
+)
+from kmd.config.settings import Config
+from kmd.errors import UsageError
 from kmd.hooks.activity import activity
 
 
-def reflect(vault: VaultArgument = None, as_json: JsonFlag = False) -> None:
+def reflect(
+    vault: VaultArgument = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Archive expired memories, and merge exact duplicates.")
+    ] = False,
+    dry_run: DryRun = False,
+    as_json: JsonFlag = False,
+) -> None:
     """Report what needs upkeep: expired, drifted and duplicate pages, old questions, stray tags."""
+    if dry_run and (as_json or not apply):
+        raise UsageError("--dry-run prints the diff of --apply; give those two, without --json")
     config = find_config(vault)
+    applied: list[str] = []
+    if apply:
+        from kmd.cli.writing import carry_out
+        from kmd.edit.tidy import plan_tidy
 
+        carry_out(config, [], plan_tidy, dry_run, applied.append if as_json else say)
+    if as_json:
+        print_json(_report(config) | ({"applied": applied} if apply else {}))
+    elif not apply:
+        print(reflection(_report(config)))
+
+
+def _report(config: Config) -> answers.Data:
     def has_fired(trigger: str) -> bool:
         return bool(activity(config.root, trigger).times)
 
-    data = ask(config, lambda snapshot: answers.reflect(snapshot, project_folder(), has_fired))
-    if as_json:
-        print_json(data)
-    else:
-        print(reflection(data))
+    return ask(config, lambda snapshot: answers.reflect(snapshot, project_folder(), has_fired))

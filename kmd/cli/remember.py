@@ -3,19 +3,17 @@
 import os
 import sys
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kmd.answers.pointers import openable
 from kmd.answers.prime import choose_scope
-from kmd.cli.common import VaultArgument, ask, find_config, project_folder, say, warn
+from kmd.cli.common import DryRun, VaultArgument, find_config, project_folder, warn
+from kmd.cli.writing import carry_out
 from kmd.config.locate import default_vault_root
 from kmd.config.scope import code_root
 from kmd.config.settings import Config, load_config
 from kmd.edit import remember as edit
-from kmd.edit.files import write_atomically
 from kmd.edit.memory_text import Memory
 from kmd.errors import CodedError, UsageError
 from kmd.text.timestamps import instant, span
@@ -41,6 +39,7 @@ def remember(
     personal: Annotated[
         bool, typer.Option("--personal", help="Write to this machine's default vault.")
     ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Record one thing worth keeping, as a note. Prints its path."""
     if personal and vault:
@@ -54,18 +53,7 @@ def remember(
     config = load_config(default_vault_root()) if personal else find_config(vault)
     wanted = wanted._replace(scope=(scope or None) if personal else _scope(config, scope))
     wanted = wanted._replace(applies_to=tuple(_from_root(config, wanted, glob) for glob in wanted.applies_to))
-    with edit.taking_turns(config):
-        done = ask(config, lambda snapshot: edit.remember(snapshot, wanted))
-        if done.after != done.before:
-            write_atomically(Path(config.root, done.path), done.after)
-    say(openable(config.root, done.path, os.getcwd()))
-    if done.before:
-        changed = (
-            f"revised; it said: {done.replaced}" if done.replaced else "already remembered; fields updated"
-        )
-        warn("already remembered" if done.after == done.before else changed)
-    for path in done.similar:
-        warn(f"similar: {openable(config.root, path, os.getcwd())}")
+    carry_out(config, [], lambda snapshot: edit.plan_remember(snapshot, wanted, os.getcwd()), dry_run)
 
 
 def _scope(config: Config, asked: str) -> str | None:

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from kmd.edit import yaml_text
+from kmd.edit import pages, yaml_text
 from kmd.text.terminal import clipped
 from kmd.text.timestamps import stamp
+from kmd.text.yaml_reader import read_yaml
 from kmd.vault import markdown, memory
-from kmd.vault.frontmatter import block_span
 from kmd.vault.page import Page
 
 _TITLE, _SUMMARY = 80, 300
@@ -26,37 +26,35 @@ class Memory(NamedTuple):
     id: str | None = None
 
 
-def new_page(wanted: Memory, fields: dict[str, str], now: float, literal: bool) -> str:
+def new_page(wanted: Memory, fields: dict[str, str], now: float, literal: bool) -> bytes:
     """`fields` holds more YAML, by key. `literal` keeps Markdown in the text from meaning anything."""
     moment = yaml_text.quoted(stamp(now))
     typed = wanted._replace(type=wanted.type or memory.FACT)
     values = _card(wanted.text, literal) | _options(typed) | fields | {"created": moment, "updated": moment}
     lines = "".join(f"{key}: {written}\n" for key, written in values.items())
-    return f"---\n{lines}---\n\n{_body(wanted.text, literal)}\n"
+    return f"---\n{lines}---\n\n{_body(wanted.text, literal)}\n".encode()
 
 
-def revised_page(source: str, page: Page, wanted: Memory, now: float, literal: bool) -> str:
-    """`source` is the page's file. Comes back as it is if the page already says all that is wanted."""
-    mark = "\ufeff" if source.startswith("\ufeff") else ""
-    text = source.removeprefix(mark)
-    start, end, body_start = block_span(text) or (0, 0, 0)
-    block, body = text[start:end], text[body_start:]
-    globs = tuple(dict.fromkeys([*memory.written_globs(page), *wanted.applies_to]))
-    is_wider = len(globs) > len({*memory.written_globs(page)})
-    values = _options(wanted._replace(applies_to=globs if is_wider else (), id=page.text("id") or wanted.id))
+def revised_page(content: bytes, page: Page, wanted: Memory, now: float, literal: bool) -> bytes:
+    """Comes back as it is if the page already says all that is wanted."""
+    own = memory.written_globs(page)
+    fresh = [glob for glob in wanted.applies_to if glob not in own]
+    values = _options(
+        wanted._replace(applies_to=(*own, *fresh) if fresh else (), id=page.text("id") or wanted.id)
+    )
     if page.status == "archived":
         values["status"] = "active"
+    revised = content
     if not says(page, wanted.text):
         values |= _card(wanted.text, literal)
-        body = _reworded(body, page, _body(wanted.text, literal))
+        *head, body = content.decode().split("\n", page.body_line - 1)
+        revised = "\n".join([*head, _reworded(body, page, _body(wanted.text, literal))]).encode()
     for key, written in values.items():
-        block = yaml_text.with_value(block, key, written)
+        if read_yaml(written).value != page.fields.get(key):
+            revised = pages.with_field(revised, key, written)
     if wanted.stale_at is None and memory.is_stale(page, now):
-        block = yaml_text.without_key(block, "stale_after")
-    if (block, body) == (text[start:end], text[body_start:]):
-        return source
-    block = yaml_text.with_value(block, "updated", yaml_text.quoted(stamp(now)))
-    return mark + text[:start] + block + text[end:body_start] + body
+        revised = pages.with_frontmatter(revised, lambda block: yaml_text.without_key(block, "stale_after"))
+    return content if revised == content else pages.touched(revised, now)
 
 
 def says(page: Page, text: str) -> bool:
@@ -81,7 +79,7 @@ def _options(wanted: Memory) -> dict[str, str]:
         "confidence": wanted.confidence is not None
         and f"{abs(wanted.confidence):.4f}".rstrip("0").rstrip("."),
         "stale_after": wanted.stale_at and yaml_text.quoted(stamp(wanted.stale_at)),
-        "applies_to": wanted.applies_to and f"[{', '.join(map(yaml_text.quoted, wanted.applies_to))}]",
+        "applies_to": wanted.applies_to and yaml_text.flow_list(list(wanted.applies_to)),
         "source": wanted.source and yaml_text.quoted(wanted.source),
     }
     return {key: written for key, written in values.items() if written}

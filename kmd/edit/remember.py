@@ -2,23 +2,22 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
 from itertools import chain, islice
-from typing import NamedTuple
 
 from kmd.answers import duplicates
 from kmd.answers.common import check_length, check_scope
+from kmd.answers.pointers import openable
 from kmd.config.settings import Config
-from kmd.config.state import state_folder
-from kmd.edit import yaml_text
+from kmd.edit import pages, yaml_text
 from kmd.edit.memory_text import Memory, new_page, revised_page, says
+from kmd.edit.new import slugify
+from kmd.edit.plan import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.ranking import rank
 from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
-from kmd.index.store import locked
-from kmd.match import governed, words
+from kmd.match import governed
 from kmd.rules import engine
 from kmd.rules.finding import Finding, errors_among
 from kmd.rules.neighbours import Neighbours
@@ -26,20 +25,12 @@ from kmd.text.spelling import suggest
 from kmd.vault import memory
 from kmd.vault.library import Library
 from kmd.vault.page import Page
-from kmd.vault.parse import parse_page, read_bytes
+from kmd.vault.parse import parse_page
 
 _TAG = "memory"
-_LONGEST_SLUG = 48  # bytes
+_WORDS_IN_NAME = 8
 _MOST_SIMILAR = 3
 _SIMILAR = 0.5
-
-
-class Remembered(NamedTuple):
-    path: str
-    before: bytes | None  # None for a new page
-    after: bytes
-    replaced: str | None  # what a page with this id said until now
-    similar: list[str]
 
 
 def checked(wanted: Memory) -> Memory:
@@ -64,39 +55,39 @@ def checked(wanted: Memory) -> Memory:
     return wanted._replace(text=text, id=wanted.id and wanted.id.strip(), applies_to=globs)
 
 
-@contextmanager
-def taking_turns(config: Config) -> Iterator[None]:
-    """Two agents with one text must not each find it new."""
-    with ExitStack() as stack:
-        with suppress(PermissionError):
-            stack.enter_context(locked(os.path.join(state_folder(config.root), "remember")))
-        yield
-
-
-def remember(snapshot: Snapshot, wanted: Memory) -> Remembered:
-    """Works out the page, and writes nothing."""
+def plan_remember(snapshot: Snapshot, wanted: Memory, folder: str) -> Plan:
+    """The receipt is the page's path from `folder`."""
     config, now = snapshot.config, time.time()
     if wanted.scope:
         check_scope(config, wanted.scope)
-    if not (page := _existing(snapshot, wanted)):
-        path = _free_path(config, wanted)
-        fields = {"tags": f"[{yaml_text.scalar(config.tag_aliases.get(_TAG, _TAG))}]"}
-        if path in Library(config):  # only a kind keeps it from being a library page
-            fields["kind"] = "note"
-        after = _valid(snapshot, path, lambda literal: new_page(wanted, fields, now, literal))
-        return Remembered(path, None, after, None, _similar(snapshot, wanted))
+    if page := _existing(snapshot, wanted):
+        return _revision(snapshot, page, wanted)._replace(receipt=[openable(config.root, page.path, folder)])
+    path = _free_path(config, wanted)
+    fields = {"tags": yaml_text.flow_list([config.tag_aliases.get(_TAG, _TAG)])}
+    if path in Library(config):  # only a kind keeps it from being a library page
+        fields["kind"] = "note"
+    content = _valid(snapshot, path, lambda literal: new_page(wanted, fields, now, literal))
+    similar = [f"similar: {openable(config.root, other, folder)}" for other in _similar(snapshot, wanted)]
+    return Plan([Change(path, None, content)], [openable(config.root, path, folder)], warnings=similar)
+
+
+def _revision(snapshot: Snapshot, page: Page, wanted: Memory) -> Plan:
+    if page.library and says(page, wanted.text):
+        return Plan(warnings=["already remembered, in a library page, which kmd does not edit"])
     if page.library or page.references("superseded_by"):
         why = "is a library page" if page.library else "has been superseded"
-        if says(page, wanted.text) and page.library:
-            content = read_bytes(config.root, page.path)
-            return Remembered(page.path, content, content, None, [])
         raise KmdError(f"{page.path} holds this memory, but {why}; edit it, or word the memory anew")
-    before = read_bytes(config.root, page.path)
-    known = parse_page(page.path, before)
-    after = _valid(
-        snapshot, page.path, lambda literal: revised_page(before.decode(), known, wanted, now, literal)
+    before = inside(snapshot.config.root, page.path).read_bytes()
+    known, now = pages.editable(page.path, before), time.time()
+    after = _valid(snapshot, page.path, lambda literal: revised_page(before, known, wanted, now, literal))
+    if after == before:
+        return Plan(warnings=["already remembered"])
+    note = (
+        "already remembered; fields updated"
+        if says(known, wanted.text)
+        else f"revised; it said: {known.summary}"
     )
-    return Remembered(page.path, before, after, None if says(known, wanted.text) else known.summary, [])
+    return Plan([Change(page.path, before, after)], warnings=[note])
 
 
 def _existing(snapshot: Snapshot, wanted: Memory) -> Page | None:
@@ -104,10 +95,10 @@ def _existing(snapshot: Snapshot, wanted: Memory) -> Page | None:
     select = "SELECT path FROM pages INDEXED BY memories WHERE memory IS NOT NULL AND scope IS ?"
     paths = [path for (path,) in snapshot.db.execute(select, (wanted.scope,))]
     paths += [path for path in snapshot.held if path.startswith(_folder(wanted))]
-    pages = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
-    pages.sort(key=memory.is_retired)
-    named = (page for page in pages if wanted.id and page.text("id") == wanted.id)
-    return next(chain(named, (page for page in pages if says(page, wanted.text))), None)
+    found = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
+    found.sort(key=memory.is_retired)
+    named = (page for page in found if wanted.id and page.text("id") == wanted.id)
+    return next(chain(named, (page for page in found if says(page, wanted.text))), None)
 
 
 def _folder(wanted: Memory) -> str:
@@ -116,21 +107,19 @@ def _folder(wanted: Memory) -> str:
 
 def _free_path(config: Config, wanted: Memory) -> str:
     """The random ending lets two branches remember the same thing and still merge."""
-    slug = "-".join(words.split(wanted.id or wanted.text)[:12]).encode()[: _LONGEST_SLUG + 1]
-    if len(slug) > _LONGEST_SLUG:
-        slug = slug.rpartition(b"-")[0] or slug
-    stem = f"{_folder(wanted)}mem-{slug.decode(errors='ignore')}".rstrip("-")
+    opening = " ".join(f"mem {wanted.id or wanted.text}".split()[:_WORDS_IN_NAME])
+    stem = _folder(wanted) + slugify(opening)
     path = f"{stem}.md" if wanted.id else ""
     while not path or os.path.lexists(os.path.join(config.root, path)):
         path = f"{stem}-{os.urandom(3).hex()}.md"
     return path
 
 
-def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], str]) -> bytes:
+def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], bytes]) -> bytes:
     """A link that reaches a page stays a link. If the text would give any finding, it is made literal."""
-    content = write(False).encode()
+    content = write(False)
     if _findings(snapshot, path, content):
-        content = write(True).encode()
+        content = write(True)
         if errors := errors_among(_findings(snapshot, path, content)):
             raise KmdError(f"the memory would not be a valid page, so nothing was written: {errors[0]}")
     return content

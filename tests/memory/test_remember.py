@@ -69,7 +69,7 @@ def test_every_option_reaches_a_valid_page(project, remember):
 def test_text_stays_text(project, remember, text):
     found, _ = remember("--", text)
     assert Path(found.path).parent == Path("vault/projects/shop/notes")
-    assert len(Path(found.path).name.encode()) < 70
+    assert len(Path(found.path).name.encode()) < 100
     assert text in found.body
     assert (found.text("memory"), found.tags) == ("fact", ["memory"])
     assert findings(project) == []
@@ -143,6 +143,16 @@ def test_bad_input_writes_nothing(project, remember, arguments, status, message)
     before = project.snapshot()
     assert message in remember(*arguments, status=status)[1]
     assert project.snapshot() == before
+
+
+def test_a_dry_run_and_a_symlinked_folder(project, remember, tmp_path):
+    before = project.snapshot()
+    assert f"+{TEXT}" in project.kmd("remember", TEXT, "--dry-run").stdout
+    assert project.snapshot() == before
+    (tmp_path / "outside").mkdir()
+    (project / "vault/projects").symlink_to(tmp_path / "outside")
+    assert "symlink" in remember(TEXT, status=1)[1]
+    assert not list((tmp_path / "outside").iterdir())
 
 
 def test_personal(project, remember, tmp_path):
