@@ -29,15 +29,29 @@ _OBSTACLES = {
 }
 
 
+def _build() -> str:
+    """Two commits can share a version, yet differ in their findings. Sizes tell them apart at little cost."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    sizes = sorted(
+        (entry.name, entry.stat().st_size)
+        for layer in ("text", "match", "config", "vault", "rules", "index")
+        for entry in os.scandir(os.path.join(package, layer))
+        if entry.name.endswith(".py")
+    )
+    return f"{__version__} {crc32(repr((STATEMENTS, sizes)).encode())}"
+
+
+# Taken at import, so that a server that outlives an upgrade does not pass for the new code.
+_BUILD = _build()
+
+
 class Store:
     """One connection. Readers never wait; writers queue on a lock that the system frees if they die."""
 
     def __init__(self, root: str, in_memory: bool = False) -> None:
         self.path = None if in_memory else index_path(root)
         # A copied or cloned index has another inode, so one that a repository brings is never believed.
-        self._identity = (
-            f"{__version__} {crc32(''.join(STATEMENTS).encode())} {root!a} {os.stat(root).st_ino}"
-        )
+        self._identity = f"{_BUILD} {root!a} {os.stat(root).st_ino}"
         self.patience: float = _PATIENCE  # seconds to wait for a turn
         self._root = root
         self._inode = 0

@@ -13,7 +13,7 @@ from kmd.index import reading
 from kmd.index.parallel import WORTH_SPREADING
 from kmd.index.refresh import Step
 from tests.inspecting import ask, brief, findings, found, indexed, primed
-from tests.support import CONFIG, Sandbox, adr, page
+from tests.support import CONFIG, REPOSITORY, Sandbox, adr, page
 
 PATHS = [
     "notes/a.md",
@@ -218,6 +218,15 @@ def test_an_index_that_came_with_a_copy_is_not_believed(vault, tmp_path):
     db.close()
     clone = Sandbox(shutil.copytree(vault.root, tmp_path / "clone"))
     assert clone.json("search", "walrus")["results"][0]["title"] == "A page"
+
+
+def test_findings_do_not_outlive_the_code_that_gave_them(vault, tmp_path):
+    vault.write("notes/a.md", page("[[gone]]"))
+    assert "names no page" in vault.kmd("validate", status=1).stderr
+    rules = shutil.copytree(REPOSITORY / "kmd", tmp_path / "later/kmd") / "rules/links.py"
+    rules.write_bytes(rules.read_bytes().replace(b"names no page", b"leads nowhere at all"))
+    later = vault.kmd("validate", status=1, env={"PYTHONPATH": str(tmp_path / "later")})
+    assert "leads nowhere" in later.stderr
 
 
 def test_reads_answer_where_no_index_can_be_written(vault):
