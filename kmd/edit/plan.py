@@ -6,6 +6,7 @@ A plan of several steps is journalled first, so that the next writer finishes it
 import json
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
@@ -78,10 +79,18 @@ def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
     if plan.move and not _move(root, *plan.move):
         _journal(root).unlink(missing_ok=True)
         raise KmdError(f"{plan.move[1]} already exists; nothing was written")
-    for change in plan.changes:
-        if not _write(root, change):
-            raise KmdError(f"{change.path} changed after kmd read it, and is kept; run this again to finish")
+    _write_all(root, [change for change in plan.changes if change.after is not None])
+    _write_all(root, [change for change in plan.changes if change.after is None])
     _journal(root).unlink(missing_ok=True)
+
+
+def _write_all(root: str, changes: list[Change]) -> None:
+    """Side by side, since each write mostly waits for the disk."""
+    with ThreadPoolExecutor(16) as pool:
+        writes = {change.path: pool.submit(_write, root, change) for change in changes}
+    for path, write in writes.items():
+        if not write.result():
+            raise KmdError(f"{path} changed after kmd read it, and is kept; run this again to finish")
 
 
 def _move(root: str, old: str, new: str) -> bool:
