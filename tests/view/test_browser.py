@@ -179,7 +179,7 @@ def test_a_finding_leads_to_its_page_and_line(visit, vault):
     tab = visit(vault)
     for section in SECTIONS:
         go(tab, section)
-    assert 'write title: "Decision: keep it"' in go(tab, "health")
+    assert 'write title: "Decision: keep it", or run kmd validate --fix' in go(tab, "health")
     tab.click(".rule a:text('broken')")
     assert tab.inner_text("[data-faulty]") == "title: Decision: keep it"
 

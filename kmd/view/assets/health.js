@@ -21,6 +21,8 @@ function tiles({ errors, warnings, held, stale, drifted, unknown }) {
     tile("Drifted", drifted, "warn", unknown.length && !drifted.length ? "?" : undefined));
 }
 
+const findingRemedy = ({ message, fixable }) => [withCode(message), fixable && withCode(", or run `kmd validate --fix`")];
+
 const heldRemedy = ({ older }) =>
   `${older ? "Search and `prime` still use its last valid version." : "Search and `prime` leave it out."} Mend its errors to publish it.`;
 
@@ -48,7 +50,7 @@ function findingsByRule(findings) {
   return groups.map(([rule, members]) =>
     el("details.panel.rule", { open: (findings.length <= 24 || groups.length === 1) && "" },
       el("summary", el("code", rule), badge(number(members.length), TONES[members[0].severity]), el("span", withCode(vault.health.manuals[rule]))),
-      list("ul.rows", members, ({ path, line, message }) => troubleRow(path, `:${line}`, el("p", withCode(message))), 20)));
+      list("ul.rows", members, (it) => troubleRow(it.path, `:${it.line}`, el("p", findingRemedy(it))), 20)));
 }
 
 function healthSection() {
@@ -77,7 +79,7 @@ function noticesFor({ path }) {
   const { findings, held, stale, drifted } = vault.health;
   const notices = [
     ...own(held).map((item) => ["Held", "bad", withCode(heldRemedy(item))]),
-    ...own(findings).map(({ severity, line, message, rule }) => [`Line ${line}`, TONES[severity], [withCode(message), " ", el("code.rule-id", { title: severity }, rule)]]),
+    ...own(findings).map((it) => [`Line ${it.line}`, TONES[it.severity], [findingRemedy(it), " ", el("code.rule-id", { title: it.severity }, it.rule)]]),
     ...own(stale).map((item) => ["Stale", "warn", withCode(staleRemedy(item))]),
     ...own(drifted).map((item) => ["Drifted", "warn", [withCode(driftRemedy(item)), commits(item)]]),
     ...successorsOf(path).map((successor) => ["Replaced", null, ["by ", pageLink(successor)]]),
