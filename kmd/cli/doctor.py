@@ -1,0 +1,58 @@
+"""`kmd doctor`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import typer
+
+from kmd.cli.common import JsonFlag, VaultArgument, print_json, project_folder, say
+from kmd.doctor.examine import Report, examine
+from kmd.text.terminal import counted
+
+_MOST_PATHS = 5
+
+
+def doctor(vault: VaultArgument = None, as_json: JsonFlag = False) -> None:
+    """Check the vault, the triggers and each agent's wiring. Exit 1 if there is a problem."""
+    report = examine(vault, project_folder())
+    if as_json:
+        print_json(report)
+    else:
+        for label, text in _facts(report):
+            say(f"{label:<10}{text}")
+        say("")
+        for problem in report["problems"]:
+            say(f"problem   {' '.join(problem['message'].split())}")
+            say(f"  remedy  {problem['remedy']}")
+        say(counted(len(report["problems"]), "problem") if report["problems"] else "no problems")
+    if report["problems"]:
+        raise typer.Exit(1)
+
+
+def _facts(report: Report) -> Iterator[tuple[str, str]]:
+    yield "vault", f"{report['vault']}, chosen by {report['source']}" if report["vault"] else "none"
+    if pages := report["pages"]:
+        yield "scope", report["scope"] or "none"
+        findings = f"{counted(pages['errors'], 'error')}, {counted(pages['warnings'], 'warning')}"
+        yield "pages", f"{pages['indexed']} indexed; {findings}"
+        yield from ((label, _some(pages[label])) for label in ("held", "skipped") if pages[label])
+        yield "index", f"{report['index']['path']}, synced {report['index']['synced'] or 'never'}"
+        yield "triggers", f"{len(report['triggers'])} live"
+    for trigger in report["triggers"]:
+        fired = f"last fired {trigger['last_fired']}" if trigger["times"] else "never fired"
+        yield "", f"{trigger['id']} ({trigger['on']}, {trigger['enforce']}): {fired}"
+    for name, harness in report["harnesses"].items():
+        yield name, _wiring(harness)
+    yield "kmd", report["program"] or "not on PATH"
+    for name, passed in report["probes"].items():
+        yield name, "answered its probe" if passed else "failed its probe"
+
+
+def _some(paths: list[str]) -> str:
+    rest = len(paths) - _MOST_PATHS
+    return ", ".join(paths[:_MOST_PATHS]) + f" and {rest} more" * (rest > 0)
+
+
+def _wiring(harness: dict[str, Any]) -> str:
+    parts = [f"{part} in {', '.join(harness[part])}" for part in ("hooks", "server") if harness[part]]
+    return "; ".join(["plugin"] * harness["plugin"] + parts) or "not wired"

@@ -1,0 +1,1 @@
+"""Find out why an agent does not prime, search or obey gates."""

@@ -1,0 +1,1 @@
+"""Wire a coding agent to kmd, or take the wiring out again."""

@@ -1,0 +1,117 @@
+"""Work out every change that installing or uninstalling makes, then make them."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from kmd.edit.files import write_atomically
+from kmd.edit.install import entries
+from kmd.edit.install.harnesses import SERVER, Harness
+from kmd.edit.install.settings import (
+    Settings,
+    Unfit,
+    as_json,
+    content_of,
+    parse,
+    servers_key,
+    toml_table,
+    with_table,
+    without_table,
+)
+from kmd.edit.install.skills import skill_files
+from kmd.errors import KmdError
+
+
+class Rewrite(NamedTuple):
+    path: Path
+    old: bytes | None
+    new: bytes | None
+
+
+class Refusal(NamedTuple):
+    path: Path
+    reason: str
+    snippet: str
+
+
+@dataclass
+class Wiring:
+    harness: Harness
+    project: Path | None  # None for the user's own files
+    removing: bool
+    rewrites: list[Rewrite] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        hooks, server, skills = (
+            self.harness.path(it, self.project) for it in self.harness.places(self.project)
+        )
+        self._plan_settings(hooks, self._edit_hooks)
+        self._plan_settings(server, self._edit_server)
+        try:
+            for path, content in list(skill_files(skills, self.removing, self.notes)):
+                self._want(path, content_of(path), content)
+        except (Unfit, OSError) as error:
+            self.refusals.append(Refusal(skills, str(error), ""))
+
+    def apply(self) -> None:
+        for path, old, new in self.rewrites:
+            if content_of(path) != old:
+                raise KmdError(f"{path} changed meanwhile; run the command again")
+            if new is None:
+                self._delete(path)
+            else:  # settings are often a link into a repository of dotfiles
+                write_atomically(Path(os.path.realpath(path)), new)
+
+    def _edit_hooks(self, settings: Settings, path: Path, removing: bool) -> None:
+        (entries.remove_hooks if removing else entries.add_hooks)(settings, self.harness)
+
+    def _edit_server(self, settings: Settings, path: Path, removing: bool) -> None:
+        key = servers_key(path)
+        (entries.remove_server if removing else entries.add_server)(settings, key, self.harness)
+        if settings.get(key, {}).get(SERVER, self.harness.server) != self.harness.server:
+            self.notes.append(f'kept your own "{SERVER}" server in {path}')
+
+    def _plan_settings(self, path: Path, edit: Callable[[Settings, Path, bool], None]) -> None:
+        try:
+            before = parse(path, old := content_of(path))
+            edit(after := deepcopy(before), path, self.removing)
+            if after != before:
+                self._want(path, old, self._written(path, old, after))
+        except (Unfit, OSError) as error:
+            ours: Settings = {}
+            edit(ours, path, False)
+            snippet = self._table(path) if path.suffix == ".toml" else as_json(ours).decode()
+            self.refusals.append(Refusal(path, str(error), snippet))
+
+    def _written(self, path: Path, old: bytes | None, settings: Settings) -> bytes | None:
+        if path.suffix != ".toml":
+            return as_json(settings, old) if settings or path.is_symlink() else None
+        new = (without_table if self.removing else with_table)(old, self._table(path))
+        with suppress(Unfit):
+            if parse(path, new) == settings:
+                return new if new or path.is_symlink() else None
+        raise Unfit("its layout and comments could not be kept")
+
+    def _table(self, path: Path) -> str:
+        return toml_table(f"{servers_key(path)}.{SERVER}", self.harness.server)
+
+    def _want(self, path: Path, old: bytes | None, new: bytes | None) -> None:
+        if old == new:
+            return
+        if self.project and not Path(os.path.realpath(path)).is_relative_to(self.project):
+            raise Unfit("a symlink leads out of the project")
+        self.rewrites.append(Rewrite(path, old, new))
+
+    def _delete(self, path: Path) -> None:
+        path.unlink()
+        with suppress(OSError):
+            for folder in path.parents:
+                if folder in (self.project, Path.home()):
+                    break
+                folder.rmdir()
