@@ -1,0 +1,116 @@
+import json
+import tomllib
+
+import pytest
+
+from kmd.edit.install import skills
+from kmd.edit.install.harnesses import HARNESSES
+from kmd.edit.install.wiring import Wiring
+from tests.support import Sandbox
+
+THEIR_HOOKS = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"}]}]}}
+SETTINGS = ".claude/settings.json"
+
+
+def rewire(project, name, removing=False):
+    wiring = Wiring(HARNESSES[name], project and project.root, removing)
+    wiring.apply()
+    return wiring
+
+
+@pytest.mark.parametrize("name", HARNESSES)
+@pytest.mark.parametrize("is_users", [False, True])
+def test_installing_twice_changes_nothing_and_uninstalling_leaves_nothing(project, home, name, is_users):
+    level = None if is_users else project
+    rewire(level, name)
+    written, other = (Sandbox(home), project) if is_users else (project, Sandbox(home))
+    assert sum(path.endswith("SKILL.md") for path in written.snapshot()) == 10
+    assert not other.snapshot()
+    assert not rewire(level, name).rewrites
+    rewire(level, name, removing=True)
+    assert {path.name for path in written.root.iterdir()} <= {".git"}
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text"),
+    [
+        ("claude", SETTINGS, json.dumps(THEIR_HOOKS, indent=4, ensure_ascii=False)),
+        ("claude", ".mcp.json", '\ufeff{\r\n\t"mcpServers": {\r\n\t\t"db": {}\r\n\t}\r\n}\r\n'),
+        ("codex", ".codex/config.toml", '# mine\r\n[mcp_servers.db]\r\ncommand = "db" # why\r\n'),
+        ("codex", ".codex/config.toml", 'model = "x"'),
+    ],
+)
+def test_their_settings_come_back_byte_for_byte(project, name, path, text):
+    project.write(path, text)
+    assert not rewire(project, name).refusals
+    assert "kmd" in project.read(path)
+    rewire(project, name, removing=True)
+    assert project.snapshot() == {path: text.encode()}
+
+
+def test_tables_added_after_ours_survive(project):
+    project.write(".codex/config.toml", 'model = "x"')
+    rewire(project, "codex")
+    project.write(".codex/config.toml", project.read(".codex/config.toml") + "[later]\nkept = true\n")
+    rewire(project, "codex", removing=True)
+    assert tomllib.loads(project.read(".codex/config.toml")) == {"model": "x", "later": {"kept": True}}
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "text"),
+    [
+        ("claude", SETTINGS, '{\n// mine\n"model": "x"}'),
+        ("claude", SETTINGS, '{"hooks": []}'),
+        ("claude", SETTINGS, '{"a": 1, "a": 2}'),
+        ("claude", ".mcp.json", "{}".encode("utf-16")),
+        ("codex", ".codex/config.toml", "model ="),
+        ("codex", ".codex/config.toml", 'mcp_servers = {db = {command = "db"}}'),
+    ],
+)
+def test_an_unfit_file_is_left_alone_with_a_snippet(project, name, path, text):
+    before = project.write(path, text).read_bytes()
+    done = project.kmd("install", name, status=1)
+    assert (project / path).read_bytes() == before
+    assert "Add this by hand" in done.stderr
+    assert '"kmd' in done.stdout
+
+
+def test_a_server_that_names_their_vault_and_a_skill_of_their_own_are_kept(project):
+    project.write(".mcp.json", '{"mcpServers": {"wiki": {"command": "kmd", "args": ["mcp", "/v"]}}}')
+    project.write(".claude/skills/intent/SKILL.md", "Mine")
+    before = project.snapshot()
+    assert len(rewire(project, "claude").notes) == 2
+    assert not (project / ".claude/skills/intent/references").exists()
+    rewire(project, "claude", removing=True)
+    assert project.snapshot() == before
+
+
+def test_an_unedited_skill_is_upgraded(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(skills, "bundled_skills", lambda: {"tdd/SKILL.md": b"Older"})
+        rewire(project, "kiro")
+    rewire(project, "kiro")
+    assert "name: tdd" in project.read(".kiro/skills/tdd/SKILL.md")
+
+
+def test_a_users_symlink_is_written_through_but_a_projects_may_not_lead_out(project, home):
+    dotfile = Sandbox(home).write("dotfiles/claude.json", "{}")
+    for root in (project.root, home):
+        (root / ".claude").mkdir()
+        (root / SETTINGS).symlink_to(dotfile)
+    assert rewire(project, "claude").refusals
+    assert dotfile.read_bytes() == b"{}"
+    rewire(None, "claude")
+    assert b"kmd hook" in dotfile.read_bytes()
+
+
+def test_the_harnesses_own_home_variables_are_followed(project, home, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "moved"))
+    rewire(None, "claude")
+    assert {path.name for path in (home / "moved").iterdir()} == {".claude.json", "settings.json", "skills"}
+
+
+def test_a_dry_run_shows_the_diff_and_an_unknown_harness_the_choices(project):
+    assert "kmd hook pretool --harness kiro" in project.kmd("install", "kiro", "--dry-run").stdout
+    assert not project.snapshot()
+    assert "claude, codex, kiro" in project.kmd("install", "vim", status=2).stderr

@@ -1,0 +1,89 @@
+"""What the skills tell an agent to run or write must work."""
+
+import json
+import re
+import subprocess
+from functools import cache
+from textwrap import indent
+
+import pytest
+import yaml
+
+from kmd.cli.app import COMMANDS, _build
+from kmd.edit.install.skills import bundled_skills
+from kmd.hooks.command_line import USAGE
+from plugins.render import PACKAGE, rendered
+from tests.support import REPOSITORY, page
+
+FILES = {name: text.decode() for name, text in bundled_skills().items()}
+SKILLS = [name.partition("/")[0] for name in FILES if name.endswith("SKILL.md")]
+TEXT = "\n".join(FILES.values())
+
+
+@cache
+def flags_of(command):
+    from typer.main import get_command
+
+    if command == "hook":
+        return set(re.findall(r"--[\w-]+", USAGE))
+    return {flag for it in get_command(_build(command)).commands[command].params for flag in it.opts}
+
+
+def samples(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXT, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("name", SKILLS)
+def test_a_skill_follows_the_specification(name):
+    text = FILES[f"{name}/SKILL.md"]
+    fields = yaml.safe_load(text.split("---\n")[1])
+    assert fields.keys() == {"name", "description", "license", "metadata"}
+    assert fields["name"] == name
+    assert 0 < len(fields["description"]) <= 1024
+    assert len(text.splitlines()) < 500
+    assert all(f"{name}/{link}" in FILES for link in re.findall(r"\]\((.*?)\)", text))
+
+
+def test_every_command_and_flag_exists():
+    calls = re.findall(r"(?:`|^ *)kmd ([a-z]+)([^`\n]*)", TEXT, re.MULTILINE)
+    assert len(calls) > 30
+    for command, rest in calls:
+        assert command in COMMANDS
+        assert set(re.findall(r"(?<= )--?[a-z][\w-]*", rest)) <= flags_of(command), (command, rest)
+
+
+def test_every_uri_is_served(vault):
+    for uri in set(re.findall(r"wiki://[\w/]+", TEXT)):
+        assert vault.kmd("resource", uri).stdout
+
+
+def test_every_sample_page_and_trigger_is_valid(project):
+    project.kmd("init", "--local", "-y")
+    story, retro = (sample for sample in samples("markdown") if sample.startswith("---"))
+    plan = page(kind="plan", scope="shop", status="active", summary="Refunds")
+    project.write("vault/projects/shop/plan/plan-refunds.md", plan)
+    project.write("vault/projects/shop/plan/refunds/story-1-refund.md", story)
+    project.write("vault/projects/shop/notes/retro-2026-03-02.md", retro)
+    triggers = "\ntriggers_extra:\n  shop:\n" + indent("".join(samples("yaml")), "    ")
+    project.write("vault/vault.yaml", project.read("vault/vault.yaml") + triggers)
+    assert project.json("validate", "--format", "json") == {"findings": []}
+
+
+def test_the_plugins_are_as_rendered():
+    files = rendered()
+    assert {path: (REPOSITORY / path).read_bytes().decode() for path in files} == files, "run `make render`"
+    present = {
+        it.relative_to(REPOSITORY).as_posix() for it in (REPOSITORY / PACKAGE).rglob("*.*") if it.is_file()
+    }
+    assert present - files.keys() == {f"{PACKAGE}/README.md"}
+
+
+@pytest.mark.parametrize("path", ["hooks/hooks.json", "codex/hooks.json"])
+def test_without_kmd_the_plugin_says_so_and_blocks_nothing(path):
+    for trigger, (group,) in json.loads(rendered()[f"{PACKAGE}/{path}"])["hooks"].items():
+        command = group["hooks"][0]["command"]
+        said = subprocess.run(command, shell=True, env={"PATH": ""}, capture_output=True, check=True).stdout
+        if trigger == "SessionStart":
+            assert "uv tool install" in json.loads(said)["systemMessage"]
+        else:
+            assert not said
