@@ -21,6 +21,9 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "init": Command("init", "Set up", ignores_surplus=True),
+    "install": Command("install", "Set up"),
+    "uninstall": Command("install", "Set up"),
+    "doctor": Command("doctor", "Set up"),
     "config": Command("configure", "Set up", ignores_surplus=True),
     "validate": Command("validate", "Check and index"),
     "sync": Command("sync", "Check and index", ignores_surplus=True),

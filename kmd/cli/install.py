@@ -1,24 +1,24 @@
 """`kmd install` and `kmd uninstall`."""
 
+import os
 import shutil
-from difflib import unified_diff
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kmd.cli.common import project_folder, say, warn
+from kmd.cli.common import DryRun, project_folder, say, warn
 from kmd.config.locate import NoVaultError, locate
 from kmd.edit.install.harnesses import HARNESSES, harness_named, project_root
 from kmd.edit.install.wiring import Wiring
+from kmd.edit.plan import Plan, diff
 from kmd.text.terminal import counted, printable
 
 HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(HARNESSES))]
 UserFlag = Annotated[bool, typer.Option("--user", help="For all your projects, rather than this one.")]
-DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")]
 
 
-def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRunFlag = False) -> None:
+def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
     """Give a coding agent kmd's hooks, MCP server and skills."""
     wiring = _rewire(harness, user, dry_run, removing=False)
     if dry_run:
@@ -32,7 +32,7 @@ def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRunFla
     say(f"{wiring.harness.next_step} `kmd doctor` checks the result.")
 
 
-def uninstall(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRunFlag = False) -> None:
+def uninstall(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
     """Remove what `install` added. No vault is touched."""
     _rewire(harness, user, dry_run, removing=True)
 
@@ -43,7 +43,9 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
     is_users = user or project == Path.home().resolve()
     wiring = Wiring(harness_named(name), None if is_users else project, removing)
     if dry_run:
-        _show_diff(wiring)
+        changes = [it._replace(path=it.path.removeprefix(f"{project}{os.sep}")) for it in wiring.rewrites]
+        for line in diff(Plan(changes)):
+            print(printable(line))
     else:
         wiring.apply()
         _show_receipt(wiring)
@@ -62,16 +64,10 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
 
 def _show_receipt(wiring: Wiring) -> None:
     verb = "removed" if wiring.removing else "added"
+    files = [Path(change.path) for change in wiring.rewrites]
     places = wiring.harness.places(wiring.project)
     for part, place in zip(("hooks", "the server", "skills"), places, strict=True):
         path = wiring.harness.path(place, wiring.project)
-        if changed := [it.path.name for it in wiring.rewrites if it.path.is_relative_to(path)]:
+        if changed := [file.name for file in files if file.is_relative_to(path)]:
             what = counted(count, "skill") if (count := changed.count("SKILL.md")) else part
             say(f"{verb} {what}: {path}")
-
-
-def _show_diff(wiring: Wiring) -> None:
-    for path, old, new in wiring.rewrites:
-        before, after = ((it or b"").decode(errors="replace").splitlines() for it in (old, new))
-        for line in unified_diff(before, after, str(path), str(path), lineterm=""):
-            print(printable(line))

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from kmd.doctor.problem import Problem
+from kmd.edit.files import content_of
 from kmd.edit.install.harnesses import PLUGIN, SERVER, Harness
-from kmd.edit.install.settings import Settings, Unfit, content_of, parse, servers_key
+from kmd.edit.install.settings import Settings, Unfit, parse, servers_key
 
 _HOOK = re.compile(r"""\bkmd\b[^\s"']*["']?\s+hook\s+(\S+)""")
 _CODEC = re.compile(r"""--harness[= ]+["']?([\w-]+)""")

@@ -59,7 +59,7 @@ def test_every_uri_is_served(vault):
 
 def test_every_sample_page_and_trigger_is_valid(project):
     project.kmd("init", "--local", "-y")
-    story, retro = (sample for sample in samples("markdown") if sample.startswith("---"))
+    retro, story = (sample for sample in samples("markdown") if sample.startswith("---"))
     plan = page(kind="plan", scope="shop", status="active", summary="Refunds")
     project.write("vault/projects/shop/plan/plan-refunds.md", plan)
     project.write("vault/projects/shop/plan/refunds/story-1-refund.md", story)

@@ -17,13 +17,6 @@ class Unfit(KmdError):
     """The file cannot be changed without risk to what it holds."""
 
 
-def content_of(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-
-
 def parse(path: Path, content: bytes | None) -> Settings:
     try:
         text = (content or b"").decode("utf-8-sig")

@@ -5,8 +5,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from kmd.config.starter import bundled
+from kmd.edit.files import content_of
 from kmd.edit.install.harnesses import PLUGIN
-from kmd.edit.install.settings import as_json, content_of, parse
+from kmd.edit.install.settings import as_json, parse
 
 SKILLS = f"plugins/src/{PLUGIN}/skills"
 RECEIPT = f".{PLUGIN}.json"

@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from kmd.edit.files import write_atomically
+from kmd.edit.files import content_of, write_atomically
 from kmd.edit.install import entries
 from kmd.edit.install.harnesses import SERVER, Harness
 from kmd.edit.install.settings import (
     Settings,
     Unfit,
     as_json,
-    content_of,
     parse,
     servers_key,
     toml_table,
@@ -23,13 +22,8 @@ from kmd.edit.install.settings import (
     without_table,
 )
 from kmd.edit.install.skills import skill_files
+from kmd.edit.plan import Change
 from kmd.errors import KmdError
-
-
-class Rewrite(NamedTuple):
-    path: Path
-    old: bytes | None
-    new: bytes | None
 
 
 class Refusal(NamedTuple):
@@ -43,7 +37,7 @@ class Wiring:
     harness: Harness
     project: Path | None  # None for the user's own files
     removing: bool
-    rewrites: list[Rewrite] = field(default_factory=list)
+    rewrites: list[Change] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -60,8 +54,8 @@ class Wiring:
             self.refusals.append(Refusal(skills, str(error), ""))
 
     def apply(self) -> None:
-        for path, old, new in self.rewrites:
-            if content_of(path) != old:
+        for name, old, new in self.rewrites:
+            if content_of(path := Path(name)) != old:
                 raise KmdError(f"{path} changed meanwhile; run the command again")
             if new is None:
                 self._delete(path)
@@ -106,7 +100,7 @@ class Wiring:
             return
         if self.project and not Path(os.path.realpath(path)).is_relative_to(self.project):
             raise Unfit("a symlink leads out of the project")
-        self.rewrites.append(Rewrite(path, old, new))
+        self.rewrites.append(Change(str(path), old, new))
 
     def _delete(self, path: Path) -> None:
         path.unlink()
