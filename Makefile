@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: test soak e2e lint demo bench docs
+.PHONY: test soak e2e lint demo bench docs render
 
 test: $(READY)
 	$(BIN)/python -m pytest
@@ -36,6 +36,10 @@ bench:
 # Writes the files that are generated from the code. A test fails when one has drifted.
 docs: $(READY)
 	$(BIN)/python -m tests.generated
+
+# Writes the plugins from plugins/src. A test fails when one has drifted.
+render: $(READY)
+	$(BIN)/python -m plugins.render
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
