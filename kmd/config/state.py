@@ -44,7 +44,18 @@ def make_folder(folder: str) -> None:
     """Create a folder for state. A cloned vault can hold symlinks, which must not carry writes elsewhere."""
     if os.path.realpath(folder) != folder and not folder.startswith(kmd_home() + os.sep):
         raise PermissionError(f"{folder} lies behind a symlink")
-    os.makedirs(folder, exist_ok=True)
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+        _hide_from_git(folder)
+
+
+def _hide_from_git(folder: str) -> None:
+    """A `.kmd` made by hand has no `.gitignore`, and the index would be committed with the pages."""
+    base, found, inside = folder.rpartition(f"{os.sep}{DOT_KMD}{os.sep}")
+    if found and not os.path.lexists(f"{base}{found}.gitignore"):
+        ignore = os.path.join(base + found, inside.split(os.sep)[0], ".gitignore")
+        if not os.path.lexists(ignore):
+            replace_file(ignore, b"*\n")
 
 
 def replace_file(path: str, content: bytes) -> None:

@@ -102,3 +102,9 @@ def test_two_vaults_beside_one_kmd_folder_have_an_index_each(sandbox):
     assert sandbox.json("config", "--json")["synced"] is None
     assert "0 changed, 1 unchanged" in sandbox.kmd("sync", "other").stdout
     assert sandbox.kmd("db", "reset").stdout.startswith("no index")
+
+
+def test_state_in_a_kmd_folder_made_by_hand_stays_out_of_git(vault):
+    vault.git("init", "-q")
+    vault.kmd("validate")
+    assert vault.git("status", "--porcelain", "--untracked-files=all") == "?? vault.yaml\n"
