@@ -1,4 +1,4 @@
-"""The live memories that bear on a scope."""
+"""The live pages and memories that bear on a scope."""
 
 import time
 from typing import Any
@@ -21,3 +21,9 @@ def memories(snapshot: Snapshot, scope: str | None) -> dict[str, list[dict[str, 
             {"path": path, "title": title, "summary": summary or None, "confidence": confidence}
         )
     return found
+
+
+def live_ids(snapshot: Snapshot, scope: str | None) -> list[int]:
+    """Of the scope's pages and those of no scope. With no scope, of all."""
+    select = f"SELECT id FROM pages WHERE {LIVE} AND (:scope IS NULL OR coalesce(scope = :scope, 1))"
+    return [id for (id,) in snapshot.db.execute(select, {"now": time.time(), "scope": scope})]

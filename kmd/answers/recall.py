@@ -4,14 +4,13 @@ Search is asked, and may answer weakly. Recall is not, so it speaks only where i
 """
 
 import re
-import time
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from kmd.answers import pointers
+from kmd.answers.memories import live_ids
 from kmd.index import fulltext
 from kmd.index.ranking import Ranking, rank
-from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
 from kmd.index.stop_words import STOP_WORDS
 from kmd.match import words
@@ -49,8 +48,7 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
     if len({*stems} - {""}) < 2:
         return []
     db = snapshot.db
-    select = f"SELECT id FROM pages WHERE {LIVE} AND (:scope IS NULL OR coalesce(scope = :scope, 1))"
-    ranking = rank(db, subject, [id for (id,) in db.execute(select, {"now": time.time(), "scope": scope})])
+    ranking = rank(db, subject, live_ids(snapshot, scope))
     select = "SELECT path, title, summary, status, memory, confidence FROM pages WHERE id = ?"
     found = []
     for id, score in islice(ranking.scores.items(), _CONSIDERED):

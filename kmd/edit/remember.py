@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from kmd.answers import duplicates
 from kmd.answers.common import check_length, check_scope
+from kmd.answers.memories import live_ids
 from kmd.answers.pointers import openable
 from kmd.config.settings import Config
 from kmd.edit import pages, yaml_text
@@ -14,8 +15,8 @@ from kmd.edit.memory_text import Memory, new_page, revised_page, says
 from kmd.edit.new import slugify
 from kmd.edit.plan import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
+from kmd.index import versions
 from kmd.index.ranking import rank
-from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
 from kmd.match import governed
 from kmd.rules import engine
@@ -29,6 +30,7 @@ from kmd.vault.parse import parse_page
 
 _TAG = "memory"
 _WORDS_IN_NAME = 8
+_CONSIDERED = 10
 _MOST_SIMILAR = 3
 _SIMILAR = 0.5
 
@@ -136,15 +138,11 @@ def _findings(snapshot: Snapshot, path: str, content: bytes) -> list[Finding]:
 
 def _similar(snapshot: Snapshot, wanted: Memory) -> list[str]:
     """Live pages whose whole text, or whose summary, is much the same."""
-    select = f"SELECT id, path FROM pages WHERE {LIVE} AND (:scope IS NULL OR coalesce(scope = :scope, 1))"
-    live = dict(snapshot.db.execute(select, {"now": time.time(), "scope": wanted.scope}))
     ours = duplicates.sketch(wanted.text)
-    best = (
-        live[id] for id in islice(rank(snapshot.db, wanted.text.replace('"', " "), list(live)).scores, 10)
-    )
+    ranking = rank(snapshot.db, wanted.text.replace('"', " "), live_ids(snapshot, wanted.scope))
     return [
         page.path
-        for page in filter(None, map(snapshot.published_page, best))
+        for page in (versions.load(snapshot.db, id) for id in islice(ranking.scores, _CONSIDERED))
         if any(
             duplicates.similarity(ours, duplicates.sketch(text)) >= _SIMILAR
             for text in (page.body, page.summary or page.title)

@@ -25,8 +25,7 @@ def point(at: Situation) -> list[str]:
     entries = governing.candidates(
         at.config, named if is_spelled_out else None, lambda: _sweep_is_due(at), keep=not at.is_probe
     )
-    entries = [entry for entry in entries if len(entries) > 50 or not at.memory.has(GOVERNS + entry["path"])]
-    if not entries:
+    if all(at.memory.has(GOVERNS + entry["path"]) for entry in entries):
         return []
     return _lines(at, governing.matching(at.config, entries, _touched_files(at), at.options.scope))
 

@@ -1,6 +1,7 @@
 from kmd.answers.briefing import briefing
 from kmd.answers.prime import prime
 from tests.memory.conftest import ADR
+from tests.server.test_server import talk
 from tests.support import adr, page
 
 
@@ -61,3 +62,5 @@ def test_for_a_file(project, sandbox):
     sandbox.write("elsewhere/x", "")
     found = sandbox.json("prime", "shop", project / "vault", "--file=src/a.py", "--json", cwd="elsewhere")
     assert [(each["path"], each["drifted"]) for each in found["pages"]] == [(ADR, False)]
+    result = talk(project, lambda client: client.call_tool("prime", {"file": "src/a.py"}))
+    assert result.content[0].text.splitlines()[-1] == line
