@@ -31,16 +31,17 @@ def examine(positional: str | None, folder: str) -> Report:
     problems: list[Problem] = []
     report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
     report |= {"triggers": [], "probes": {}, "program": shutil.which("kmd")}
+    project = project_root(folder)
+    report["harnesses"] = {name: registration(it, project, problems) for name, it in HARNESSES.items()}
+    roots = (harness["default_root"] for harness in report["harnesses"].values())
     try:
-        report["vault"], report["source"] = locate(positional, folder)
+        report["vault"], report["source"] = locate(positional, folder, next(filter(None, roots), None))
         _examine_vault(report, folder, problems)
     except NoVaultError:
         remedy = "run `kmd init --local`, or for a vault that you have, `kmd config set default_vault <path>`"
         problems.append(Problem("no vault is in force here", remedy))
     except (KmdError, OSError) as error:
         problems.append(Problem(f"no gate works: {error}", "mend that, then run `kmd validate`"))
-    project = project_root(folder)
-    report["harnesses"] = {name: registration(it, project, problems) for name, it in HARNESSES.items()}
     if not any(harness["wired"] for harness in report["harnesses"].values()):
         problems.append(Problem("no agent is wired to kmd", f"run `kmd install {'|'.join(HARNESSES)}`"))
     if not report["program"]:

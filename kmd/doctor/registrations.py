@@ -1,6 +1,7 @@
 """Which harnesses call kmd here, and whether they will obey it. Nothing that a config names is run."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,9 @@ from kmd.edit.install.settings import Settings, Unfit, parse, servers_key
 
 _HOOK = re.compile(r"""\bkmd\b[^\s"']*["']?\s+hook\s+(\S+)""")
 _CODEC = re.compile(r"""--harness[= ]+["']?([\w-]+)""")
+_DEFAULT_ROOT = re.compile(r"""--default-root[= ]+(?:"([^"]+)"|'([^']+)'|([^\s"']+))""")
+
+Hook = tuple[Path, str, str]  # its file, the harness's event, and the command
 
 
 def registration(harness: Harness, project: Path, problems: list[Problem]) -> dict[str, Any]:
@@ -39,7 +43,18 @@ def registration(harness: Harness, project: Path, problems: list[Problem]) -> di
         "plugin": plugin,
         "hooks": sorted({str(path) for path, _, _ in hooks}),
         "server": list(map(str, servers)),
+        "default_root": next(_default_roots(files, plugin, hooks), None),
     }
+
+
+def _default_roots(files: dict[Path, Settings], plugin: bool, hooks: list[Hook]) -> Iterator[str]:
+    """The vaults that the plugin's option and the hooks' arguments fall back on."""
+    for settings in reversed(files.values()) if plugin else ():
+        if root := _at(settings, "pluginConfigs", f"{PLUGIN}@kmd", "options").get("vault_path"):
+            yield str(root)
+    for _, _, command in hooks:
+        if found := _DEFAULT_ROOT.search(command):
+            yield os.path.expandvars(found[1] or found[2] or found[3])
 
 
 def _settings(harness: Harness, project: Path, problems: list[Problem]) -> Iterator[tuple[Path, Settings]]:
@@ -112,7 +127,7 @@ def _switched_off(harness: Harness, files: dict[Path, Settings]) -> Iterator[Pro
         yield Problem(f"{harness.title} runs no hooks", f"remove disableAllHooks from {switches[-1][0]}")
 
 
-def _is_trusted(files: dict[Path, Settings], plugin: bool, hooks: list[tuple[Path, str, str]]) -> bool:
+def _is_trusted(files: dict[Path, Settings], plugin: bool, hooks: list[Hook]) -> bool:
     """Codex records trust under the hook's source. Whether its hash is still current, only Codex knows."""
     sources = (*(str(path) for path, _, _ in hooks), *[f"{PLUGIN}@"] * plugin)
     return any(

@@ -1,9 +1,11 @@
 """From an installed kmd to an agent that is oriented, gated and briefed, by each way in."""
 
 import json
+import subprocess
 
 import pytest
 
+from kmd.edit.install.settings import toml_table
 from tests.support import CONFIG, REPOSITORY, Sandbox, page
 
 GATE = """
@@ -67,9 +69,39 @@ def test_a_vault_named_in_the_plugins_option_is_kept(claude):
     settings = json.loads(claude.home.read(claude.hooks_file)) | {"pluginConfigs": options}
     claude.home.write(claude.hooks_file, json.dumps(settings))
     check_that_it_works(claude, server)
-    assert "no problems" in claude.run("kmd", "doctor", claude.home / "it's mine/vault").stdout
+    assert "no problems" in claude.run("kmd", "doctor").stdout
 
 
 @pytest.mark.parametrize("path", [".", "plugins/wiki-sdd"])
 def test_claude_validates_the_manifests(claude, path):
     assert "passed" in claude.cli("plugin", "validate", REPOSITORY / path).stdout
+
+
+def hooks_known_to(codex):
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(codex.project.root)]}},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    command = ["timeout", "60", codex.program, "app-server"]
+    with subprocess.Popen(command, cwd=codex.project.root, env=codex.environment, **pipes) as server:
+        print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+        reply = next(it for it in map(json.loads, server.stdout) if it.get("id") == 2)
+        server.terminate()
+    return reply["result"]["data"][0]["hooks"]
+
+
+@pytest.mark.parametrize("wire", [by_plugin, for_the_project])
+def test_doctor_agrees_with_codex_about_trust(codex, wire):
+    make_vault(codex.project)
+    wire(codex)
+    with pytest.raises(AssertionError, match="not been told to trust"):
+        codex.run("kmd", "doctor")
+    for hook in hooks_known_to(codex):
+        # A plugin's hook has a second hash, of the plugin's files.
+        hashes = zip(("trusted_hash", "trusted_content_hash"), hook["currentHash"].split("/"), strict=False)
+        trust = toml_table(f"hooks.state.{json.dumps(hook['key'])}", dict(hashes))
+        codex.home.write(".codex/config.toml", codex.home.read(".codex/config.toml") + trust)
+    assert [hook["trustStatus"] for hook in hooks_known_to(codex)] == ["trusted"] * 5
+    assert "no problems" in codex.run("kmd", "doctor").stdout

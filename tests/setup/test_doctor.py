@@ -70,3 +70,11 @@ def test_codex_must_trust_the_hooks(project, home):
     key = json.dumps(f"{project / '.codex/hooks.json'}:pre_tool_use:0:0")
     Sandbox(home).write(".codex/config.toml", f'[hooks.state.{key}]\ntrusted_hash = "sha256:0"\n')
     assert not problems_of(project, "codex")
+
+
+def test_a_hand_wired_default_root_is_the_vault_examined(project, home):
+    vault = Sandbox(home / "my vault").with_vault()
+    hook = {"type": "command", "command": f'kmd hook stop --default-root "{vault.root}"'}
+    project.write(".claude/settings.json", json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
+    report = project.json("doctor", "--json", status=1, env={"PATH": ""})
+    assert (report["vault"], report["source"]) == (str(vault.root), "--default-root")
