@@ -54,7 +54,9 @@ def consult(
     if step is Step.SYNC or time.monotonic() >= resume_at:
         store, started = Store(config.root), time.monotonic()
         try:
-            return _repairing(store, config, ask)
+            answer = _repairing(store, config, ask)
+            store.put_away()
+            return answer
         except Exception as error:
             if not is_obstacle(error):
                 raise

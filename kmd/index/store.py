@@ -11,12 +11,13 @@ from typing import Any
 
 from kmd import __version__
 from kmd.config.state import index_path, make_folder
+from kmd.index import seal
 from kmd.index.schema import STATEMENTS
 
 _PATIENCE = 300
 _PAGE_SIZE = "PRAGMA page_size = 8192"
 # The database goes first, so that nobody opens it without its log.
-_FILES = ("", "-wal", "-shm", "-journal")
+_FILES = ("", "-wal", "-shm", "-journal", seal.SUFFIX)
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _OBSTACLES = {
     sqlite3.SQLITE_BUSY,
@@ -68,7 +69,7 @@ class Store:
 
     def open_existing(self) -> bool:
         """Connect, if there is an index of this vault that this version wrote. Never waits for a writer."""
-        if self.path is None or not _is_plain_file(self.path):
+        if self.path is None or not _is_sound(self.path):
             return False
         try:
             # SQLite finds the log by name, so after a reset it could pair the old file with the new log.
@@ -82,15 +83,15 @@ class Store:
 
     def copy_from_disk(self) -> None:
         """Start an index in memory from the stored one, if that can be read."""
-        if not _is_plain_file(path := index_path(self._root)):
+        if not _is_sound(path := index_path(self._root)):
             return
         # Where SQLite cannot create its side files, it reads only a file that it is told will not change.
         with suppress(sqlite3.Error, OSError):
-            before = _stamp(path)
+            before = seal.stamp(path)
             with closing(_open(path, "immutable=1" if before else "mode=ro")) as source:
                 if self._is_ours(source):
                     source.backup(self._connect())
-                    if not before or before == _stamp(path):
+                    if not before or before == seal.stamp(path):
                         return
         self.close()
 
@@ -105,6 +106,8 @@ class Store:
         with self._turn():
             if self.was_replaced():
                 raise Replaced
+            if self.path:
+                seal.remove(self.path)
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield
@@ -129,6 +132,13 @@ class Store:
         if self._db:
             self._db.close()
         self._db = None
+
+    def put_away(self) -> None:
+        """Close, and seal the index if nobody else is using it. Otherwise the last of them does."""
+        self.close()
+        if self.path and not seal.recorded(self.path) and not self.was_replaced():
+            with suppress(OSError), locked(os.path.dirname(self.path), patience=0):
+                seal.affix(self.path)
 
     def _is_ours(self, db: sqlite3.Connection) -> bool:
         """The schema's version shows whether another program, such as the TypeScript kmd, has altered it."""
@@ -218,7 +228,9 @@ def reset(root: str) -> bool:
 def locked(folder: str, patience: float = _PATIENCE) -> Iterator[None]:
     path = os.path.join(folder, "index.lock")
     deadline = time.monotonic() + patience
-    while time.monotonic() < deadline:
+    is_first = True
+    while is_first or time.monotonic() < deadline:
+        is_first = False
         try:
             make_folder(folder)
             descriptor = os.open(path, os.O_CREAT | os.O_RDWR | getattr(os, "O_NOFOLLOW", 0), 0o666)
@@ -260,16 +272,8 @@ def _open(path: str, options: str) -> sqlite3.Connection:
     return sqlite3.connect(prefix + escaped + b"?" + options.encode(), 30, isolation_level=None, uri=True)
 
 
-def _is_plain_file(path: str) -> bool:
-    return os.path.isfile(path) and os.path.realpath(path) == path
-
-
-def _stamp(path: str) -> tuple[int, int, int] | None:
-    """Changes when the file does. None while part of the database is in its log."""
-    if os.path.exists(log := f"{path}-wal") and os.path.getsize(log):
-        return None
-    status = os.stat(path)
-    return status.st_ino, status.st_size, status.st_mtime_ns
+def _is_sound(path: str) -> bool:
+    return os.path.isfile(path) and os.path.realpath(path) == path and not seal.was_tampered_with(path)
 
 
 def _inode(path: str) -> int:

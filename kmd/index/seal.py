@@ -1,0 +1,51 @@
+"""Notice a write to the index that was not kmd's.
+
+SQLite keeps no checksums, so an overwritten block can give wrong answers without an error. While the index is
+at rest, a file beside it holds its size and time. A writer breaks that seal first.
+"""
+
+import os
+import time
+from contextlib import suppress
+
+from kmd.config.state import replace_file
+
+SUFFIX = "-seal"
+_BACKDATING = 3  # seconds, so that a write within one tick of the coarsest clock still shows
+
+
+def stamp(path: str) -> bytes | None:
+    """Changes when the file does. None while part of the database is in its log."""
+    with suppress(FileNotFoundError):
+        if os.path.getsize(f"{path}-wal"):
+            return None
+    with suppress(FileNotFoundError):
+        status = os.stat(path)
+        return b"%d %d %d" % (status.st_ino, status.st_size, status.st_mtime_ns)
+    return None
+
+
+def recorded(path: str) -> bytes:
+    with suppress(FileNotFoundError):
+        if os.path.isfile(seal := path + SUFFIX) and not os.path.islink(seal):
+            with open(seal, "rb") as file:
+                return file.read(100)
+    return b""
+
+
+def was_tampered_with(path: str) -> bool:
+    """Needs no lock: had kmd written meanwhile, the second look would find the seal gone or new."""
+    sealed = recorded(path)
+    return bool(sealed) and stamp(path) != sealed and recorded(path) == sealed
+
+
+def affix(path: str) -> None:
+    """Takes the writers' lock to be held."""
+    if stamp(path) and not recorded(path):
+        os.utime(path, (moment := time.time() - _BACKDATING, moment))
+        replace_file(path + SUFFIX, stamp(path) or b"")
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path + SUFFIX)
