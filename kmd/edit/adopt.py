@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kmd.config.locate import checkout_root, project_vault
-from kmd.config.starter import DOMAINS
+from kmd.config.starter import DOMAINS, TEMPLATES, starter_template
 from kmd.config.state import DOT_KMD, is_kmd_home
 from kmd.edit.files import write_if_absent
-from kmd.edit.scaffold import add_starter, mark_project, require_no_vault
+from kmd.edit.scaffold import add_folders_and_templates, add_starter, mark_project, require_no_vault
 from kmd.edit.yaml_text import scalar
 from kmd.errors import KmdError
 
@@ -22,13 +22,17 @@ def adopt(root: Path) -> list[str]:
     library = list(_library(root))
     scopes = [folder.name for folder in _visible(root / "projects") if folder.is_dir()]
     base = _project_base(root)
-    add_starter(root, dict.fromkeys(scopes), library)
+    add_folders_and_templates(root)
     if not is_kmd_home(str(base / DOT_KMD)):
         mark_project(base)
     if base != root:
-        pointer = f"vault: {scalar(root.relative_to(base).as_posix())}\n"
-        write_if_absent(base / DOT_KMD / "config.yaml", pointer.encode())
+        write_if_absent(base / DOT_KMD / "config.yaml", _pointer(base, root))
+    add_starter(root, dict.fromkeys(scopes), library)  # last, so that an interrupted run can be repeated
     return library
+
+
+def _pointer(base: Path, root: Path) -> bytes:
+    return f"vault: {scalar(root.relative_to(base).as_posix())}\n".encode()
 
 
 def _project_base(root: Path) -> Path:
@@ -36,9 +40,12 @@ def _project_base(root: Path) -> Path:
     checkout = checkout_root(str(root))
     if checkout is None or is_kmd_home(os.path.join(checkout, DOT_KMD)):
         return root
+    settings = Path(checkout, DOT_KMD, "config.yaml")
+    if settings.is_file() and settings.read_bytes() == _pointer(Path(checkout), root):
+        return Path(checkout)
     found = project_vault(checkout)
     has_vault = found is not None and found != project_vault(os.path.dirname(checkout))
-    return root if has_vault or os.path.lexists(Path(checkout, DOT_KMD, "config.yaml")) else Path(checkout)
+    return root if has_vault or os.path.lexists(settings) else Path(checkout)
 
 
 def _library(root: Path) -> Iterator[str]:
@@ -47,9 +54,15 @@ def _library(root: Path) -> Iterator[str]:
         yield "*.md"
     for folder in filter(Path.is_dir, entries):
         if folder.name in (*DOMAINS, "templates"):
-            yield from (_literal(page.relative_to(root).as_posix()) for page in _pages(folder))
+            own = (page for page in _pages(folder) if not _is_starter_template(root, page))
+            yield from (_literal(page.relative_to(root).as_posix()) for page in own)
         elif any(_pages(folder)):
             yield f"{_literal(folder.name)}/**"
+
+
+def _is_starter_template(root: Path, page: Path) -> bool:
+    is_named_so = page.parent == root / "templates" and page.name in TEMPLATES
+    return is_named_so and page.is_file() and page.read_bytes() == starter_template(page.name)
 
 
 def _pages(folder: Path) -> Iterator[Path]:

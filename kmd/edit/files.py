@@ -1,10 +1,14 @@
 """Write a file so that a crash leaves all of the old text or all of the new."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+
+_DRAFT = re.compile(r"\.kmd-(\d{1,9})-[0-9a-f]{12}\.tmp")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -51,7 +55,8 @@ def content_of(path: Path) -> bytes | None:
 @contextmanager
 def _draft(path: Path, content: bytes) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".kmd-{os.urandom(6).hex()}.tmp")
+    _sweep(path.parent)
+    draft = path.with_name(f".kmd-{os.getpid()}-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(content)
@@ -62,3 +67,22 @@ def _draft(path: Path, content: bytes) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+@cache
+def _sweep(folder: Path) -> None:
+    """Remove the drafts of writers that were killed, before someone commits them."""
+    for name in os.listdir(folder):
+        if (draft := _DRAFT.fullmatch(name)) and not _may_be_writing(int(draft[1])):
+            with suppress(OSError):
+                (folder / name).unlink()
+
+
+def _may_be_writing(process: int) -> bool:
+    if os.name == "nt":  # where a signal would end it, and an open file cannot be removed anyway
+        return False
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True

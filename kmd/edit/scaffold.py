@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from kmd.config import starter
@@ -35,8 +35,8 @@ def local_base(folder: Path) -> Path:
 def scaffold_local(base: Path) -> str:
     """Returns the name of the repository's scope."""
     root, now = base / "vault", time.time()
-    require_empty(root)
     scope = re.sub(r"[^\w.-]+", "-", base.name).strip("._-") or "project"
+    require_empty(root, [f"projects/{scope}/{name}.md" for name in ("index", "primer")])
     identity = {
         "scope": scalar(scope),
         "repo": quoted("."),
@@ -62,13 +62,29 @@ def require_no_vault(root: Path) -> None:
         raise KmdError(f"{root} is a file; name a folder")
 
 
-def require_empty(root: Path) -> None:
+def require_empty(root: Path, pages: Collection[str] = ()) -> None:
+    """What an interrupted `init` has written, `pages` included, does not count."""
     require_no_vault(root)
-    if found := sorted(
-        name for name in (os.listdir(root) if root.exists() else ()) if not name.startswith(".")
-    ):
+    ours = {
+        starter.SCHEMA_FILE,
+        *starter.DOMAINS,
+        *(f"templates/{name}" for name in starter.TEMPLATES),
+        *pages,
+    }
+    ours |= {folder.as_posix() for path in ours for folder in Path(path).parents}
+    if found := [name for name in _listed(root) if not _holds_only(root, name, ours)]:
         listed = ", ".join(found[:5]) + (", …" if len(found) > 5 else "")
         raise KmdError(f"{root} is not empty ({listed}); `kmd init --adopt` makes it a vault as it is")
+
+
+def _listed(folder: Path) -> list[str]:
+    return sorted(name for name in (os.listdir(folder) if folder.is_dir() else ()) if name[0] != ".")
+
+
+def _holds_only(root: Path, path: str, ours: set[str]) -> bool:
+    if path not in ours or (root / path).is_symlink():
+        return False
+    return all(_holds_only(root, f"{path}/{name}", ours) for name in _listed(root / path))
 
 
 def add_starter(root: Path, scopes: dict[str, str | None] | None = None, library: Sequence[str] = ()) -> None:

@@ -27,7 +27,7 @@ def apply_delta(config: Config, delta: starter.Delta) -> None:
     for key in ("kinds", "statuses", "methodologies"):
         if missing := getattr(delta, key):
             text = yaml_text.with_items(text, key, missing)
+    refresh_schema(config)  # first, since a second run would not notice that it alone was missing
     add_folders_and_templates(root)
-    refresh_schema(config)
     if text != original:
         write_atomically(file, text.encode())
