@@ -34,7 +34,8 @@ def _lines(at: Situation, entries: list[governing.Entry]) -> list[str]:
     from kmd.answers.pointers import openable, short
 
     # An event comes twice where kmd is registered twice, and must not bring three more pages.
-    if not entries or ((occasion := at.event.occasion) and not at.memory.claim(f"pointed@{occasion}")):
+    occasion = len(entries) > _AT_A_TIME and at.event.occasion
+    if occasion and not at.memory.claim(f"pointed@{occasion}"):
         return []
     lines: dict[str, str] = {}
     for entry in entries:
