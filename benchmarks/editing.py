@@ -30,7 +30,7 @@ def steps(bench: Bench) -> Iterator[Result]:
     finally:
         shutil.rmtree(folder)
         for path in made:
-            (bench.vault / path.strip()).unlink()
+            (bench.project / path.strip()).unlink()
 
 
 def _write(file: Path, body: str) -> None:

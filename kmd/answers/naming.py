@@ -3,6 +3,7 @@
 import os
 import posixpath
 
+from kmd.config.starter import DOMAINS
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.vault import paths
@@ -12,15 +13,23 @@ from kmd.vault.page import NAME, Link
 
 def from_here(root: str, typed: str) -> str:
     """The vault-relative form of a path typed from the working directory."""
-    folder, name = os.path.split(os.path.abspath(os.path.expanduser(typed)))
-    return os.path.relpath(os.path.join(os.path.realpath(folder), name), root).replace(os.sep, "/")
+    holder, name = os.path.split(os.path.abspath(os.path.expanduser(typed)))
+    return os.path.relpath(os.path.join(os.path.realpath(holder), name), root).replace(os.sep, "/")
+
+
+def folder(root: str, typed: str) -> str:
+    """A folder that may not exist yet, typed from the working directory or from the vault's root."""
+    spelt = posixpath.normpath(typed.replace(os.sep, "/"))
+    return (
+        spelt if spelt.partition("/")[0] in DOMAINS and not os.path.isdir(typed) else from_here(root, typed)
+    )
 
 
 def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") -> str:
     """A folder's path ends in `/`. Among namesakes, one under the folder `near` is preferred."""
+    typed = typed[2:-2] if typed.startswith("[[") and typed.endswith("]]") else typed
     spelt = posixpath.normpath(typed.replace(os.sep, "/"))
-    named = owners(snapshot, spelt)
-    named = [path for path in named if path.endswith("/") <= folders]
+    named = [path for path in owners(snapshot, spelt) if folders or not path.endswith("/")]
     if typed.endswith(("/", os.sep)):
         named = [path for path in named if path.endswith("/")]
     for place in (from_here(snapshot.config.root, typed), spelt):

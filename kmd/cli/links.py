@@ -37,4 +37,5 @@ def links(
         if isinstance(entries, list):
             say(f"{heading} ({len(entries)})")
             for entry in entries:
-                say(f"  {entry['path']}" + (f"  ({entry['reason']})" if "reason" in entry else ""))
+                line = f":{entry['line']}" if heading == "backlinks" else ""
+                say(f"  {entry['path']}{line}" + (f"  ({entry['reason']})" if "reason" in entry else ""))

@@ -1,5 +1,6 @@
 """`kmd mv` and `kmd supersede`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -19,7 +20,7 @@ def mv(
 ) -> None:
     """Move or rename, and rewrite every link so that it reaches what it did before."""
     planner = plan_merge if merge else plan_move
-    command = ["merge" if merge else "mv", old, new]
+    command = ["merge" if merge else "mv", old, new, os.getcwd()]
     carry_out(find_config(vault), command, lambda snapshot: planner(snapshot, old, new), dry_run)
 
 

@@ -20,14 +20,15 @@ def new(
     summary: Annotated[str, typer.Option(help="The conclusion, in one sentence.")] = "",
     tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
     body: Annotated[str | None, typer.Option(help="The text, or `-` to read standard input.")] = None,
+    folder: Annotated[str, typer.Option("--in", help="A folder, in place of the kind's own.")] = "",
     vault: VaultOption = None,
     dry_run: DryRun = False,
 ) -> None:
     """Create a valid page from the vault's template, and print its path."""
     try:
         text = sys.stdin.buffer.read().decode() if body == "-" else body
-        wanted = Wanted(kind, title, scope, topic, parent, summary, tuple(tag or ()), text)
-        "".join([title, topic, summary, text or "", *wanted.tags]).encode()
+        wanted = Wanted(kind, title, scope, topic, parent, summary, tuple(tag or ()), text, folder)
+        "".join([title, topic, folder, parent, summary, text or "", *wanted.tags]).encode()
     except UnicodeError:
         raise UsageError("the text is not UTF-8") from None
     carry_out(find_config(vault), [], lambda snapshot: plan_new(snapshot, wanted, project_folder()), dry_run)

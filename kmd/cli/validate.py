@@ -48,31 +48,33 @@ def validate(
         from kmd.edit.fix import plan_fixes
 
         report = say if format is Format.TEXT else warn
-        carry_out(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot))[0], dry_run, report)
+        carry_out(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
         if dry_run:
             return
-    findings = ask(config, lambda snapshot: _marked(snapshot, found(snapshot)), Step.CHECK)
-    if format is Format.JSON:
-        print_json({"findings": [finding._asdict() for finding in findings]})
-    else:
-        if format is Format.GITHUB:
-            sys.stdout.writelines(f"{_annotation(root, finding)}\n" for finding in findings)
-        else:
-            print_findings(findings)
-        print(f"validate: {len(findings)} finding(s)")
+    findings, fixable = ask(config, lambda snapshot: _with_fixable(snapshot, found(snapshot)), Step.CHECK)
+    _show(root, findings, fixable, format)
     if findings if strict else errors_among(findings):
         raise typer.Exit(1)
 
 
-def _marked(snapshot: Snapshot, findings: list[Finding]) -> list[Finding]:
+def _with_fixable(snapshot: Snapshot, findings: list[Finding]) -> tuple[list[Finding], set[Finding]]:
     if not findings:
-        return []
-    from kmd.edit.fix import plan_fixes
+        return [], set()
+    from kmd.edit.fix import fixable
 
-    mended = plan_fixes(snapshot, findings)[1]
-    return [
-        each._replace(message=f"{each.message} (fixable)") if each in mended else each for each in findings
-    ]
+    return findings, fixable(snapshot, findings)
+
+
+def _show(root: str, findings: list[Finding], fixable: set[Finding], format: Format) -> None:
+    if format is Format.JSON:
+        print_json({"findings": [each._asdict() | {"fixable": each in fixable} for each in findings]})
+        return
+    marked = [each._replace(message=each.message + " (fixable)" * (each in fixable)) for each in findings]
+    if format is Format.GITHUB:
+        sys.stdout.writelines(f"{_annotation(root, finding)}\n" for finding in marked)
+    else:
+        print_findings(marked)
+    print(f"validate: {len(findings)} finding(s)")
 
 
 def print_findings(findings: list[Finding]) -> None:

@@ -1,9 +1,11 @@
 """What the commands that write pages share."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from kmd.cli.common import ask, say, warn
 from kmd.config.settings import Config
+from kmd.edit.journal import Journal
 from kmd.edit.plan import Plan, apply, diff, writing
 from kmd.index.snapshot import Snapshot
 from kmd.text.terminal import printable
@@ -17,19 +19,19 @@ def carry_out(
     report: Callable[[str], None] = say,
 ) -> None:
     """`command` names a change that cannot be planned twice. It is empty for one that can."""
-    if dry_run:
-        plan = ask(config, planner)
-        print("".join(f"{printable(line)}\n" for line in diff(plan)), end="")
-    else:
-        with writing(config.root) as finished:
-            if finished and command and finished.command == command:
-                plan = Plan(receipt=finished.receipt)
-            else:
-                for line in ["finished an interrupted change:", *finished.receipt] if finished else ():
-                    warn(line)
-                plan = ask(config, planner)
+    with nullcontext() if dry_run else writing(config.root) as finished:
+        if finished and not (command and finished.command == command):
+            for line in ("finished an interrupted change:", *finished.receipt):
+                warn(line)
+        if command and (receipt := Journal(config.root).receipt_of(command)):
+            plan = Plan(receipt=receipt, warnings=[] if finished else ["already done; nothing was written"])
+        else:
+            plan = ask(config, planner)
+            if not dry_run:
                 apply(config.root, plan, command)
-        for line in plan.receipt:
-            report(line)
+    if dry_run:
+        print("".join(f"{printable(line)}\n" for line in diff(plan)), end="")
+    for line in () if dry_run else plan.receipt:
+        report(line)
     for line in plan.warnings:
         warn(line)

@@ -1,105 +1,168 @@
 """Plan the move of a page, a folder or an attachment, or the merge of two pages."""
 
 import json
-import os
-import posixpath
-import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
 
 from kmd.answers import naming
-from kmd.config.settings import CONFIG_FILE, Config
-from kmd.edit import pages, yaml_text
-from kmd.edit.merge import fold
-from kmd.edit.plan import Change, Plan, inside, moved
-from kmd.edit.relink import Relinker
+from kmd.config.settings import CONFIG_FILE, parse_config
+from kmd.edit import canvas, library_globs, pages, yaml_text
+from kmd.edit.destination import destination
+from kmd.edit.foresight import findings_for, resolver_after
+from kmd.edit.merge import check_mergeable, fold
+from kmd.edit.plan import Change, Plan, moved, read
+from kmd.edit.relink import SOURCES, relinked
+from kmd.edit.retarget import Retargeter
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
-from kmd.rules.engine import check_page, is_governed
-from kmd.rules.finding import errors_among
+from kmd.rules.engine import is_governed
+from kmd.rules.finding import ERROR
 from kmd.text.terminal import counted
 from kmd.vault import paths
+from kmd.vault.frontmatter import read_frontmatter
 from kmd.vault.library import Library
-from kmd.vault.links import Resolver
-from kmd.vault.page import CHAIN_FIELDS
+from kmd.vault.page import Page
 from kmd.vault.parse import parse_page
-
-_UNLINKABLE = re.compile(r'[#^|\[\]:*?"<>\\\0-\x1f]|%%|^\s|[\s.]$')
 
 
 def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
-    config = snapshot.config
     found = naming.find(snapshot, old, folders=True)
-    source, target = found.rstrip("/"), _destination(config.root, found, old, new)
-    _check_move(config.root, source, target)
-    arrivals = {path: moved(path, source, target) for path in _files_at(snapshot, found)}
-    texts, receipt, warnings = _relinked(snapshot, arrivals, lambda path: moved(path, source, target))
-    library, changes = Library(config), []
-    for path, (before, after) in texts.items():
-        if path in arrivals:
-            after = _rehomed(config, library, path, arrivals[path], after)
-        if after != before:
-            changes.append(Change(arrivals.get(path, path), before, after))
-    if any(path in library and arrivals[path] not in library for path in texts if path in arrivals):
-        warnings.append(f"no `library` glob in vault.yaml covers {target}; add one to keep it searchable")
-    return Plan(changes, [f"moved {source} -> {target}", *receipt], (source, target), warnings)
+    source, target = found.rstrip("/"), destination(snapshot, found, old, new)
+    if source == target:
+        return Plan(warnings=[f"{source} is there already; nothing was written"])
+    move = _Move(snapshot, source, target, _files_at(snapshot, found))
+    move.follow_with_library()
+    for path, was in move.pages.items():
+        move.rehome(path)
+        if was and was.indexable and not move.arrived(path).indexable:
+            move.warnings.append(
+                f"{move.place(path)} is outside the vault's pages, so search will not find it"
+            )
+    changes = [Change(move.place(path), *texts) for path, texts in move.texts.items() if texts[0] != texts[1]]
+    return Plan(changes, [f"moved {source} -> {target}", *move.receipt], (source, target), move.warnings)
 
 
 def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
     source, target = naming.find(snapshot, old), naming.find(snapshot, new)
-    if source == target or not (source.endswith(".md") and target.endswith(".md")):
-        raise KmdError("--merge takes two different pages")
-    root = snapshot.config.root
-    for path, other in ((source, target), (target, source)):
-        page = pages.editable(path, inside(root, path).read_bytes())
-        if any(other in snapshot.referenced(page, key) for key in (*CHAIN_FIELDS, "parent")):
-            raise KmdError(f"the frontmatter of {path} refers to {other}; remove that before merging")
-        if path == source and page.references("superseded_by"):
-            raise KmdError(f"{source} is superseded, and {target} cannot take that over; keep it as history")
-    texts, receipt, warnings = _relinked(snapshot, {source: target}, lambda path: moved(path, source, target))
-    (duplicate, relinked), (before, kept) = texts.pop(source), texts.pop(target)
+    check_mergeable(snapshot, source, target)
+    move = _Move(snapshot, source, target, [source, target])
+    (duplicate, addition), (before, kept) = move.texts.pop(source), move.texts.pop(target)
+    merged = fold(target, kept, source, addition, time.time(), move.resolver)
+    if move.pages[target]:
+        move.require_no_worse([source, target], move.page(target, merged))
     changes = [
-        Change(target, before, fold(target, kept, source, relinked, time.time())),
-        *(Change(path, *text) for path, text in texts.items() if text[0] != text[1]),
+        Change(target, before, merged),
+        *(Change(path, *texts) for path, texts in move.texts.items() if texts[0] != texts[1]),
         Change(source, duplicate, None),
     ]
-    return Plan(changes, [f"merged {source} into {target}", *receipt], None, warnings)
+    return Plan(changes, [f"merged {source} into {target}", *move.receipt], None, move.warnings)
 
 
-def _destination(root: str, source: str, old: str, new: str) -> str:
-    """A path starts where the old one did. A bare name renames in place, and a folder receives."""
-    here = naming.from_here(root, new)
-    spelt = posixpath.normpath(new.replace(os.sep, "/"))
-    typed_from_here = source.rstrip("/") in (naming.from_here(root, old), naming.from_here(root, f"{old}.md"))
-    first = spelt.partition("/")[0]
-    from_root = os.path.isdir(os.path.join(root, first)) and not os.path.isdir(first)
-    is_folder = new.endswith(("/", os.sep))
-    if os.path.isabs(new) or new.startswith((".", "~")):
-        path = here
-    elif "/" not in spelt and not (is_folder or from_root or os.path.isdir(new)):
-        path = posixpath.join(paths.folder_of(source.rstrip("/")), spelt)
-    elif not from_root and (typed_from_here or not paths.is_outside(here)):
-        path = here
-    else:
-        path = spelt
-    receives = os.path.isdir(os.path.join(root, path)) or (is_folder and not source.endswith("/"))
-    if receives and paths.folded(path) != paths.folded(source.rstrip("/")):
-        return posixpath.normpath(posixpath.join(path, posixpath.basename(source.rstrip("/"))))
-    extension = posixpath.splitext(source)[1]
-    is_spelt_out = path.endswith(".md") if extension == ".md" else posixpath.splitext(path)[1]
-    return path if is_spelt_out else path + extension
+class _Move:
+    def __init__(self, snapshot: Snapshot, source: str, target: str, files: list[str]) -> None:
+        self._snapshot, self._ends = snapshot, (source, target)
+        self._config, self._library = snapshot.config, Library(snapshot.config)
+        self.place: Callable[[str], str] = partial(moved, old=source, new=target)
+        self.resolver = resolver_after(snapshot, map(self.place, files), set(files))
+        self.pages = {path: snapshot.current_page(path) for path in files if path.endswith(".md")}
+        self.texts: dict[str, tuple[bytes, bytes]] = {}  # each file that was read, before and after
+        self.receipt: list[str] = []
+        self.warnings: list[str] = []
+        retargeter = Retargeter(snapshot.resolver, self.resolver, self.place)
+        for path in _possible_sources(snapshot, source, files, [*map(self.place, files)]):
+            (self._list_stale if paths.is_outside(path) else self._relink)(path, retargeter)
+
+    def _list_stale(self, path: str, retargeter: Retargeter) -> None:
+        page = self._snapshot.current_page(path)
+        for link in page.links if page else ():
+            found = self._snapshot.resolver.resolve(path, link).path
+            if found and (self.place(found) != found or self.resolver.resolve(path, link).path != found):
+                with suppress(KmdError):
+                    if not retargeter.target(path, link):
+                        continue
+                self.warnings.append(
+                    f"{path}:{link.line} is outside the vault; point its link at {self.place(found)} by hand"
+                )
+
+    def _relink(self, path: str, retargeter: Retargeter) -> None:
+        try:
+            before = read(self._config.root, path)
+        except KmdError as error:
+            if path in self.pages or path in self._ends:
+                raise
+            self.warnings.append(f"{error}, so no link in it was rewritten")
+            return
+        if path.endswith(canvas.EXTENSION):
+            after, count = canvas.relinked(before, self.place)
+        else:
+            after, count = relinked(path, before, partial(retargeter.target, path))
+        self.texts[path] = before, after
+        if count:
+            self.receipt.append(f"  {self.place(path)}: {counted(count, 'link')} rewritten")
+        if path in self._snapshot.held and _mentions_unreadably(before, paths.name_of(self._ends[0])):
+            self.warnings.append(f"the frontmatter of {path} cannot be read; mend its links by hand")
+
+    def follow_with_library(self) -> None:
+        """A library page stays one, unless it arrives as a valid page of a content domain."""
+        if not self._config.library:
+            return
+        wanted = [
+            self.place(path)
+            for path, was in self.pages.items()
+            if was and was.library and not self._stands_alone(self.place(path), self.texts[path][1])
+        ]
+        before = Path(self._config.root, CONFIG_FILE).read_bytes()
+        after = library_globs.following(self._config, before.decode(), self._ends, wanted)
+        if after.encode() != before:
+            self.texts[CONFIG_FILE] = before, after.encode()
+            self._config = parse_config(self._config.root, after)
+            self._library = Library(self._config)
+            self.receipt.append(f"  {CONFIG_FILE}: `library` follows the move")
+
+    def _stands_alone(self, path: str, content: bytes) -> bool:
+        if not (paths.in_domain(path) and (page := parse_page(path, content)).indexable):
+            return False
+        findings = findings_for(self._snapshot, page, resolver=self.resolver)
+        return not any(finding.severity == ERROR for finding in findings)
+
+    def page(self, path: str, content: bytes) -> Page:
+        """As the index will read it."""
+        page = parse_page(path, content, path in self._library)
+        return page if page.library or paths.in_domain(path) else page._replace(parsed=False)
+
+    def arrived(self, path: str) -> Page:
+        return self.page(self.place(path), self.texts[path][1])
+
+    def rehome(self, path: str) -> None:
+        """Make `scope` and `topic` agree with the new path, where the page must be no less valid."""
+        new, (before, after), page = self.place(path), self.texts[path], self.arrived(path)
+        if page.library or not paths.in_domain(new):
+            return
+        for key, place_of in (("scope", paths.scope_of), ("topic", paths.topic_of)):
+            if is_governed(page) and page.text(key) and place_of(path) != (value := place_of(new)):
+                after = pages.with_field(after, key, yaml_text.scalar(value or ""))
+        self.texts[path] = before, after
+        self.require_no_worse([path], self.arrived(path))
+
+    def require_no_worse(self, origins: list[str], page: Page) -> None:
+        for found in findings_for(self._snapshot, page, self._config, self.resolver):
+            is_grave = found.severity == ERROR or found.rule == "not-indexed"
+            is_known = any((path, found.rule, found.severity) in self._known for path in origins)
+            # Pointers back to the page are rewritten by this same plan, which the index has not seen.
+            if is_grave and not is_known and found.rule != "supersession-reciprocal":
+                raise KmdError(f"nothing was written, as that would give {found}")
+
+    @cached_property
+    def _known(self) -> set[tuple[str, str, str]]:
+        return {(each.path, each.rule, each.severity) for each in self._snapshot.findings()}
 
 
-def _check_move(root: str, source: str, target: str) -> None:
-    old, new = inside(root, source), inside(root, target)
-    if source == CONFIG_FILE or target.startswith(f"{source}/"):
-        raise KmdError(f"{source} cannot be moved there")
-    only_case = source != target and paths.folded(source) == paths.folded(target)
-    if new.exists() and not (only_case and old.samefile(new)):
-        raise KmdError(f"{target} already exists; choose another name, or fold a page into it with --merge")
-    for part in set(target.split("/")) - set(source.split("/")):
-        if _UNLINKABLE.search(part) and not (new.parent.is_dir() and part != new.name):
-            raise KmdError(f'"{part}" holds a character that links or other systems cannot; choose another')
+def _mentions_unreadably(content: bytes, name: str) -> bool:
+    front = read_frontmatter(text := content.decode("utf-8-sig", errors="replace"))
+    return not front.document.value and name in paths.folded(text[: front.body_start])
 
 
 def _files_at(snapshot: Snapshot, path: str) -> list[str]:
@@ -109,57 +172,15 @@ def _files_at(snapshot: Snapshot, path: str) -> list[str]:
     return [file for (file,) in snapshot.db.execute(query, (path,))]
 
 
-def _relinked(
-    snapshot: Snapshot, arrivals: dict[str, str], place: Callable[[str], str]
-) -> tuple[dict[str, tuple[bytes, bytes]], list[str], list[str]]:
-    """Each page that was read, before and after; the receipt; and the warnings."""
-    config, arriving = snapshot.config, dict[str, set[str]]()
-    for path in arrivals.values():
-        arriving.setdefault(paths.name_of(path), set()).add(path)
-
-    def owners(name: str) -> list[str]:
-        return sorted(set(naming.owners(snapshot, name)).difference(arrivals) | arriving.get(name, set()))
-
-    relinker = Relinker(snapshot.resolver, Resolver(config, owners), place)
-    texts, receipt, warnings = {}, [], []
-    for path in _possible_sources(snapshot, {*arrivals, *arrivals.values()}):
-        if paths.is_outside(path):
-            page = snapshot.current_page(path)
-            stale = [link.line for link in page.links if relinker.retarget(path, link)] if page else []
-            warnings += [f"{path}:{line} is outside the vault; mend its link by hand" for line in stale]
-        elif (location := os.path.join(config.root, path)) and _is_file(location):
-            with open(location, "rb") as file:
-                before = file.read()
-            after, count = relinker.rewritten(path, before)
-            texts[path] = before, after
-            receipt += [f"  {place(path)}: {counted(count, 'link', 'links')} rewritten"] * bool(count)
-    return texts, receipt, warnings
-
-
-def _is_file(location: str) -> bool:
-    return os.path.isfile(location) and not os.path.islink(location)
-
-
-def _possible_sources(snapshot: Snapshot, involved: set[str]) -> list[str]:
-    """The files involved, pages that ask for one of their names, and Markdown whose links are not indexed."""
+def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrivals: list[str]) -> list[str]:
+    """The files, pages that ask for an old or new name, and files whose links are not indexed."""
     query = """SELECT json_extract(outline, '$[0]') FROM versions WHERE id IN
             (SELECT source FROM links WHERE name IN (SELECT value FROM json_each(?)))
-        UNION SELECT path FROM files WHERE path NOT IN (SELECT path FROM checked WHERE indexable)"""
-    names = json.dumps(list(set(map(paths.name_of, involved))))
-    found = involved.union(path for (path,) in snapshot.db.execute(query, (names,)))
-    return sorted(path for path in found if path.endswith(".md"))
-
-
-def _rehomed(config: Config, library: Library, old: str, new: str, content: bytes) -> bytes:
-    """With a `scope` and `topic` that agree with the new path, where the page must be no less valid."""
-    was, page = parse_page(old, content, old in library), parse_page(new, content, new in library)
-    if not (paths.in_domain(new) and is_governed(page)):
-        return content
-    for key, place_of in (("scope", paths.scope_of), ("topic", paths.topic_of)):
-        if page.text(key) and place_of(old) != (value := place_of(new)):
-            content = pages.with_field(content, key, yaml_text.scalar(value or ""))
-    known = {error.rule for error in errors_among(check_page(was, config))}
-    for error in errors_among(check_page(parse_page(new, content), config)):
-        if error.rule not in known:
-            raise KmdError(f"nothing was moved, as that would give {error}")
-    return content
+        UNION SELECT path FROM files WHERE path NOT IN (SELECT path FROM checked WHERE indexable)
+        UNION SELECT json_extract(outline, '$[0]') FROM versions WHERE instr(details, ?) AND instr(details, ?)
+            AND id IN (SELECT version FROM checked)"""
+    names = json.dumps(list(set(map(paths.name_of, files + arrivals))))
+    rows = snapshot.db.execute(query, (names, json.dumps(source)[:-1], json.dumps(SOURCES)))
+    return sorted(
+        path for path in {*files}.union(path for (path,) in rows) if path.endswith((".md", canvas.EXTENSION))
+    )

@@ -1,18 +1,42 @@
 """The text of a new or edited page."""
 
 import re
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 
+from kmd.config.settings import Config
 from kmd.edit import yaml_text
 from kmd.errors import KmdError
 from kmd.text.timestamps import stamp
 from kmd.text.yaml_reader import read_yaml
+from kmd.vault import paths
 from kmd.vault.frontmatter import block_span
 from kmd.vault.page import Page, as_texts
 from kmd.vault.parse import parse_page
 
 _BOM = "\ufeff"
-_PLACEHOLDER = re.compile(r"\{\{(title|timestamp|date|time)(:[^{}]*)?\}\}")
+_PLACEHOLDER = re.compile(r"\{\{(title|timestamp|date|time)(?::([^{}]*))?\}\}")
+# The tokens of Obsidian's date formats that kmd fills, the longest first.
+_TOKENS = {
+    "YYYY": "%Y",
+    "YY": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "DD": "%d",
+    "dddd": "%A",
+    "ddd": "%a",
+    "HH": "%H",
+    "hh": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "A": "%p",
+    "WW": "%V",
+    "GGGG": "%G",
+}
+_DEFAULT_FORMATS = {"date": "YYYY-MM-DD", "time": "HH:mm", "timestamp": "YYYY-MM-DDTHH:mm:ssZ"}
+# What would turn a title into a link, a tag, a comment, HTML or an escape.
+_MARKUP = re.compile(r"(?<=\[)\[|(?<=\])\(|(?<=%)%|<|(?<!\S)#|\\(?=[^\w\s])")
 _STAND_IN = "kmd-title-stand-in"
 
 
@@ -31,14 +55,20 @@ def from_template(template: str, title: str, now: float, fields: dict[str, str])
         titled["title"] = yaml_text.quoted(title)
     for key, written in (titled | fields).items():
         block = yaml_text.with_value(block, key, written)
-    shown = re.sub(r"(?<=\[)\[|(?<=\])\(|(?<=%)%|<", r"\\\g<0>", " ".join(title.split()))
+    shown = _MARKUP.sub(r"\\\g<0>", " ".join(title.split()))
     return (
         template[:start] + block + _PLACEHOLDER.sub(lambda found: _filled(found, shown, now), template[end:])
     )
 
 
 def _filled(placeholder: re.Match[str], title: str, now: float) -> str:
-    return title if placeholder[1] == "title" else stamp(now)
+    if placeholder[1] == "title":
+        return title
+    return re.sub(
+        r"\[([^\]]*)\]|" + "|".join(_TOKENS),
+        lambda token: time.strftime(_TOKENS[token[0]], time.gmtime(now)) if token[1] is None else token[1],
+        placeholder[2] or _DEFAULT_FORMATS[placeholder[1]],
+    )
 
 
 def editable(path: str, content: bytes) -> Page:
@@ -89,3 +119,20 @@ def with_listed(content: bytes, key: str, items: list[str], always_list: bool = 
 
 def touched(content: bytes, now: float) -> bytes:
     return with_field(content, "updated", yaml_text.quoted(stamp(now)))
+
+
+def default_tag(page: Page) -> str:
+    """For a page that was given none: the one thing that is known about it."""
+    return paths.scope_of(page.path) or paths.topic_of(page.path) or page.kind
+
+
+def canonical_tags(tags: Iterable[str], config: Config) -> list[str]:
+    """An alias may name another. One that leads round in a circle stays."""
+
+    def canonical(tag: str) -> str:
+        chain = [tag]
+        while (following := config.tag_aliases.get(chain[-1])) and following not in chain:
+            chain.append(following)
+        return tag if following else chain[-1]
+
+    return list(map(canonical, tags))

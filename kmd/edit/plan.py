@@ -3,17 +3,17 @@
 A plan of several steps is journalled first, so that the next writer finishes it if this one dies.
 """
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from difflib import SequenceMatcher, unified_diff
+from contextlib import contextmanager
+from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
-from kmd.config.state import make_folder, state_folder
 from kmd.edit import files
+from kmd.edit.journal import Entry, Journal
+from kmd.edit.three_way import carried_over
 from kmd.errors import KmdError
 from kmd.index.store import locked
 
@@ -31,11 +31,6 @@ class Plan(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-class Finished(NamedTuple):
-    command: list[str]
-    receipt: list[str]
-
-
 def moved(path: str, old: str, new: str) -> str:
     return new + path[len(old) :] if path == old or path.startswith(f"{old}/") else path
 
@@ -51,6 +46,14 @@ def inside(root: str, path: str) -> Path:
     return location
 
 
+def read(root: str, path: str) -> bytes:
+    """For a planner, whose OSError would be taken for a fault of the index."""
+    try:
+        return inside(root, path).read_bytes()
+    except OSError as error:
+        raise KmdError(f"{path} cannot be read ({error.strerror})") from None
+
+
 def diff(plan: Plan) -> Iterator[str]:
     if plan.move:
         yield from (f"rename from {plan.move[0]}", f"rename to {plan.move[1]}")
@@ -61,27 +64,46 @@ def diff(plan: Plan) -> Iterator[str]:
 
 
 @contextmanager
-def writing(root: str) -> Iterator[Finished | None]:
-    """Hold this while planning and applying. It gives the interrupted plan that it had to finish, if any."""
-    with locked(str(_journal(root).parent)):
-        yield _resume(root)
+def writing(root: str) -> Iterator[Entry | None]:
+    """Hold this while planning and applying. It gives any interrupted change that it had to finish."""
+    journal = Journal(root)
+    with locked(str(journal.folder)):
+        try:
+            finished = _resume(root, journal)
+        except (KmdError, OSError) as error:
+            remedy = f"mend that and run this again, or delete {journal.file} to give the change up"
+            raise KmdError(f"an interrupted change cannot be finished ({error}); {remedy}") from error
+        yield finished
 
 
 def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
     """`command` lets a second run recognise the plan as its own."""
-    for path, before, _ in plan.changes:
-        inside(root, path)
-        present = moved(path, plan.move[1], plan.move[0]) if plan.move else path
-        if files.content_of(inside(root, present)) != before:
-            raise KmdError(f"{present} changed after kmd read it; nothing was written, so run this again")
-    if len(plan.changes) + bool(plan.move) > 1:
-        _record(root, plan, command)
-    if plan.move and not _move(root, *plan.move):
-        _journal(root).unlink(missing_ok=True)
-        raise KmdError(f"{plan.move[1]} already exists; nothing was written")
+    _check(root, plan)
+    move = (*plan.move, inside(root, plan.move[0]).stat().st_ino) if plan.move else None
+    journal, entry = Journal(root), Entry(command, plan.receipt, move, plan.changes)
+    if move or len(plan.changes) > 1:
+        journal.begin(entry)
+    try:
+        if plan.move and not _move(root, *plan.move):
+            raise KmdError(f"{plan.move[1]} already exists; nothing was written")
+    except (KmdError, OSError):
+        journal.abandon()
+        raise
     _write_all(root, [change for change in plan.changes if change.after is not None])
     _write_all(root, [change for change in plan.changes if change.after is None])
-    _journal(root).unlink(missing_ok=True)
+    journal.end(entry)
+
+
+def _check(root: str, plan: Plan) -> None:
+    for path, before, _ in plan.changes:
+        inside(root, path)
+        location = inside(root, present := moved(path, plan.move[1], plan.move[0]) if plan.move else path)
+        if files.content_of(location) != before:
+            raise KmdError(f"{present} changed after kmd read it; nothing was written, so run this again")
+        if before is not None and not os.access(location.parent, os.W_OK):
+            raise KmdError(
+                f"the folder of {present} is read-only, so nothing was written; mend its permissions"
+            )
 
 
 def _write_all(root: str, changes: list[Change]) -> None:
@@ -116,34 +138,15 @@ def _write(root: str, change: Change) -> bool:
     return unchanged
 
 
-def _journal(root: str) -> Path:
-    return Path(state_folder(root), f"edit-{os.stat(root).st_ino:x}", "journal.json")
-
-
-def _record(root: str, plan: Plan, command: Sequence[str]) -> None:
-    changes = [
-        [path, *(None if content is None else content.decode("latin-1") for content in contents)]
-        for path, *contents in plan.changes
-    ]
-    inode = plan.move and inside(root, plan.move[0]).stat().st_ino
-    make_folder(str(_journal(root).parent))
-    record = [_identity(root), command, plan.receipt, plan.move, inode, changes]
-    files.write_atomically(_journal(root), json.dumps(record).encode())
-
-
-def _identity(root: str) -> str:
-    """A journal that comes with a clone or a copy is never believed."""
-    return f"{root} {_journal(root).parent.stat().st_ino}"
-
-
-def _resume(root: str) -> Finished | None:
-    journal, finished = _journal(root), None
-    with suppress(FileNotFoundError, ValueError):
-        identity, command, receipt, move, inode, changes = json.loads(journal.read_bytes())
-        if identity == _identity(root) and (not move or _resume_move(root, move[0], move[1], inode)):
-            finished = Finished(command, receipt + _resume_changes(root, changes))
-    journal.unlink(missing_ok=True)
-    return finished
+def _resume(root: str, journal: Journal) -> Entry | None:
+    entry = journal.pending()
+    if not entry or (entry.move and not _resume_move(root, *entry.move)):
+        journal.abandon()
+        return None
+    changes = sorted(map(Change._make, entry.changes), key=lambda change: change.after is None)
+    entry = entry._replace(receipt=[*entry.receipt, *_resume_changes(root, changes)])
+    journal.end(entry)
+    return entry
 
 
 def _resume_move(root: str, old: str, new: str, inode: int) -> bool:
@@ -152,35 +155,16 @@ def _resume_move(root: str, old: str, new: str, inode: int) -> bool:
     return _move(root, old, new) if is_due else target.exists()
 
 
-def _resume_changes(root: str, changes: list[list[str]]) -> list[str]:
+def _resume_changes(root: str, changes: list[Change]) -> list[str]:
     left: list[str] = []
-    for path, *contents in changes:
-        before, after = (None if text is None else text.encode("latin-1") for text in contents)
+    for path, before, after in changes:
         if (current := files.content_of(inside(root, path))) == after:
             continue
-        wanted = after if current == before else _carried_over(before, after, current)
+        wanted = after if current == before else None
+        if current != before and before and after and current:
+            wanted = carried_over(before, after, current)
         # A page is deleted only once its text is known to be safe elsewhere.
         may_write = wanted is not None or (current == before and not left)
         if not (may_write and _write(root, Change(path, current, wanted))):
             left.append(f"kept {path} as it is, because of an edit made meanwhile; see `kmd validate`")
     return left
-
-
-def _carried_over(before: bytes | None, after: bytes | None, current: bytes | None) -> bytes | None:
-    """The same edit on a text that has changed since, unless both touch one line."""
-    if before is None or after is None or current is None:
-        return None
-    base, ours, theirs = (content.splitlines(keepends=True) for content in (before, after, current))
-    mine, others = _hunks(base, ours), _hunks(base, theirs)
-    hunks = sorted(mine + [hunk for hunk in others if hunk not in mine], reverse=True)
-    limit = len(base)
-    for start, end, lines in hunks:
-        if end > limit:
-            return None
-        base[start:end], limit = lines, start
-    return b"".join(base)
-
-
-def _hunks(base: list[bytes], edited: list[bytes]) -> list[tuple[int, int, list[bytes]]]:
-    steps = SequenceMatcher(None, base, edited).get_opcodes()
-    return [(start, end, edited[first:last]) for tag, start, end, first, last in steps if tag != "equal"]

@@ -1,7 +1,6 @@
-"""Rewrite a page's links for a move, each in the style that it was written in."""
+"""Put new targets into a page's links, and change no other byte."""
 
 import html
-import posixpath
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,98 +11,46 @@ import yaml
 from kmd.edit import yaml_text
 from kmd.edit.pages import with_frontmatter
 from kmd.errors import KmdError
-from kmd.vault import markdown, paths
-from kmd.vault.links import Resolver
-from kmd.vault.page import MARKDOWN, NAME, REFERENCE_FIELDS, WIKILINK, Link
+from kmd.vault import markdown
+from kmd.vault.frontmatter import NAME_KEYS
+from kmd.vault.page import NAME, REFERENCE_FIELDS, WIKILINK, Link
 from kmd.vault.parse import parse_page
 
 Retarget = Callable[[Link], str | None]
 
+SOURCES = "sources"  # holds paths from the vault's root, which are not links but must follow their files
+
 _ADDRESS = rb"\s*(?:<([^>#?\n]*)|((?:\\.|&#|\([^\s()]*\)|[^\s()#?])+))"
 _INLINE = re.compile(rb"\]\(" + _ADDRESS)
-_DEFINITION = re.compile(rb"\]:" + _ADDRESS)
+_DEFINITION = re.compile(rb"\]:(?:[ \t]*\r?\n[> \t]*)?" + _ADDRESS)
 
 
-class Relinker:
-    def __init__(self, before: Resolver, after: Resolver, moved: Callable[[str], str]) -> None:
-        self._before, self._after, self._moved = before, after, moved
+def links_in(content: bytes) -> list[Link]:
+    """Read as a library page, so that a flaw in one part of it hides no link in the rest."""
+    page = parse_page("", content, in_library=True)
+    plain = [path for path in page.texts(SOURCES) if not _scanned(path)]
+    return [*page.links, *(Link(path, "", page.line_of(SOURCES), NAME, SOURCES) for path in plain)]
 
-    def rewritten(self, source: str, content: bytes) -> tuple[bytes, int]:
-        """The page's text, and how many of its links changed."""
-        links = parse_page(source, content, in_library=True).links
-        stale = [link for link in links if self.retarget(source, link)]
-        if not stale:
-            return content, 0
-        try:
-            content.decode()
-        except UnicodeDecodeError:
-            raise KmdError(f"{source} has links to rewrite, but is not UTF-8; save it as UTF-8") from None
 
-        def retarget(link: Link) -> str | None:
-            return self.retarget(source, link)
-
+def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]:
+    """The page's text, and how many of its links changed."""
+    links = links_in(content)
+    wanted = [retarget(link) or link.target for link in links]
+    stale = [link for link, target in zip(links, wanted, strict=True) if target != link.target]
+    if not stale:
+        return content, 0
+    try:
+        content.decode()
         content = _spliced(content, [link for link in stale if not link.field], retarget)
         if any(link.field for link in stale):
             content = with_frontmatter(content, lambda block: _in_yaml(block, retarget))
-        if len(parse_page(source, content, in_library=True).links) != len(links):
-            raise KmdError(f"the links in {source} cannot hold that name; choose a plainer one")
-        return content, len(stale)
-
-    def retarget(self, source: str, link: Link) -> str | None:
-        """What the link must say instead, if anything."""
-        if not link.target:
-            return None
-        was, home = self._before.resolve(source, link), self._moved(source)
-        if not was.path:
-            return self._rebased(source, link.target) if was.unknown else None
-        wanted = self._moved(was.path)
-        now = self._after.resolve(home, link)
-        names_old_folder = wanted != was.path and "/" in link.target
-        if now.path == wanted and (was.rivals or not now.rivals) and not names_old_folder:
-            return None
-        for target in _spellings(link, source, was.path, home, wanted):
-            found = self._after.resolve(home, link._replace(target=target))
-            if found.path == wanted and not found.rivals:
-                return target if target != link.target else None
-        raise KmdError(f"{source}:{link.line} would have no way to link to {wanted}; choose another name")
-
-    def _rebased(self, source: str, target: str) -> str | None:
-        """A relative link to something that kmd does not index, such as source code."""
-        place = self._moved(_joined(source, target))
-        if target.startswith("/") or _joined(self._moved(source), target) == place:
-            return None
-        return _relative(self._moved(source), place) + "/" * target.endswith("/")
-
-
-def _spellings(link: Link, source: str, was: str, home: str, wanted: str) -> Iterator[str]:
-    """The link's own style first."""
-    written = link.target
-    path = wanted.rstrip("/") if written.lower().endswith(".md") else wanted.rstrip("/").removesuffix(".md")
-    relative = _relative(home, path)
-    dotted = relative if relative.startswith("../") else f"./{relative}"
-    was_relative = paths.folded(_joined(source, written)).removesuffix(".md") == paths.folded(
-        was.rstrip("/")
-    ).removesuffix(".md")
-    if written.startswith(("/", "./")):
-        own = f"/{path}" if written.startswith("/") else dotted
-    elif was_relative and (link.style == MARKDOWN or written.startswith("../")):
-        own = relative
-    else:
-        own = path if "/" in written else path.rpartition("/")[2]
-    for spelling in (own, path, dotted):
-        yield spelling + "/" * written.endswith("/")
-    if wanted.endswith(".md"):
-        yield f"{dotted.removesuffix('.md')}.md"
-
-
-def _joined(source: str, target: str) -> str:
-    return posixpath.normpath(posixpath.join(paths.folder_of(source), target))
-
-
-def _relative(source: str, path: str) -> str:
-    if paths.is_outside(path):
-        return "../" * source.count("/") + path
-    return posixpath.relpath(f"/{path}", f"/{paths.folder_of(source)}")
+    except UnicodeDecodeError:
+        raise KmdError(f"{path} has links to rewrite, but is not UTF-8; save it as UTF-8") from None
+    except (KmdError, yaml.YAMLError) as error:
+        raise KmdError(f"{path}: {error}") from None
+    if [link.target for link in links_in(content)] != wanted:
+        raise KmdError(f"the links in {path} cannot hold that name as they are written; choose a plainer one")
+    return content, len(stale)
 
 
 def _spliced(content: bytes, links: list[Link], retarget: Retarget) -> bytes:
@@ -149,18 +96,36 @@ def _encoded(target: str, address: re.Match[bytes]) -> str:
 
 
 def _in_yaml(block: str, retarget: Retarget) -> str:
-    root: Any = yaml.compose(block.replace("\t", " "), yaml.BaseLoader)
-    scalars = {
+    for start, (key, node, bracketed) in sorted(_values(block).items(), reverse=True):
+        if key in NAME_KEYS or (value := _in_value(node.value, key, bracketed, retarget)) == node.value:
+            continue
+        head, raw, rest = block[:start], block[start : node.end_mark.index], block[node.end_mark.index :]
+        anchor, mark = re.findall(r"^(&\S+\s+)?(['\"]?)", raw)[0]
+        inner = raw[len(anchor + mark) : len(raw) - len(mark)]
+        block = head + anchor + mark + _in_value(inner, key, bracketed, retarget) + mark + rest
+        if not _holds(block, start, value):
+            requoted = "'" + value.replace("'", "''") + "'" if mark == "'" else yaml_text.quoted(value)
+            block = head + anchor + requoted + rest
+    return block
+
+
+def _holds(block: str, start: int, value: str) -> bool:
+    """Whether the scalar at an offset reads as this text, to kmd and to other tools."""
+    try:
+        _, node, _ = _values(block)[start]
+    except (yaml.YAMLError, KeyError):
+        return False
+    is_literal = not node.style and re.fullmatch(r"(?i)null|~|true|false|[\d.+-]+", value)
+    return node.value == value and not is_literal
+
+
+def _values(block: str) -> dict[int, tuple[str, Any, bool]]:
+    """Every scalar under a key, by its offset."""
+    return {
         node.start_mark.index: (key.value, node, bracketed)
-        for key, value in root.value
+        for key, value in yaml_text.composed(block).value
         for node, bracketed in _scalars(value)
     }
-    for start, (key, node, bracketed) in sorted(scalars.items(), reverse=True):
-        raw = block[start : node.end_mark.index]
-        text = raw if node.style in ("|", ">") else node.value
-        if (value := _in_value(text, key, bracketed, retarget)) != text:
-            block = block[:start] + _in_style(value, node.style) + block[start + len(raw) :]
-    return block
 
 
 def _scalars(node: Any) -> Iterator[tuple[Any, bool]]:
@@ -178,18 +143,13 @@ def _scalars(node: Any) -> Iterator[tuple[Any, bool]]:
 def _in_value(text: str, key: str, bracketed: bool, retarget: Retarget) -> str:
     if bracketed:
         return _in_value(f"[[{text}]]", key, False, retarget)[2:-2]
-    # Indentation would read as a code block. Its stand-in is as long, so offsets hold.
-    flat = re.sub(r"(?m)^ +", lambda indent: "." * len(indent[0]), text)
-    if links := [link._replace(field=key) for link in markdown.scan(flat).links]:
+    if links := [link._replace(field=key) for link in _scanned(text)]:
         return _spliced(text.encode(), links, retarget).decode()
-    target = key in REFERENCE_FIELDS and retarget(Link(text.strip(), "", 0, NAME, key))
-    return text.replace(text.strip(), target) if target else text
+    name = text.strip()
+    target = key in (*REFERENCE_FIELDS, SOURCES) and retarget(Link(name, "", 0, NAME, key))
+    return text.replace(name, target) if target else text
 
 
-def _in_style(value: str, style: str | None) -> str:
-    if style in ("|", ">"):
-        return value
-    if style == "'":
-        return "'" + value.replace("'", "''") + "'"
-    is_plain = not style and not re.search(r"^[^\w./]|[,\[\]{}\n]|: | #|^(null|true|false)$", value)
-    return value if is_plain else yaml_text.quoted(value)
+def _scanned(value: str) -> list[Link]:
+    """Indentation would read as a code block. Its stand-in is as long, so offsets hold."""
+    return markdown.scan(re.sub(r"(?m)^ +", lambda indent: "." * len(indent[0]), value)).links

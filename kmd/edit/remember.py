@@ -11,17 +11,16 @@ from kmd.answers.memories import live_ids
 from kmd.answers.pointers import openable
 from kmd.config.settings import Config
 from kmd.edit import pages, yaml_text
+from kmd.edit.foresight import findings_for
 from kmd.edit.memory_text import Memory, new_page, revised_page, says
-from kmd.edit.new import slugify
+from kmd.edit.new_path import slugify
 from kmd.edit.plan import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
 from kmd.index import versions
 from kmd.index.ranking import rank
 from kmd.index.snapshot import Snapshot
 from kmd.match import governed
-from kmd.rules import engine
-from kmd.rules.finding import Finding, errors_among
-from kmd.rules.neighbours import Neighbours
+from kmd.rules.finding import errors_among
 from kmd.text.spelling import suggest
 from kmd.vault import memory
 from kmd.vault.library import Library
@@ -120,20 +119,11 @@ def _free_path(config: Config, wanted: Memory) -> str:
 def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], bytes]) -> bytes:
     """A link that reaches a page stays a link. If the text would give any finding, it is made literal."""
     content = write(False)
-    if _findings(snapshot, path, content):
+    if findings_for(snapshot, parse_page(path, content)):
         content = write(True)
-        if errors := errors_among(_findings(snapshot, path, content)):
+        if errors := errors_among(findings_for(snapshot, parse_page(path, content))):
             raise KmdError(f"the memory would not be a valid page, so nothing was written: {errors[0]}")
     return content
-
-
-def _findings(snapshot: Snapshot, path: str, content: bytes) -> list[Finding]:
-    page = parse_page(path, content)
-    vault = Neighbours(
-        snapshot.resolver, lambda other: (found := snapshot.current_page(other)) and found.outline
-    )
-    config = snapshot.config
-    return engine.check_page(page, config) + engine.check_links(vault.linked(page.outline), vault, config)
 
 
 def _similar(snapshot: Snapshot, wanted: Memory) -> list[str]:

@@ -4,7 +4,7 @@ import time
 
 from kmd.answers import naming
 from kmd.edit import pages
-from kmd.edit.plan import Change, Plan, inside
+from kmd.edit.plan import Change, Plan, read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 
@@ -19,7 +19,7 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
     for path, key, other in ((new, "supersedes", old), (old, "superseded_by", new)):
         if not snapshot.current_page(path):
             raise KmdError(f"{path} is not one of the vault's pages")
-        before = inside(snapshot.config.root, path).read_bytes()
+        before = read(snapshot.config.root, path)
         after = with_pointer(snapshot, path, before, key, other)
         if path == old and pages.editable(path, after).status != "superseded":
             after = pages.with_field(after, "status", "superseded")

@@ -82,13 +82,30 @@ def with_items(text: str, key: str, items: list[str]) -> str:
     return _verified(edited, source.values | {key: source.values[key] + items}, key)
 
 
+def without_item(text: str, key: str, position: int) -> str:
+    """Remove any item but the first. A comment on its line stays."""
+    source = _Source(text)
+    sequence, items = source.entries[key][1], list(source.values[key])
+    start, end = source.start_of(sequence.value[position]), source.end_of(sequence.value[position])
+    start = source.text.rindex("," if sequence.flow_style else "-", 0, start)
+    line, line_end = source.text.rfind("\n", 0, start) + 1, source.text.find("\n", end) + 1
+    if line_end and not (source.text[line:start] + source.text[end:line_end]).strip():
+        start, end = line, line_end
+    del items[position]
+    return _verified(source.spliced(start, end, ""), source.values | {key: items}, key)
+
+
+def composed(text: str) -> Any:
+    """Only the pure-Python composer counts its offsets in characters. It refuses tabs that YAML allows."""
+    return yaml.compose(text.replace("\t", " "), yaml.BaseLoader)
+
+
 class _Source:
     def __init__(self, text: str) -> None:
         self._mark = _BOM if text.startswith(_BOM) else ""
         self.text = text.removeprefix(_BOM)
         self.values: dict[str, Any] = read_yaml(self.text).value or {}
-        # Only the pure-Python composer counts its offsets in characters. It refuses tabs that YAML allows.
-        root = yaml.compose(self.text.replace("\t", " "), yaml.BaseLoader)
+        root = composed(self.text)
         self.root: Any = root if isinstance(root, yaml.MappingNode) else None
         self.entries = {str(key.value): (key, value) for key, value in (self.root.value if self.root else ())}
         self._newline = "\r\n" if "\r\n" in text else "\n"

@@ -1,6 +1,7 @@
 """The second step of a refresh: make checked pages the ones that are searched."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -64,8 +65,23 @@ def _withdraw(db: sqlite3.Connection, version: int, path: str) -> Page:
 
 
 def _note_if_unadvanced(db: sqlite3.Connection, old: Page, new: Page, generation: int) -> None:
-    if new.updated and new.updated == old.updated and not new.library:
+    if new.updated and new.updated == old.updated and not new.library and not _only_relinked(old, new):
         db.execute("INSERT INTO unadvanced VALUES (?, ?, ?)", (new.path, new.line_of("updated"), generation))
+
+
+def _only_relinked(old: Page, new: Page) -> bool:
+    """A move rewrites the links to a page, which makes the pages that hold them no more recent."""
+
+    def unlinked(page: Page) -> tuple[str, dict[str, Any], list[str]]:
+        keys = [link.field for link in page.links]
+        fields = {key: value for key, value in page.fields.items() if key not in (*keys, "sources")}
+        return re.sub(r"\[\[[^\]#|\n]*|\]\([^#\n]*?(?=[#)])|\]:.*", "", page.body), fields, keys
+
+    def targets(page: Page) -> list[str]:
+        return [link.target for link in page.links] + page.texts("sources")
+
+    before, after = targets(old), targets(new)
+    return before != after and len(before) == len(after) and unlinked(old) == unlinked(new)
 
 
 def _stored(db: sqlite3.Connection, digests: dict[int, str]) -> Iterator[list[_Stored]]:

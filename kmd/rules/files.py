@@ -105,6 +105,6 @@ FLAW_RULES = [
         WARNING,
         """An indexed page was edited, but its `updated` stayed as it was, so it will not count as recent.
         `kmd sync` and the posttool hook each say so once. It is never an error, and `kmd validate` does not
-        report it.""",
+        report it. An edit that only points links elsewhere, as a move does, is exempt.""",
     ),
 ]

@@ -9,6 +9,8 @@ from kmd.text.yaml_slips import pasting_slip
 from kmd.vault import markdown
 from kmd.vault.page import CHAIN_FIELDS, NAME, REFERENCE_FIELDS, Flaw, Link
 
+NAME_KEYS = ("title", "aliases")  # a page's own names are text, whatever brackets they hold
+
 _OPENER = re.compile(r"---[ \t]*\r?\n")
 _CLOSER = re.compile(r"\n---+[ \t]*(?:\r?\n|\Z)")
 _KEY = r"[ \t]*+\r?\n\s*+(?:[\w-]+:\s|\{\s*\")"
@@ -88,7 +90,7 @@ def property_links(document: Document) -> Iterator[Link]:
     for key, value in document.value.items():
         if key in REFERENCE_FIELDS:
             yield from _references(document, key, value)
-        elif value and (type(value) is not str or "[" in value):
+        elif value and (type(value) is not str or "[" in value) and key not in NAME_KEYS:
             for place, text in _texts(value, (key,)):
                 if "[[" in text or "](" in text:
                     yield from _links_in(text, key, _line(document, place))

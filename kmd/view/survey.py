@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from kmd.answers.drift import drift, expired
 from kmd.answers.work import CLOSED_STATUSES, READY_STATES, open_work, progress_of, stale_stories
 from kmd.config.settings import CONFIG_FILE, Config
-from kmd.edit.fix import plan_fixes
+from kmd.edit import fix
 from kmd.hooks.activity import activity
 from kmd.hooks.composition import effective
 from kmd.index.snapshot import Snapshot
@@ -83,7 +83,7 @@ def _findings(snapshot: Snapshot, folder: str) -> Data:
 
     findings = [finding for finding in snapshot.findings() if shown(finding.path)]
     rules = dict.fromkeys(finding.rule for finding in findings)
-    fixable = plan_fixes(snapshot, findings)[1]
+    fixable = fix.fixable(snapshot, findings)
     return {
         "findings": [finding._asdict() | {"fixable": finding in fixable} for finding in findings],
         "manuals": {rule: _first_sentence(RULES[rule].manual) for rule in rules},

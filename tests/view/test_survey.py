@@ -18,8 +18,6 @@ def test_findings_and_held_pages_are_those_of_validate(vault):
     vault.write("notes/older.md", page("[[gone]]"))
     vault.write("notes/new.md", "")
     health = data_in(written(vault))["health"]
-    for finding in health["findings"]:
-        finding["message"] += " (fixable)" * finding.pop("fixable")
     assert health["findings"] == vault.json("validate", "--format", "json", status=1)["findings"]
     assert health["held"] == [
         {"path": "notes/new.md", "older": False},

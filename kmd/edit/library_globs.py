@@ -1,0 +1,31 @@
+"""Make the `library` globs of vault.yaml follow a move, so that no page drops out of search."""
+
+import re
+from collections.abc import Iterable
+
+from kmd.config.settings import Config, parse_config
+from kmd.edit import yaml_text
+from kmd.edit.plan import moved
+from kmd.vault import paths
+from kmd.vault.library import Library
+
+
+def literal(path: str) -> str:
+    """Globs have no escapes, so `?` stands for each character that would mean something."""
+    return re.sub("^[!~]|[*{}\ud800-\udfff]", "?", path)
+
+
+def following(config: Config, text: str, move: tuple[str, str], arrivals: Iterable[str]) -> str:
+    """The text of vault.yaml, with globs that name what moved renamed, and `arrivals` covered."""
+    old, new = map(literal, move)
+    for position, written in enumerate(config.library):
+        prefix, glob = re.findall(r"(?s)^(!?(?:\./)?)(.*)", written)[0]
+        if moved(glob, old, new) != glob:
+            text = yaml_text.with_item_replaced(text, "library", position, prefix + moved(glob, old, new))
+    library = Library(parse_config(config.root, text))
+    uncovered = [path for path in arrivals if path not in library]
+    if not uncovered:
+        return text
+    # Inside a content domain pages are listed one by one, so that new pages there are governed.
+    is_whole = uncovered != [move[1]] and not any(map(paths.in_domain, uncovered))
+    return yaml_text.with_items(text, "library", [f"{new}/**"] if is_whole else list(map(literal, uncovered)))
