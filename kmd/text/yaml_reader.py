@@ -61,6 +61,11 @@ def read_yaml(text: str, first_line: int = 1) -> Document:
         raise YamlError(first_line, "the YAML is over the limit of 1 MiB", "move the bulk elsewhere")
     try:
         return _Builder(text, first_line).document()
+    except UnicodeDecodeError:  # libyaml undoes a tag's % escapes, whatever bytes they give
+        line = first_line + text.count("\n", 0, max(text.find("!"), 0))
+        raise YamlError(
+            line, "a tag's % escapes are not UTF-8", "put text that starts with ! in quotes"
+        ) from None
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):
             raise YamlError(first_line, *_TOO_DEEP) from None

@@ -40,6 +40,12 @@ def test_anchors_work_and_tags_build_nothing():
     assert read_yaml(text).value == {"a": ["1"], "b": ["1"], "c": []}
 
 
+def test_a_tag_that_is_not_text_is_an_error_like_any_other():
+    with pytest.raises(YamlError, match="in quotes") as caught:
+        read_yaml("a: 1\nb: !x%ED%A0%80 y")
+    assert caught.value.line == 2
+
+
 def test_json_with_an_escaped_emoji():
     assert read_yaml(json.dumps({"title": "🗂 a/b"})).value == {"title": "🗂 a/b"}
 
