@@ -21,7 +21,7 @@ from kmd.vault.walk import Tree
 
 
 def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
-    """Whether any page was gone or could not be read."""
+    """Whether the walk may have raced a move: a page is gone, cannot be read, or has a new twin."""
     db = store.db
     changes = compare(db, tree)
     config_changed = store.get("config") != config.fingerprint
@@ -38,12 +38,15 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     edited = set(changes.dropped)
     linked: set[str] = set()
     has_losses = bool(changes.dropped)
+    new_digests: list[str] = []
     for read in _read(db, config, changes.touched, progress):
         has_losses |= read.digest == UNREADABLE
         old = db.execute("SELECT version, digest FROM checked WHERE path = ?", (read.path,)).fetchone()
         if not old or old[1] != read.digest:
             if old:
                 _forget(db, read.path)
+            else:
+                new_digests.append(read.digest)
             _record_findings(db, _record_version(db, read, generation), read, linked)
             edited.add(read.path)
         elif everything:
@@ -61,7 +64,12 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
         store.set("generation", generation)
     store.set("config", config.fingerprint)
     store.set("vocabulary", vocabulary)
-    return has_losses
+    return has_losses or _has_twins(db, new_digests)
+
+
+def _has_twins(db: sqlite3.Connection, digests: list[str]) -> bool:
+    query = "SELECT count(*) FROM checked WHERE digest IN (SELECT value FROM json_each(?))"
+    return bool(digests) and db.execute(query, (json.dumps(digests),)).fetchone()[0] > len(set(digests))
 
 
 def _vocabulary(config: Config) -> str:

@@ -20,7 +20,7 @@ Answer = TypeVar("Answer")
 Survey = Callable[[Config], Tree]
 
 _ATTEMPTS = 8
-_MOST_WALKS = 4
+_MOST_WALKS = 8
 # Seconds that a read waits for a writer, which may have been suspended, before it builds its own index.
 _PATIENCE, _PATIENCE_PER_FILE = 20, 0.002
 _COSTLY_FAILURE, _PAUSE_AFTER_IT = 1, 60
@@ -127,7 +127,7 @@ def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress:
 
 
 def _check(store: Store, config: Config, tree: Tree, survey: Survey, progress: Progress) -> Tree:
-    """A page that moves during a walk can be listed in neither place, so any loss is confirmed by another."""
+    """A page that moves during a walk can be listed in both places or neither, so another confirms it."""
     from kmd.index.check import check
 
     writes = store.get("writes") or 0

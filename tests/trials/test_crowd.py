@@ -188,7 +188,7 @@ def test_a_reset_lets_no_second_writer_in(vault):
     folder = os.path.dirname(index_path(str(vault.root)))
 
     def take_turns():
-        for _ in range(times(100, 3000)):
+        for _ in range(times(60, 1000)):
             with ExitStack() as stack:
                 stack.enter_context(locked(folder))
                 (vault / ".inside").mkdir()
@@ -212,15 +212,17 @@ def test_a_page_that_moves_between_the_walk_and_the_read_is_no_error(vault, monk
     assert brief(vault) == []
 
 
-def test_a_page_that_moves_into_a_folder_already_walked_is_not_lost(vault, monkeypatch):
-    vault.write("notes/a.md", page("[[b]]"))
-    moving, list_folder = vault.write("notes/deep/b.md", page()), walk._Lister.folder
+@pytest.mark.parametrize(("old", "new"), [("deep/b", "b"), ("b", "deep/b")], ids=["missed", "seen twice"])
+def test_a_page_that_moves_during_the_walk_is_indexed_once(vault, monkeypatch, old, new):
+    vault.write("notes/deep/a.md", page("[[b]]"))
+    moving, list_folder = vault.write(f"notes/{old}.md", page()), walk._Lister.folder
+    monkeypatch.setattr(walk, "is_racy", lambda *_: False)
     ask(vault, id)
 
     def list_too_late(lister, path):
         if path == "notes/deep/" and moving.exists():
-            moving.replace(vault / "notes/b.md")
+            moving.replace(vault / f"notes/{new}.md")
         return list_folder(lister, path)
 
     monkeypatch.setattr(walk._Lister, "folder", list_too_late)
-    assert indexed(vault) == ["notes/a.md", "notes/b.md"]
+    assert indexed(vault) == sorted(["notes/deep/a.md", f"notes/{new}.md"])

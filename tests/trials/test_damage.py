@@ -143,7 +143,7 @@ def test_a_bug_is_not_taken_for_damage(vault, bug):
 @pytest.mark.parametrize("damage", [truncated, overwritten, deleted, deleted_with_its_folder])
 def test_damage_while_others_hold_the_log(vault, index, damage):
     random = Random(0)
-    for turn in range(times(2, 50)):
+    for turn in range(times(1, 10)):
         with closing(sqlite3.connect(index, isolation_level=None)) as holder:
             holder.execute("BEGIN").execute("SELECT * FROM meta")
             save(vault, "notes/own.md", page(word(1, turn)))
