@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _answer(arguments: list[str]) -> Output:
-    name, options = _parse(arguments)
+    name, options = parse_arguments(arguments)
     if not arguments:
         return Output(None, [USAGE], 2)
     if {"-h", "--help"} & {*arguments}:
@@ -61,7 +61,7 @@ def _answer(arguments: list[str]) -> Output:
     return respond(read_event(name, content, os.environ.get("KIRO_SESSION_ID")), options)
 
 
-def _parse(arguments: list[str]) -> tuple[str | None, Options]:
+def parse_arguments(arguments: list[str]) -> tuple[str | None, Options]:
     flags: dict[str, Any] = {"scope": os.environ.get("WIKI_SCOPE")}
     operands = []
     pending = arguments[::-1]
