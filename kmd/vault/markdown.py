@@ -13,6 +13,7 @@ _PARSER = Markdown(options=Options.ENABLE_TABLES | Options.ENABLE_MATH | Options
 
 # Code and comments are overwritten in a copy of the text, so that no pattern below can match inside them.
 _CODE, _COMMENT = b"\1", b"\0"
+_SIGNS_OF_CODE = ("`", "~~~", "$", "    ", "\t")  # neither code nor math can be written without one
 _OPENER = re.compile(rb"%%|<!--|\$\$|<(pre|code|script|style)[ >]")
 _CLOSERS = {b"%%": b"%%", b"<!--": b"-->", b"$$": b"$$"}
 
@@ -83,10 +84,20 @@ def conflict_line(text: str, scanned: Scan, first_line: int) -> int | None:
 
 
 def without_comments(text: str) -> str:
+    """Also closes the gaps that they leave."""
+    kept = uncommented(text)
+    return text if kept == text else re.sub(r"\n(\s*\n)+", "\n\n", kept)
+
+
+def uncommented(text: str) -> str:
     if "%%" not in text and "<!--" not in text:
         return text
-    pairs = zip(text.encode(), scan(text).visible, strict=True)
-    return re.sub(r"\n(\s*\n)+", "\n\n", bytes(byte for byte, shown in pairs if shown).decode())
+    source = text.encode()
+    visible = bytearray(source)
+    if any(sign in text for sign in _SIGNS_OF_CODE):
+        _read_events(text, visible)
+    _hide_comments(visible)
+    return b"".join(source[part.start() : part.end()] for part in re.finditer(rb"[^\0]+", visible)).decode()
 
 
 def _read_events(

@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from kmd.vault import paths
 from kmd.vault.links import Resolver, anchor_key
+from kmd.vault.markdown import uncommented
 from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
 from kmd.view import syntax
 from kmd.view.images import is_image
@@ -63,7 +64,7 @@ class Reader:
     def render(self, page: Page) -> Rendered:
         self._source, self._images = page.path, []
         env: dict[str, Any] = {}
-        tokens = self._md.parse(syntax.uncommented(page.body[:MOST_CHARACTERS]), env)
+        tokens = self._md.parse(uncommented(page.body[:MOST_CHARACTERS]), env)
         if tokens and tokens[0].tag == "h1" and _words(tokens[1]) == page.title:
             del tokens[:3]
         _prepare(tokens)

@@ -1,4 +1,4 @@
-"""Obsidian's Markdown, taught to markdown-it-py: wikilinks, callouts, highlights, block ids and comments."""
+"""Obsidian's Markdown, taught to markdown-it-py: wikilinks, callouts, highlights and block ids."""
 
 import re
 from collections.abc import Iterator
@@ -63,14 +63,6 @@ def parser() -> MarkdownIt:
     md.inline.terminator_re = _MARKUP
     md.helpers = _Helpers  # type: ignore[assignment]
     return md
-
-
-def uncommented(text: str) -> str:
-    if "%%" not in text and "<!--" not in text:
-        return text
-    source = text.encode()
-    kept = re.finditer(rb"[^\0]+", markdown.scan(text).visible)
-    return b"".join(source[part.start() : part.end()] for part in kept).decode()
 
 
 def link_to(destination: str) -> Link | None:

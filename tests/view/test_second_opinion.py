@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from kmd.vault.markdown import scan
+from kmd.vault.markdown import scan, uncommented
 from kmd.view import syntax
 from tests.support import REPOSITORY
 
@@ -53,7 +53,7 @@ def generated(seed):
 
 
 def seen_by_markdown_it(text):
-    for block in PARSER.parse(syntax.uncommented(text)):
+    for block in PARSER.parse(uncommented(text)):
         for token in block.children or ():
             if token.type == "wikilink":
                 yield token.meta["link"]
