@@ -62,18 +62,26 @@ def drift(
         return survey
     from kmd.vault.history import Checkout, Unknown
 
-    config, checkout = snapshot.config, cache(Checkout)
+    config, checkouts = snapshot.config, dict[str, Checkout]()
+
+    def checkout(top: str, holds: str) -> Checkout:
+        return checkouts.get(top) or checkouts.setdefault(top, Checkout(top, holds))
+
     for scope, pages in by_scope.items():
         try:
             # A page of no scope, in a vault that serves many projects, is about no one history.
             if not (root := code_root(config, scope, folder if scope or code_root(config, None) else None)):
-                raise Unknown(
-                    f'the scope "{scope}" has no `repo`' if scope else "pages of no scope have no `repo`"
-                )
-            survey.drifted.update(_Code(root, config.root, checkout).drift(scope, pages))
+                raise Unknown(_why_no_root(config.scopes.get(scope or "", {}).get("repo"), scope))
+            survey.drifted.update(_Code(scope, root, config.root, checkout).drift(pages))
         except Unknown as reason:
             survey.unknown.update((page.path, str(reason)) for page in pages)
     return Survey(dict(sorted(survey.drifted.items())), dict(sorted(survey.unknown.items())))
+
+
+def _why_no_root(repo: str | None, scope: str | None) -> str:
+    if repo:
+        return f'the `repo` of the scope "{scope}" is relative, but the vault belongs to no project'
+    return f'the scope "{scope}" has no `repo`' if scope else "pages of no scope have no `repo`"
 
 
 def drift_summary(commits: int, matches_nothing: bool) -> str:
@@ -90,22 +98,25 @@ def expired(snapshot: Snapshot) -> dict[str, str]:
 class _Code:
     """One scope's code, beside the vault that describes it. The two may share a checkout."""
 
-    def __init__(self, root: str, vault: str, checkout: "Callable[[str], Checkout]") -> None:
-        self._root, self._vault = root, vault
-        self._code = checkout(checkout_root(root) or root if os.path.isdir(root) else root)
-        self._pages = checkout(top) if (top := checkout_root(vault)) else None
+    def __init__(
+        self, scope: str | None, root: str, vault: str, checkout: "Callable[[str, str], Checkout]"
+    ) -> None:
+        self._scope, self._root, self._vault = scope, root, vault
+        code = f'the `repo` of the scope "{scope}"' if scope else "the project"
+        self._code = checkout(checkout_root(root) or root if os.path.isdir(root) else root, code)
+        self._pages = checkout(top, "the vault") if (top := checkout_root(vault)) else None
         self._prefix = f"{self._code.name(root)}/".lstrip("/")
 
-    def drift(self, scope: str | None, pages: list[_Page]) -> dict[str, Drift]:
-        found = {path: Drift(*values) for path, values in self._remembered(scope, pages).items()}
+    def drift(self, pages: list[_Page]) -> dict[str, Drift]:
+        found = {path: Drift(*values) for path, values in self._remembered(pages).items()}
         unmatched = [page for page in pages if page.path in found and found[page.path].matches_nothing]
         for page in self._matching_on_disk(unmatched):
             found[page.path] = found[page.path]._replace(matches_nothing=False)
         return {path: each for path, each in found.items() if each.total or each.matches_nothing}
 
-    def _remembered(self, scope: str | None, pages: list[_Page]) -> dict[str, Any]:
+    def _remembered(self, pages: list[_Page]) -> dict[str, Any]:
         """What follows from the commits alone holds until there is another."""
-        name = f"drift-{crc32(ascii([self._vault, self._root, scope]).encode()):08x}.json"
+        name = f"drift-{crc32(ascii([self._vault, self._root, self._scope]).encode()):08x}.json"
         file = os.path.join(state_folder(self._vault), "cache", name)
         # The inode keeps out a copy that a clone brings.
         heads = [__version__, os.stat(self._vault).st_ino, self._code.head, self._pages and self._pages.head]

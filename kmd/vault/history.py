@@ -11,7 +11,7 @@ _MOST_PATHS = 100  # on one command line
 
 
 class Unknown(Exception):
-    """Git cannot tell. The message says why."""
+    """Git cannot tell. The message says why, and names no path, as it may be shared."""
 
 
 class Commit(NamedTuple):
@@ -22,16 +22,19 @@ class Commit(NamedTuple):
 
 
 class Checkout:
-    def __init__(self, folder: str) -> None:
-        """Raises Unknown unless the folder lies in a checkout that has all of its history."""
+    def __init__(self, folder: str, holds: str) -> None:
+        """Raises Unknown unless the folder lies in a checkout that has all of its history.
+
+        `holds` is what the message calls the folder.
+        """
         if not os.path.isdir(folder):
-            raise Unknown(f"{folder} is not on this machine")
+            raise Unknown(f"{holds} is not on this machine")
         if not (top := checkout_root(folder)):
-            raise Unknown(f"{folder} is not in a git checkout")
+            raise Unknown(f"{holds} is not in a git checkout")
         self.top = top
         shallow, *head = self._git("rev-parse", "--is-shallow-repository", "--revs-only", "HEAD").split()
         if shallow == "true":
-            raise Unknown(f"{top} is a shallow clone; `git fetch --unshallow` gets its history")
+            raise Unknown(f"{holds} is in a shallow clone; `git fetch --unshallow` gets its history")
         self.head = head[0] if head else None  # None before the first commit
 
     def name(self, path: str) -> str:

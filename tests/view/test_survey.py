@@ -1,8 +1,11 @@
 """The view says what the other commands say."""
 
 import json
+import re
 
-from tests.support import CONFIG, adr, page
+import pytest
+
+from tests.support import CONFIG, Sandbox, adr, page
 from tests.view.support import bodies_in, data_in, example, written
 
 GATES = """\
@@ -93,3 +96,24 @@ def test_a_scope_s_file_holds_nothing_of_another(vault):
 def test_obsidian_is_asked_for_the_folder_that_it_has_open(vault):
     (vault / "../.obsidian").mkdir()
     assert data_in(written(vault))["obsidian"] == {"vault": vault.root.parent.name, "folder": "vault"}
+
+
+@pytest.mark.parametrize("cause", ["absent", "not in git", "shallow", "broken", "relative"])
+def test_why_drift_is_unknown_is_said_without_a_path(tmp_path_factory, cause):
+    code = Sandbox(tmp_path_factory.mktemp("private") / "my secret")
+    if cause == "absent":
+        code.root.rmdir()
+    if cause == "shallow":
+        code.git("init")
+        code.write(".git/shallow", "")
+    if cause == "broken":
+        code.write(".git", f"gitdir: {code.root.parent.as_posix()}/gone secret")
+    repo = json.dumps("../code" if cause == "relative" else str(code.root))
+    home = Sandbox(tmp_path_factory.mktemp("private") / "wiki")
+    home.write("vault.yaml", CONFIG.replace("shop: {", f"shop: {{repo: {repo}, "))
+    home.write("projects/shop/adr/adr-a.md", adr(applies_to="[src/**]"))
+    html = written(home)
+    (unknown,) = data_in(html)["health"]["unknown"]
+    said = {"absent": "not on this machine", "not in git": "not in a git", "broken": "git failed"}
+    assert said.get(cause, cause) in unknown["reason"]
+    assert not re.search(rb"private|secret", html)
