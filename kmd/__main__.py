@@ -11,6 +11,8 @@ def main() -> None:
     # Start-up allocates much and frees little, and tearing modules down is as slow as a small
     # command's work. Commands that stay running turn the collector on again.
     gc.disable()
+    if sys.platform == "win32":  # which would otherwise run a `git.exe` that a cloned folder holds
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     status = _run(sys.argv[1:])
     try:
         sys.stdout.flush()

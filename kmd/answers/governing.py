@@ -16,6 +16,7 @@ from kmd.config.locate import checkout_root
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any
+from kmd.match.systems import real
 
 Entry = dict[str, Any]  # path, scope, globs, stale_at, title, summary, card; and `file`, once it has matched
 
@@ -141,9 +142,9 @@ def _root(config: Config, scope: str | None, folder: str, named_scope: str | Non
 
     root = code_root(config, scope, folder)
     is_homeless = scope and scope == named_scope and not (root and os.path.isdir(root))
-    return checkout_root(os.path.realpath(folder)) if is_homeless else root
+    return checkout_root(real(folder)) if is_homeless else root
 
 
 def _forms(file: str) -> list[str]:
     """As written, and past any symlink."""
-    return list(dict.fromkeys([file, os.path.realpath(file)]))
+    return list(dict.fromkeys([file, real(file)]))

@@ -13,6 +13,7 @@ from kmd.config.settings import CONFIG_FILE, load_config
 from kmd.errors import KmdError, UsageError
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
+from kmd.match.systems import real, relative
 from kmd.rules.finding import Finding, errors_among
 from kmd.text.terminal import one_line
 from kmd.vault import paths
@@ -93,25 +94,21 @@ def _parts(places: list[str]) -> tuple[str, list[str]]:
 
 def _locate(place: str) -> tuple[str, str]:
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(place)))
-    path = os.path.join(os.path.realpath(folder), name)
+    path = os.path.join(real(folder), name)
     if os.path.exists(os.path.join(path, CONFIG_FILE)):
-        return os.path.realpath(path), "."
+        return real(path), "."
     if os.path.lexists(path) and (root := enclosing_vault(path)):
-        return root, _relative(path, root)
+        return root, relative(path, root)
     try:
         root = find_vault().root
     except KmdError:
         return path, "."
     if not os.path.lexists(path) and os.path.lexists(inside := os.path.join(root, place)):
-        return root, _relative(inside, root)
-    library, part = Library(load_config(root)), _relative(path, root)
+        return root, relative(inside, root)
+    library, part = Library(load_config(root)), relative(path, root)
     if os.path.lexists(path) and (part in library or library.reaches(f"{part}/")):
         return root, part
     raise KmdError(f"{place} is neither a vault (it has no {CONFIG_FILE}) nor a page or folder of {root}")
-
-
-def _relative(path: str, root: str) -> str:
-    return os.path.relpath(path, root).replace(os.sep, "/")
 
 
 def _concerns(path: str, part: str) -> bool:
@@ -126,7 +123,7 @@ def _annotation(root: str, finding: Finding) -> str:
     def escaped(text: str, special: str) -> str:
         return one_line("".join(f"%{ord(letter):02X}" if letter in special else letter for letter in text))
 
-    base = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
-    file = escaped(_relative(os.path.join(root, finding.path), base), "%\r\n:,")
+    base = real(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
+    file = escaped(relative(os.path.join(root, finding.path), base), "%\r\n:,")
     message = escaped(finding.message, "%\r\n")
     return f"::{finding.severity} file={file},line={finding.line},title={finding.rule}::{message}"

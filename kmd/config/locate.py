@@ -9,6 +9,7 @@ from kmd.errors import KmdError
 from kmd.lean_typing import NamedTuple
 from kmd.match.folders import ancestors as ancestors
 from kmd.match.folders import checkout_root as checkout_root
+from kmd.match.systems import real
 
 
 class Location(NamedTuple):
@@ -28,14 +29,14 @@ def locate(positional: str | None, project: str | None, default_root: str | None
     """The first of five ranks to name a vault. `project` is where the climb for a project's vault starts."""
     for root, source in _ranks(positional, project, default_root):
         if root:
-            return Location(os.path.realpath(os.path.expanduser(root)), source)
+            return Location(real(os.path.expanduser(root)), source)
     raise NoVaultError
 
 
 def default_vault_root() -> str:
     """The machine's own vault, whatever project is at hand."""
     if root := pointers.default_vault() or os.environ.get("WIKI_VAULT"):
-        return os.path.realpath(os.path.expanduser(root))
+        return real(os.path.expanduser(root))
     raise KmdError("no default vault is set; `kmd config set default_vault <path>` sets one")
 
 
@@ -45,7 +46,7 @@ def enclosing_vault(path: str) -> str | None:
 
 
 def project_vault(project: str) -> Location | None:
-    for level in ancestors(os.path.realpath(project)):
+    for level in ancestors(real(project)):
         dot_kmd = os.path.join(level, DOT_KMD)
         marked = os.path.isdir(dot_kmd)
         inner = _holds_vault(os.path.join(level, "vault"))
@@ -53,10 +54,10 @@ def project_vault(project: str) -> Location | None:
             continue
         for name, label in (("config.local.yaml", "local config"), ("config.yaml", "config")):
             if marked and (root := pointers.project_vault(os.path.join(dot_kmd, name))):
-                return Location(os.path.realpath(root), f"project tier ({label})")
+                return Location(real(root), f"project tier ({label})")
         if inner or _holds_vault(level):
             root = os.path.join(level, "vault") if inner else level
-            return Location(os.path.realpath(root), "project tier (convention)")
+            return Location(real(root), "project tier (convention)")
     return None
 
 

@@ -5,11 +5,12 @@ import os
 from kmd.config.locate import ancestors, checkout_root, project_vault
 from kmd.config.settings import Config
 from kmd.config.state import DOT_KMD, is_kmd_home, tier_home
+from kmd.match.systems import real
 
 
 def scope_at(config: Config, folder: str) -> str | None:
     """The scope with the deepest `repo` that holds the folder. A worktree counts as its repository."""
-    folder = os.path.realpath(folder)
+    folder = real(folder)
     project = _project_of(config, folder)
     repos = {name: repo for name in config.scopes if (repo := _repo(config, name, project))}
     holders = [name for name, repo in repos.items() if _holds(repo, folder)]
@@ -27,7 +28,7 @@ def scope_at(config: Config, folder: str) -> str | None:
 
 def repo_of(config: Config, scope: str | None, folder: str | None = None) -> str | None:
     """The real path of a scope's `repo`. `folder` is where the work is going on, if that is known."""
-    project = _project_of(config, os.path.realpath(folder)) if folder else None
+    project = _project_of(config, real(folder)) if folder else None
     return _repo(config, scope or "", project)
 
 
@@ -36,7 +37,7 @@ def code_root(config: Config, scope: str | None, folder: str | None = None) -> s
 
     Pages of no scope are about the vault's project or, in a vault that serves many, the checkout at hand.
     """
-    folder = os.path.realpath(folder) if folder else config.root
+    folder = real(folder) if folder else config.root
     project = _project_of(config, folder) or _project_of(config, config.root)
     root = _repo(config, scope, project) if scope else project
     if scope and project and len(config.scopes) == 1 and not (root and os.path.isdir(root)):
@@ -51,7 +52,7 @@ def code_root(config: Config, scope: str | None, folder: str | None = None) -> s
 
 def project_roots(config: Config, scope: str | None, folder: str) -> list[str]:
     """Where a trigger's globs start: the project's root first, then its other worktrees."""
-    folder = os.path.realpath(folder)
+    folder = real(folder)
     checkout, repo = checkout_root(folder), repo_of(config, scope, folder)
     project = _project_of(config, folder)
     if not checkout:
@@ -77,7 +78,7 @@ def _repo(config: Config, scope: str, project: str | None) -> str | None:
         tier = tier_home(config.root)
         base = project or (os.path.dirname(tier) if tier else _project_of(config, config.root))
         repo = os.path.join(base, repo) if base else ""
-    return os.path.realpath(repo) if repo and "\0" not in repo else None
+    return real(repo) if repo and "\0" not in repo else None
 
 
 def _holds(outer: str | None, inner: str) -> bool:
@@ -116,4 +117,4 @@ def _path_in(folder: str, name: str) -> str | None:
         return None
     with open(os.path.join(folder, name), "rb") as file:
         path = os.fsdecode(file.readline(4096).strip().removeprefix(b"gitdir: "))
-    return os.path.realpath(os.path.join(folder, path))
+    return real(os.path.join(folder, path))

@@ -1,8 +1,13 @@
 """Where kmd keeps what it derives. All of it can be deleted at any moment."""
 
 import os
+import sys
+import time
+from collections.abc import Callable
 
 DOT_KMD = ".kmd"
+
+_MOST_WAITS = 100
 
 
 def kmd_home() -> str:
@@ -65,10 +70,21 @@ def replace_file(path: str, content: bytes) -> None:
     try:
         with open(draft, "xb") as file:
             file.write(content)
-        os.replace(draft, path)
+        once_closed(lambda: os.replace(draft, path))
     finally:
         if os.path.lexists(draft):
             os.unlink(draft)
+
+
+def once_closed(change: Callable[[], object]) -> None:
+    """Windows will not replace or delete a file while a reader, or a virus scanner, has it open."""
+    for _ in range(_MOST_WAITS if sys.platform == "win32" else 0):
+        try:
+            change()
+            return
+        except PermissionError:
+            time.sleep(0.005)
+    change()
 
 
 def _conventional_vault(base: str) -> str:

@@ -3,18 +3,23 @@
 import os
 import re
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from kmd.config.state import once_closed
+
 _DRAFT = re.compile(r"\.kmd-(\d{1,9})-[0-9a-f]{12}\.tmp")
+_LONGEST_WRITE = 60  # seconds
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Keeps the file's permissions. Replaces a symlink rather than writing through it."""
     with _draft(path, content) as draft:
-        draft.replace(path)
+        once_closed(lambda: draft.replace(path))
 
 
 def write_if_absent(path: Path, content: bytes) -> None:
@@ -28,7 +33,7 @@ def write_if_unchanged(path: Path, expected: bytes | None, content: bytes) -> bo
         if expected is None:
             return rename_if_free(draft, path)
         if unchanged := content_of(path) == expected:
-            draft.replace(path)
+            once_closed(lambda: draft.replace(path))
         return unchanged
 
 
@@ -39,9 +44,9 @@ def rename_if_free(old: Path, new: Path) -> bool:
     except OSError:  # also for a folder, and on a disk that has no hard links
         if os.path.lexists(new):
             return False
-        old.rename(new)
+        once_closed(lambda: old.rename(new))
     else:
-        old.unlink()
+        once_closed(old.unlink)
     return True
 
 
@@ -73,14 +78,15 @@ def _draft(path: Path, content: bytes) -> Iterator[Path]:
 def _sweep(folder: Path) -> None:
     """Remove the drafts of writers that were killed, before someone commits them."""
     for name in os.listdir(folder):
-        if (draft := _DRAFT.fullmatch(name)) and not _may_be_writing(int(draft[1])):
+        if draft := _DRAFT.fullmatch(name):
             with suppress(OSError):
-                (folder / name).unlink()
+                if not _may_be_writing(int(draft[1]), folder / name):
+                    (folder / name).unlink()
 
 
-def _may_be_writing(process: int) -> bool:
-    if os.name == "nt":  # where a signal would end it, and an open file cannot be removed anyway
-        return False
+def _may_be_writing(process: int, draft: Path) -> bool:
+    if sys.platform == "win32":  # where no signal is harmless
+        return draft.stat().st_mtime > time.time() - _LONGEST_WRITE
     try:
         os.kill(process, 0)
     except OSError as error:

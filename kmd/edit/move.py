@@ -168,8 +168,8 @@ def _mentions_unreadably(content: bytes, name: str) -> bool:
 def _files_at(snapshot: Snapshot, path: str) -> list[str]:
     if not path.endswith("/"):
         return [path]
-    query = "SELECT path FROM files WHERE substr(path, 1, length(?1)) = ?1"
-    return [file for (file,) in snapshot.db.execute(query, (path,))]
+    query = "SELECT path FROM files WHERE substr(path, 1, length(:path)) = :path"
+    return [file for (file,) in snapshot.db.execute(query, {"path": path})]
 
 
 def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrivals: list[str]) -> list[str]:

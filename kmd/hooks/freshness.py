@@ -36,7 +36,7 @@ def _latest(root: str, wanted: list[str], keep: bool) -> float | None:
         known = dict(json.load(file))
     instants, settled = [], {}
     for path, status in _pages(root, [each for glob in wanted for each in globs.alternatives(glob)]):
-        key = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        key = f"{path} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         instants.append(known[key] if key in known else _updated(root, path))
         if max(status.st_ctime, status.st_mtime) < time.time() - _SETTLED_AFTER:
             settled[key] = instants[-1]

@@ -9,6 +9,7 @@ from binascii import crc32
 from collections.abc import Callable, Sequence
 
 from kmd.config.state import make_folder, replace_file, state_folder
+from kmd.match.systems import is_device
 
 _KEPT_FOR = 7 * 86_400
 _LIST = "#list-"
@@ -17,9 +18,9 @@ _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 
 def file_name(name: str) -> str:
     """Different names stay different, and none leaves its folder."""
-    if _PLAIN.issuperset(name) and name.strip(".") and len(name) <= 100:
+    if _PLAIN.issuperset(name) and name[-1:] not in "." and len(name) <= 100 and not is_device(name):
         return name
-    plain = "".join(character if character in _PLAIN else "_" for character in name[:80])
+    plain = "".join(character if character in _PLAIN else "_" for character in name[:80]).replace(".", "_")
     return f"{plain}-{crc32(ascii(name).encode()):08x}"
 
 

@@ -7,6 +7,7 @@ from kmd.config.settings import Config, load_config
 from kmd.hooks.event import Event, Options
 from kmd.hooks.memory import Memory
 from kmd.match.calls import Call
+from kmd.match.systems import native
 
 
 class Situation:
@@ -29,7 +30,7 @@ class Situation:
 
     @cached_property
     def cwd(self) -> str:
-        return os.path.abspath(self.event.text("cwd"))
+        return os.path.abspath(native(self.event.text("cwd")))
 
     @cached_property
     def call(self) -> Call:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from kmd.hooks.situation import Situation
+from kmd.match.systems import real, relative
 
 _PAGES, _CHANGED, _RECORDED = "pages", "changed-project", "recorded"
 _MOST_NAMED = 20
@@ -20,10 +21,10 @@ def pages_among(at: Situation, files: Sequence[str]) -> list[str]:
     """Those of the absolute paths that are, or would be, pages; by their paths from the vault's root."""
     found = []
     for file in files:
-        if file.endswith(".md") and os.path.splitdrive(file)[0] == os.path.splitdrive(at.root)[0]:
+        if file.endswith(".md"):
             from kmd.vault.paths import in_domain
 
-            path = os.path.relpath(os.path.realpath(file), at.root).replace(os.sep, "/")
+            path = relative(real(file), at.root)
             if in_domain(path) or _in_library(at, path):
                 found.append(path)
     return found

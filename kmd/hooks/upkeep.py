@@ -9,6 +9,7 @@ from kmd.hooks.reply import Reply
 from kmd.hooks.situation import Situation
 from kmd.lean_typing import TYPE_CHECKING
 from kmd.match import tools
+from kmd.match.systems import real, relative
 
 if TYPE_CHECKING:
     from kmd.index.snapshot import Snapshot
@@ -63,9 +64,10 @@ def gates_are_off(at: Situation, error: ConfigError, *, only_once: bool = False)
     at.warn(str(error))
     reply = Reply()
     path = os.path.join(at.root, CONFIG_FILE)
-    if os.path.exists(path) and (
-        at.memory.claim(f"config@{os.stat(path).st_ctime_ns}", lasting=True) or not only_once
-    ):
+    if not os.path.exists(path):
+        return reply
+    status = os.stat(path)  # on Windows `st_ctime` is when the file was made
+    if at.memory.claim(f"config@{status.st_ctime_ns}-{status.st_mtime_ns}", lasting=True) or not only_once:
         message = f"kmd's gates and reminders are off until {CONFIG_FILE} is fixed: {error}"
         finding = {"path": CONFIG_FILE, "line": 1, "rule": "config", "severity": "error", "message": message}
         reply.context, reply.report = [message], {"findings": [finding], "synced": False}
@@ -84,13 +86,13 @@ def _in_vault(at: Situation, files: list[str]) -> list[str]:
     """Those of the files that may be the vault's, by their paths from its root."""
     inside = os.path.join(at.root, "")
     found = []
-    for file in map(os.path.realpath, files):
+    for file in map(real, files):
         if os.path.normcase(os.path.join(file, "")).startswith(os.path.normcase(inside)):
             found.append(file[len(inside) :].replace(os.sep, "/"))
         elif file.endswith(".md") and (outside := [glob for glob in at.config.library if glob[:2] == ".."]):
             from kmd.match.globs import matches
 
-            path = os.path.relpath(file, at.root).replace(os.sep, "/")
+            path = relative(file, at.root)
             found += [path] * any(matches(glob, path) for glob in outside)
     return found
 

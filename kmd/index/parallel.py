@@ -61,6 +61,7 @@ def _workers() -> int:
 
 
 def _start(function: Work[Item, Result], batches: Sequence[Sequence[Item]]) -> tuple[int, BinaryIO]:
+    assert sys.platform == "linux"
     import fcntl
 
     reading, writing = os.pipe()

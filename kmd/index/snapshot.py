@@ -95,8 +95,8 @@ class Snapshot:
     def current_pages(self, folder: str = "") -> Iterator[Page]:
         """By path, indexable or not. `folder` is empty or ends in `/`."""
         query = """SELECT outline, details, body FROM checked JOIN versions ON id = version
-            WHERE path >= ?1 AND path < ?1 || char(0x10ffff) ORDER BY path"""
-        return (versions.read_page(*row) for row in self.db.execute(query, (folder,)))
+            WHERE path >= :folder AND path < :folder || char(0x10ffff) ORDER BY path"""
+        return (versions.read_page(*row) for row in self.db.execute(query, {"folder": folder}))
 
     def backlinks(self, path: str) -> list[str]:
         """The pages whose current text links to a file, in any form."""

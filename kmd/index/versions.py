@@ -59,8 +59,8 @@ def current_outline(db: sqlite3.Connection, path: str) -> Outline | None:
 
 def discard_if_unused(db: sqlite3.Connection, version: int, path: str) -> None:
     db.execute(
-        """DELETE FROM versions WHERE id = ?1
-        AND NOT EXISTS (SELECT 1 FROM pages WHERE id = ?1)
-        AND NOT EXISTS (SELECT 1 FROM checked WHERE path = ?2 AND version = ?1)""",
-        (version, path),
+        """DELETE FROM versions WHERE id = :id
+        AND NOT EXISTS (SELECT 1 FROM pages WHERE id = :id)
+        AND NOT EXISTS (SELECT 1 FROM checked WHERE path = :path AND version = :id)""",
+        {"id": version, "path": path},
     )

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from kmd.lean_typing import TYPE_CHECKING, Any
 from kmd.match import patches, tools
+from kmd.match.systems import native
 
 if TYPE_CHECKING:
     from kmd.match.commands import Command
@@ -74,7 +75,7 @@ class Call:
         texts = [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
         if self.line is None or "apply_patch" in self.line:
             named += [path for text in texts for path in patches.in_patch(text)]
-        usable = (path for path in named if isinstance(path, str) and path and "\0" not in path)
+        usable = (native(path) for path in named if isinstance(path, str) and path and "\0" not in path)
         return [os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path))) for path in usable]
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kmd.match.arguments import Arguments
 from kmd.match.folders import checkout_root
+from kmd.match.systems import native
 
 _NEEDS_QUOTES = frozenset(" \t\n'\";&|<>")
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
@@ -44,7 +45,7 @@ class Command(NamedTuple):
         name = self.words[0] if self.words else ""
         if name.startswith(("$(which ", "$(command -v ")):
             name = name.removesuffix(")").rpartition(" ")[2]
-        return name.rpartition("/")[2].removesuffix(".exe")
+        return name.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe").removesuffix(".cmd")
 
     def spellings(self) -> list[str]:
         """What a `command` pattern is tried on: the words, with and without the program's folder."""
@@ -53,6 +54,7 @@ class Command(NamedTuple):
 
     def locate(self, path: str) -> str | None:
         """The absolute path that this word names, where the line alone can tell."""
+        path = native(path)
         start, slash, rest = path.partition("/")
         if start in ("~", "$HOME", "${HOME}"):
             path = os.path.expanduser("~") + slash + rest

@@ -6,6 +6,7 @@ from itertools import islice
 
 from kmd.match import globs
 from kmd.match.calls import Call
+from kmd.match.systems import real
 
 _MOST_FILES = 20_000  # looked at for one wildcard or folder
 
@@ -90,7 +91,7 @@ def _tidy(glob: str) -> str:
 
 
 def _with_real(paths: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([*paths, *map(os.path.realpath, paths)]))
+    return list(dict.fromkeys([*paths, *map(real, paths)]))
 
 
 def _slashed(path: str) -> str:

@@ -1,6 +1,7 @@
 """Users' regexes: written for JavaScript, and stopped when they run too long."""
 
 import re
+import sys
 import time
 from collections.abc import Callable, Sequence
 
@@ -85,6 +86,8 @@ def _run(python: str, flags: int, texts: list[str], anchored: bool, deadline: fl
 
 def _start_timer(seconds: float) -> Callable[[], None] | None:
     """A timer is free, but only the main thread has one, and not on Windows."""
+    if sys.platform == "win32":
+        return None
     import signal
 
     def interrupt(*_: object) -> None:
@@ -96,7 +99,7 @@ def _start_timer(seconds: float) -> Callable[[], None] | None:
 
     try:
         previous = signal.signal(signal.SIGPROF, interrupt)
-    except (AttributeError, ValueError):
+    except ValueError:
         return None
     signal.setitimer(signal.ITIMER_PROF, seconds)
     return restore

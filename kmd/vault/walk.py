@@ -4,9 +4,11 @@ A folder's listing is one byte string, so that an unchanged folder costs one com
 """
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import normalize
 
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.starter import DOMAINS
@@ -21,8 +23,6 @@ _SECOND = 10**9
 _CLOCK_TICK = _SECOND // 50
 _COARSE_CLOCK_TICK = 2 * _SECOND
 _HAS_CHANGE_TIME = os.name != "nt"
-# Naming a file relative to its open folder spares the kernel a path lookup for each one.
-_SCANS_DESCRIPTORS = os.scandir in os.supports_fd
 
 
 class Folder(NamedTuple):
@@ -82,13 +82,16 @@ class _Lister:
         self._root = root
         self._library = library
         self._ignored = ignored
+        # On macOS git composes the accents in the names that it lists, whatever the disk holds.
+        self._composed = {path for path in ignored or () if not path.isascii() and sys.platform == "darwin"}
         self._started = time.time_ns()
 
     def folder(self, path: str) -> Folder:
         location = os.path.join(self._root, path)
         try:
-            if not _SCANS_DESCRIPTORS:
+            if sys.platform == "win32":
                 return self._list(path, list(os.scandir(location)))
+            # Naming a file relative to its open folder spares the kernel a path lookup for each one.
             descriptor = os.open(location, os.O_RDONLY | os.O_DIRECTORY)
             try:
                 return self._list(path, list(os.scandir(descriptor)))
@@ -111,6 +114,7 @@ class _Lister:
         role = GOVERNED if paths.in_domain(path) else ""
         selects = self._library.selector(path) if self._library and not self._is_ignored(path) else None
         ignored = self._ignored or ()
+        composed = self._composed
         recent = self._started - _COARSE_CLOCK_TICK
         listed, subfolders, flaws, settled = [], [], [], True
         for entry in found:
@@ -119,7 +123,7 @@ class _Lister:
                 continue
             letter = role if name.endswith(".md") else ""
             if selects and name.endswith(".md") and selects(path + name) and path + name not in ignored:
-                letter = LIBRARY
+                letter = letter if composed and normalize("NFC", path + name) in composed else LIBRARY
             if not name.isascii() and any("\ud800" <= character <= "\udfff" for character in name):
                 if letter or (role and entry.is_dir(follow_symlinks=False)):
                     flaws.append((path + name, Flaw("not-utf8", 1, "the name is not UTF-8; rename it", True)))
@@ -152,7 +156,10 @@ class _Lister:
     def _is_ignored(self, folder: str) -> bool:
         if self._ignored is None:
             return True
-        return any(folder[: end + 1] in self._ignored for end, mark in enumerate(folder) if mark == "/")
+        holders = (folder[: end + 1] for end, mark in enumerate(folder) if mark == "/")
+        return any(
+            holder in self._ignored or normalize("NFC", holder) in self._composed for holder in holders
+        )
 
     def _would_hold_pages(self, path: str, entry: os.DirEntry[str]) -> bool:
         folder = f"{path}{entry.name}/"

@@ -90,7 +90,7 @@ class Watcher(events.FileSystemEventHandler):
         with self._guard:
             self._count += 1
             for location in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-                path = location[len(self._root) + 1 :]
+                path = location[len(self._root) + 1 :].replace(os.sep, "/")
                 if path == self._marker:
                     self._marked.set()
                 elif "/." in f"/{path}":
