@@ -63,7 +63,7 @@ class Library:
 
     def ignored(self) -> frozenset[str]:
         """What git ignores, with folders ending in `/`. Raises OSError if git cannot tell."""
-        if not (self and self.checkout) or _is_empty_folder(os.path.join(self.checkout, ".git")):
+        if not (self and self.checkout):
             return frozenset()
         from kmd.vault.git import git
 
@@ -107,7 +107,3 @@ def _may_match_under(glob: str, folder: str, any_area: bool = False) -> bool:
     if "**" not in glob and glob.count("/") < folder.count("/"):
         return False
     return folder.startswith(prefix) or prefix.startswith(folder)
-
-
-def _is_empty_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.listdir(path)

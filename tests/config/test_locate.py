@@ -1,7 +1,7 @@
 import pytest
 
 from kmd.config.cache import ConfigError
-from kmd.config.locate import NoVaultError, locate
+from kmd.config.locate import NoVaultError, checkout_root, locate
 from tests.support import CONFIG, Sandbox, page
 
 
@@ -108,3 +108,9 @@ def test_state_in_a_kmd_folder_made_by_hand_stays_out_of_git(vault):
     vault.git("init", "-q")
     vault.kmd("validate")
     assert vault.git("status", "--porcelain", "--untracked-files=all") == "?? vault.yaml\n"
+
+
+def test_an_empty_git_folder_is_no_checkout(sandbox):
+    sandbox.git("init", "-q")
+    (sandbox / "docs/.git").mkdir(parents=True)
+    assert checkout_root(str(sandbox / "docs")) == str(sandbox.root)
