@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 from functools import cache
 from textwrap import indent
@@ -13,7 +14,7 @@ from kmd.cli.app import COMMANDS, _build
 from kmd.edit.install.skills import bundled_skills
 from kmd.hooks.command_line import USAGE
 from plugins.render import PACKAGE, rendered
-from tests.support import REPOSITORY, page
+from tests.support import REPOSITORY, Sandbox, page
 
 FILES = {name: text.decode() for name, text in bundled_skills().items()}
 SKILLS = [name.partition("/")[0] for name in FILES if name.endswith("SKILL.md")]
@@ -87,3 +88,24 @@ def test_without_kmd_the_plugin_says_so_and_blocks_nothing(path):
             assert "uv tool install" in json.loads(said)["systemMessage"]
         else:
             assert not said
+
+
+def test_the_reference_has_every_key_of_vault_yaml(project):
+    project.kmd("init", "--local", "-y")
+    keys = json.loads(project.read("vault/vault.schema.json"))["properties"]
+    assert [key for key in keys if f"`{key}`" not in FILES["wiki/references/vault-yaml.md"]] == []
+
+
+def test_the_commands_that_write_pages_work_in_a_new_scope_of_a_shared_vault(project, home):
+    project.kmd("init", str(home / "wiki"), "--set-default")
+    vault = Sandbox(home / "wiki")
+    vault.write("vault.yaml", vault.read("vault.yaml").replace("{}", "{shop: {status: active}}", 1))
+    skills = ("intent", "to-stories", "triage", "tdd", "retro", "handoff")
+    for name in skills:
+        calls = re.findall(r"`kmd ((?:new|remember) [^`]*)`", FILES[f"{name}/SKILL.md"])
+        for call in calls:
+            filled = call.replace("<scope>", "shop").replace("<slug>", "to-stories").replace("<title>", name)
+            project.kmd(*shlex.split(re.sub("[<>]", "", filled)), "--scope", "shop")
+    assert project.json("validate", "--format", "json") == {"findings": []}
+    assert (vault / "projects/shop/primer.md").exists()
+    assert (vault / "projects/shop/plan/to-stories/story-1-to-stories.md").exists()
