@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 
 from kmd.cli.common import DryRun, project_folder, say, warn
 from kmd.config.locate import NoVaultError, locate
+from kmd.doctor.problem import NO_VAULT_REMEDY
 from kmd.edit.install.harnesses import HARNESSES, harness_named, project_root
 from kmd.edit.install.wiring import Wiring
 from kmd.edit.plan import Plan, diff
@@ -28,13 +30,15 @@ def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = 
     try:
         locate(None, project_folder())
     except NoVaultError:
-        say("There is no vault here yet: run `kmd init --local`.")
+        say(f"No vault is in force here yet: {NO_VAULT_REMEDY}.")
     say(f"{wiring.harness.next_step} `kmd doctor` checks the result.")
 
 
 def uninstall(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
     """Remove what `install` added. No vault is touched."""
-    _rewire(harness, user, dry_run, removing=True)
+    wiring = _rewire(harness, user, dry_run, removing=True)
+    if wiring.project and Wiring(wiring.harness, None, removing=True).rewrites:
+        say("It is still installed for all your projects; add --user to remove that.")
 
 
 def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
@@ -43,12 +47,12 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
     is_users = user or project == Path.home().resolve()
     wiring = Wiring(harness_named(name), None if is_users else project, removing)
     if dry_run:
-        changes = [it._replace(path=it.path.removeprefix(f"{project}{os.sep}")) for it in wiring.rewrites]
-        for line in diff(Plan(changes)):
-            print(printable(line))
+        _show_diff(wiring)
     else:
         wiring.apply()
-        _show_receipt(wiring)
+    _show_receipt(
+        wiring, ("would add", "would remove")[removing] if dry_run else ("added", "removed")[removing]
+    )
     for note in wiring.notes:
         say(note)
     for path, reason, snippet in wiring.refusals:
@@ -62,12 +66,23 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
     return wiring
 
 
-def _show_receipt(wiring: Wiring) -> None:
-    verb = "removed" if wiring.removing else "added"
+def _show_diff(wiring: Wiring) -> None:
+    """Of the settings. The skills' hundreds of lines would bury those, so they are only named."""
+    skills = wiring.harness.paths(wiring.project)[-1]
+    for change in wiring.rewrites:
+        short = change._replace(
+            path=os.path.relpath(change.path, wiring.project) if wiring.project else change.path
+        )
+        lines = diff(Plan([short]))
+        for line in islice(lines, 2) if Path(change.path).is_relative_to(skills) else lines:
+            print(printable(line))
+
+
+def _show_receipt(wiring: Wiring, verb: str) -> None:
     files = [Path(change.path) for change in wiring.rewrites]
-    places = wiring.harness.places(wiring.project)
-    for part, place in zip(("hooks", "the server", "skills"), places, strict=True):
-        path = wiring.harness.path(place, wiring.project)
+    for part, path in zip(
+        ("hooks", "the server", "skills"), wiring.harness.paths(wiring.project), strict=True
+    ):
         if changed := [file.name for file in files if file.is_relative_to(path)]:
             what = counted(count, "skill") if (count := changed.count("SKILL.md")) else part
             say(f"{verb} {what}: {path}")

@@ -7,16 +7,18 @@ from concurrent.futures import ThreadPoolExecutor
 from subprocess import SubprocessError
 from typing import Any
 
-from kmd.config.locate import NoVaultError, locate
+from kmd.config.locate import Location, NoVaultError, locate
 from kmd.config.scope import scope_at
 from kmd.config.settings import load_config
 from kmd.doctor.probes import probe_hook, probe_server
-from kmd.doctor.problem import Problem
-from kmd.doctor.registrations import registration
+from kmd.doctor.problem import NO_VAULT_REMEDY, Problem
+from kmd.doctor.registrations import Registration
 from kmd.doctor.triggers import live_triggers
 from kmd.doctor.vault import health, index_problems, index_state
+from kmd.doctor.wiring import wiring_problems
 from kmd.edit.install.harnesses import HARNESSES, project_root
 from kmd.errors import KmdError
+from kmd.hooks.command_line import parse_arguments
 from kmd.index.refresh import consult
 
 Report = dict[str, Any]
@@ -31,18 +33,18 @@ def examine(positional: str | None, folder: str) -> Report:
     problems: list[Problem] = []
     report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
     report |= {"triggers": [], "probes": {}, "program": shutil.which("kmd")}
-    project = project_root(folder)
-    report["harnesses"] = {name: registration(it, project, problems) for name, it in HARNESSES.items()}
-    roots = (harness["default_root"] for harness in report["harnesses"].values())
+    registrations = [Registration(harness, project_root(folder)) for harness in HARNESSES.values()]
+    report["harnesses"] = {found.harness.name: found.summary() for found in registrations}
     try:
-        report["vault"], report["source"] = locate(positional, folder, next(filter(None, roots), None))
-        _examine_vault(report, folder, problems)
+        report["vault"], report["source"] = _vault(positional, folder, registrations)
+        _examine_vault(report, folder, _named_scope(registrations), problems)
     except NoVaultError:
-        remedy = "run `kmd init --local`, or for a vault that you have, `kmd config set default_vault <path>`"
-        problems.append(Problem("no vault is in force here", remedy))
+        problems.append(Problem("no vault is in force here", NO_VAULT_REMEDY))
     except (KmdError, OSError) as error:
         problems.append(Problem(f"no gate works: {error}", "mend that, then run `kmd validate`"))
-    if not any(harness["wired"] for harness in report["harnesses"].values()):
+    for found in registrations:
+        problems += wiring_problems(found, report["vault"], folder)
+    if not any(found.is_wired for found in registrations):
         problems.append(Problem("no agent is wired to kmd", f"run `kmd install {'|'.join(HARNESSES)}`"))
     if not report["program"]:
         remedy = "run `uv tool install .` in kmd's checkout, then `uv tool update-shell`"
@@ -52,11 +54,27 @@ def examine(positional: str | None, folder: str) -> Report:
     return report | {"problems": [problem._asdict() for problem in problems]}
 
 
-def _examine_vault(report: Report, folder: str, problems: list[Problem]) -> None:
+def _vault(positional: str | None, folder: str, registrations: list[Registration]) -> Location:
+    """The one that was asked for, else the one that an agent here would use."""
+    for found in () if positional else registrations:
+        for source, call in found.hooks + found.servers:
+            if location := found.vault_of(call, folder):
+                is_named = location.source in ("positional", "--default-root")
+                return location._replace(source=location.source + f" in {source}" * is_named)
+    return locate(positional, folder)
+
+
+def _named_scope(registrations: list[Registration]) -> str | None:
+    scopes = (parse_arguments(it.call.arguments)[1].scope for found in registrations for it in found.hooks)
+    return next(filter(None, scopes), os.environ.get("WIKI_SCOPE"))
+
+
+def _examine_vault(report: Report, folder: str, named_scope: str | None, problems: list[Problem]) -> None:
     config = load_config(report["vault"])
-    scope = report["scope"] = os.environ.get("WIKI_SCOPE") or scope_at(config, folder)
+    scope = report["scope"] = named_scope or scope_at(config, folder)
     if scope and scope not in config.scopes:
-        problems.append(Problem(f'WIKI_SCOPE is "{scope}", which is no scope', "unset or correct it"))
+        message = f'a hook\'s --scope, or WIKI_SCOPE, is "{scope}", which is no scope'
+        problems.append(Problem(message, f"remove it, or name one of: {', '.join(config.scopes)}"))
     elif not scope:
         message = "no scope covers this folder, so agents get no orientation and only the `_all` triggers"
         problems.append(Problem(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))

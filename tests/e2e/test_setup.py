@@ -105,3 +105,9 @@ def test_doctor_agrees_with_codex_about_trust(codex, wire):
         codex.home.write(".codex/config.toml", codex.home.read(".codex/config.toml") + trust)
     assert [hook["trustStatus"] for hook in hooks_known_to(codex)] == ["trusted"] * 5
     assert "no problems" in codex.run("kmd", "doctor").stdout
+    codex.home.write(
+        ".codex/config.toml", codex.home.read(".codex/config.toml") + "[features]\nhooks = false\n"
+    )
+    assert not hooks_known_to(codex)
+    with pytest.raises(AssertionError, match="runs no hooks"):
+        codex.run("kmd", "doctor")

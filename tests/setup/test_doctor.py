@@ -2,17 +2,34 @@ import json
 
 import pytest
 
-from kmd.doctor.registrations import registration
+from kmd.doctor.registrations import Registration
+from kmd.doctor.wiring import wiring_problems
 from kmd.edit.install.harnesses import HARNESSES
 from kmd.edit.install.wiring import Wiring
 from tests.support import CONFIG, Sandbox, page
 
+SETTINGS = ".claude/settings.json"
 GATE = "triggers_extra: {shop: [{id: gate, on: pretool, enforce: block, command: rm, reason: Keep it}]}\n"
 
 
-def problems_of(project, name):
-    registration(HARNESSES[name], project.root, problems := [])
-    return " ".join(problem.message for problem in problems)
+def problems_of(project, name, vault=None):
+    found = Registration(HARNESSES[name], project.root)
+    return " ".join(it.message for it in wiring_problems(found, vault and str(vault), str(project.root)))
+
+
+def wired(project, name="claude"):
+    Wiring(HARNESSES[name], project.root, removing=False).apply()
+    return project
+
+
+def edit(project, path, old, new):
+    assert old in project.read(path)
+    project.write(path, project.read(path).replace(old, new, 1))
+
+
+def matching(trigger, matcher):
+    group = f'"{trigger}": [\n      {{'
+    return group, f'{group}"matcher": "{matcher}",'
 
 
 def test_a_wired_project_is_healthy_until_a_page_is_held(project):
@@ -53,28 +70,83 @@ def test_a_broken_kmd_on_path_fails_both_probes(project):
         ("claude", "hook prompt", "hook promt", "answers another event"),
         ("claude", "{", '{"disableAllHooks": true,', "runs no hooks"),
         ("claude", "{", "", "cannot read"),
+        ("claude", *matching("PreToolUse", "Bash"), "misses Write, Edit"),
+        ("claude", *matching("PreToolUse", "Bash|Write|Edit"), "Read"),
+        ("claude", *matching("PostToolUse", "^(Write|Edit)$"), "misses Bash"),
+        ("claude", *matching("PostToolUse", "bash|write|edit"), "too narrow"),
+        ("claude", *matching("PostToolUse", "(Bash"), "too narrow"),
+        ("claude", *matching("SessionStart", "startup|resume"), "misses clear, compact"),
+        ("claude", '"command": "kmd hook pre', '"async": true, "command": "kmd hook pre', "too narrow"),
+        ("claude", "kmd hook stop", "/gone/bin/kmd hook stop", "not a program"),
+        ("claude", "{", '{"disabledMcpjsonServers": ["wiki"],', "does not start"),
+        ("kiro", '"trigger": "PreToolUse"', '"trigger": "PreToolUse", "matcher": "shell"', "misses fs_write"),
         ("kiro", "pretool --harness kiro", "pretool --harness claude", "ignores its denials"),
     ],
 )
 def test_wrong_wiring_is_named(project, name, old, new, problem):
-    Wiring(HARNESSES[name], project.root, removing=False).apply()
-    assert not problems_of(project, name)
-    path = HARNESSES[name].project.hooks
-    project.write(path, project.read(path).replace(old, new, 1))
+    assert not problems_of(wired(project, name), name)
+    edit(project, HARNESSES[name].project.hooks, old, new)
     assert problem in problems_of(project, name)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        matching("PreToolUse", "*"),
+        matching("PreToolUse", ".*"),
+        matching("PostToolUse", "Write|Edit|Bash|PowerShell"),
+        ("kmd hook pretool --harness claude", "sh -c 'kmd hook pretool --harness=claude'"),
+        ("kmd hook stop --harness claude", "cd . && python -m kmd hook stop 2>/dev/null || true"),
+        ('"kmd hook pretool --harness claude"', '"kmd", "args": ["hook", "--harness", "claude", "pretool"]'),
+        ("kmd hook stop", 'kmd hook stop \\"$CLAUDE_PROJECT_DIR/vault\\"'),
+    ],
+)
+def test_other_sound_wiring_passes(project, old, new):
+    vault = Sandbox(project / "vault").with_vault()
+    edit(wired(project), SETTINGS, old, new)
+    assert not problems_of(project, "claude", vault.root)
+
+
+def test_a_server_counts_only_where_the_harness_looks_for_it(project):
+    (wired(project) / ".mcp.json").rename(project / ".claude/settings.local.json")
+    assert "does not start" in problems_of(project, "claude")
+
+
+def test_the_unreadable_settings_of_a_harness_that_has_no_kmd_are_no_problem(project):
+    project.write(".kiro/settings/mcp.json", "// mine\n{}")
+    assert not problems_of(project, "kiro")
+
+
 def test_codex_must_trust_the_hooks(project, home):
-    Wiring(HARNESSES["codex"], project.root, removing=False).apply()
-    assert "trust" in problems_of(project, "codex")
-    key = json.dumps(f"{project / '.codex/hooks.json'}:pre_tool_use:0:0")
-    Sandbox(home).write(".codex/config.toml", f'[hooks.state.{key}]\ntrusted_hash = "sha256:0"\n')
+    wired(project, "codex")
+    trust = ""
+    for event in ("session_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "stop"):
+        assert "trust" in problems_of(project, "codex")
+        key = json.dumps(f"{project / '.codex/hooks.json'}:{event}:0:0")
+        trust += f'[hooks.state.{key}]\ntrusted_hash = "sha256:0"\n'
+        Sandbox(home).write(".codex/config.toml", trust)
     assert not problems_of(project, "codex")
 
 
-def test_a_hand_wired_default_root_is_the_vault_examined(project, home):
+@pytest.mark.parametrize(("flag", "source"), [("--default-root", "--default-root"), ("", "positional")])
+def test_a_vault_named_in_a_hook_is_the_one_examined(project, home, flag, source):
     vault = Sandbox(home / "my vault").with_vault()
-    hook = {"type": "command", "command": f'kmd hook stop --default-root "{vault.root}"'}
+    hook = {"type": "command", "command": f'kmd hook stop {flag} "{vault.root}" --scope blog'}
     project.write(".claude/settings.json", json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
     report = project.json("doctor", "--json", status=1, env={"PATH": ""})
-    assert (report["vault"], report["source"]) == (str(vault.root), "--default-root")
+    assert (report["vault"], report["source"]) == (str(vault.root), f"{source} in {project / SETTINGS}")
+    assert report["scope"] == "blog"
+
+
+def test_a_server_pinned_to_another_vault_than_the_hooks_is_named(project):
+    vault = Sandbox(project / "vault").with_vault()
+    edit(wired(project), ".mcp.json", '"mcp"', '"mcp", "~/old"')
+    assert problems_of(project, "claude", vault.root).endswith("for its server")
+
+
+def test_a_projects_server_hides_the_users_and_the_vault_that_it_names(project, home):
+    vault = Sandbox(home / "wiki").with_vault()
+    server = {"command": "kmd", "args": ["mcp"], "env": {"WIKI_VAULT": str(vault.root)}}
+    Sandbox(home).write(".claude.json", json.dumps({"mcpServers": {"wiki": server}}))
+    assert "its server" not in problems_of(project, "claude", vault.root)
+    assert "its server" in problems_of(wired(project), "claude", vault.root)

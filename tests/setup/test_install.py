@@ -2,9 +2,12 @@ import json
 import tomllib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kmd.edit.install import skills
 from kmd.edit.install.harnesses import HARNESSES
+from kmd.edit.install.settings import as_json
 from kmd.edit.install.wiring import Wiring
 from tests.support import Sandbox
 
@@ -38,6 +41,9 @@ def test_installing_twice_changes_nothing_and_uninstalling_leaves_nothing(projec
         ("claude", ".mcp.json", '\ufeff{\r\n\t"mcpServers": {\r\n\t\t"db": {}\r\n\t}\r\n}\r\n'),
         ("codex", ".codex/config.toml", '# mine\r\n[mcp_servers.db]\r\ncommand = "db" # why\r\n'),
         ("codex", ".codex/config.toml", 'model = "x"'),
+        ("codex", ".codex/config.toml", "[mcp_servers]\n"),
+        ("claude", SETTINGS, '{\n  "permissions": { "allow": ["a", "\\u00e9"] },\n  "n": [1.10, 1e400]\n}\n'),
+        ("claude", ".mcp.json", '\n{"mcpServers":{"db":{"args":["x"]}}}\n\n'),
     ],
 )
 def test_their_settings_come_back_byte_for_byte(project, name, path, text):
@@ -63,6 +69,7 @@ def test_tables_added_after_ours_survive(project):
         ("claude", SETTINGS, '{"hooks": []}'),
         ("claude", SETTINGS, '{"a": 1, "a": 2}'),
         ("claude", ".mcp.json", "{}".encode("utf-16")),
+        ("claude", ".mcp.json", '{"mcpServers": {"wiki": {"command": "confluence"}}}'),
         ("codex", ".codex/config.toml", "model ="),
         ("codex", ".codex/config.toml", 'mcp_servers = {db = {command = "db"}}'),
     ],
@@ -111,6 +118,59 @@ def test_the_harnesses_own_home_variables_are_followed(project, home, monkeypatc
 
 
 def test_a_dry_run_shows_the_diff_and_an_unknown_harness_the_choices(project):
-    assert "kmd hook pretool --harness kiro" in project.kmd("install", "kiro", "--dry-run").stdout
+    shown = project.kmd("install", "kiro", "--dry-run").stdout
+    assert "kmd hook pretool --harness kiro" in shown
+    assert "would add 10 skills" in shown
+    assert "WIKI_SCOPE" not in shown
     assert not project.snapshot()
     assert "claude, codex, kiro" in project.kmd("install", "vim", status=2).stderr
+
+
+def test_sound_hand_wiring_is_not_doubled_and_unsound_is_made_up_for(project):
+    def hook(arguments, **group):
+        return [{**group, "hooks": [{"type": "command", "command": f"kmd hook {arguments}", "timeout": 9}]}]
+
+    theirs = {
+        "Stop": hook("stop"),
+        "PreToolUse": hook("pretool"),
+        "PostToolUse": hook("posttool", matcher="Edit"),
+    }
+    project.write(SETTINGS, json.dumps({"hooks": theirs}))
+    project.write(".mcp.json", '{"mcpServers": {"vault": {"command": "kmd", "args": ["mcp", "/v"]}}}')
+    before = project.snapshot()
+    rewire(project, "claude")
+    assert [len(json.loads(project.read(SETTINGS))["hooks"][trigger]) for trigger in theirs] == [1, 2, 2]
+    assert "wiki" not in project.read(".mcp.json")
+    assert "Stop, PreToolUse, PostToolUse" in rewire(project, "claude", removing=True).notes[0]
+    assert project.snapshot() == before
+
+
+def test_skills_that_two_harnesses_share_stay_until_both_are_gone(project):
+    (project / ".agents/skills").mkdir(parents=True)
+    (project / ".claude").mkdir()
+    (project / ".claude/skills").symlink_to("../.agents/skills")
+    rewire(project, "claude")
+    rewire(project, "codex")
+    rewire(project, "claude", removing=True)
+    assert (project / ".agents/skills/tdd/SKILL.md").exists()
+    rewire(project, "codex", removing=True)
+    assert not project.snapshot()
+
+
+def test_uninstalling_from_a_project_mentions_the_users_install(project):
+    rewire(None, "kiro")
+    assert "--user" in project.kmd("uninstall", "kiro").stdout
+
+
+WORDS = st.text('a"\\,}é', max_size=2)
+VALUES = st.recursive(
+    st.none() | WORDS, lambda it: st.lists(it, max_size=3) | st.dictionaries(WORDS, it, max_size=3)
+)
+OBJECTS = st.dictionaries(WORDS, VALUES, max_size=3)
+
+
+@given(OBJECTS, OBJECTS, st.sampled_from([None, 0, 3, "\t"]), st.sampled_from([(",", ":"), (" , ", " : ")]))
+def test_rewritten_json_holds_just_the_new_value(old, change, indent, separators):
+    text = json.dumps(old, indent=indent, separators=separators).encode()
+    for new in (change, old | change):
+        assert json.loads(as_json(new, text)) == new

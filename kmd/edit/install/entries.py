@@ -1,5 +1,6 @@
 """kmd's entries in a harness's settings. An entry is ours only if it is just what we would write."""
 
+from kmd.edit.install.calls import answers, hook_calls, is_obeyed, server_calls, unheard
 from kmd.edit.install.harnesses import PLUGIN, SERVER, Harness
 from kmd.edit.install.settings import Settings, section
 
@@ -7,12 +8,16 @@ _LIST_VERSION = "v1"
 
 
 def add_hooks(settings: Settings, harness: Harness) -> None:
+    """An event that is soundly wired already, by hand or by us, is not wired twice."""
     if harness.lists_hooks:
         settings.setdefault("version", _LIST_VERSION)
+    sound = [
+        it for it in hook_calls(settings.get("hooks")) if answers(harness, it) and is_obeyed(harness, it)
+    ]
     for trigger in harness.events:
-        entries = section(*_holder(settings, harness, trigger), list)
-        if (entry := _entry(harness, trigger)) not in entries:
-            entries.append(entry)
+        calls = [call for call in sound if call.name == trigger]
+        if not calls or unheard(harness, trigger, calls):
+            section(*_holder(settings, harness, trigger), list).append(_entry(harness, trigger))
 
 
 def remove_hooks(settings: Settings, harness: Harness) -> None:
@@ -29,8 +34,9 @@ def remove_hooks(settings: Settings, harness: Harness) -> None:
 
 
 def add_server(settings: Settings, key: str, harness: Harness) -> None:
-    """A server of the same name stays: its arguments may be all that names the user's vault."""
-    section(settings, key, dict).setdefault(SERVER, harness.server)
+    """The user's own entry stays, under any name: its arguments may be all that names their vault."""
+    if not any(server_calls(servers := section(settings, key, dict))):
+        servers.setdefault(SERVER, harness.server)
 
 
 def remove_server(settings: Settings, key: str, harness: Harness) -> None:

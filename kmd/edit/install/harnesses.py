@@ -33,11 +33,14 @@ class Harness(NamedTuple):
     server: dict[str, Any]
     next_step: str
     obeys: tuple[str, ...]  # the values of `--harness` whose denials it acts on
+    writers: tuple[str, ...]  # tools that can change a page, each as `name|alias`
+    others: tuple[str, ...]  # a sample of the rest, which a gate may name too
     events: dict[str, str] = EVENTS
     lists_hooks: bool = False  # one flat list, rather than groups under each event
     home_variable: str = ""  # moves the user's `.<name>` folder
     other_hooks: tuple[str, ...] = ()  # globs of further files that may hold hooks
     plugins_key: str = ""  # lists the enabled plugins, in any of those files
+    hooks_off: tuple[str, bool] | None = None  # the setting and value that switch all hooks off
     needs_trust: bool = False
 
     def command(self, event: str) -> str:
@@ -52,8 +55,9 @@ class Harness(NamedTuple):
             return Path(moved).expanduser() / place.removeprefix(f".{self.name}/")
         return Path.home() / place
 
-    def places(self, project: Path | None) -> Places:
-        return self.project if project else self.user
+    def paths(self, project: Path | None) -> list[Path]:
+        """Those of its hooks, its server and its skills."""
+        return [self.path(place, project) for place in (self.project if project else self.user)]
 
 
 _CODEX = Places(".codex/hooks.json", ".codex/config.toml", ".agents/skills")
@@ -68,10 +72,13 @@ HARNESSES = {
         server=LAUNCH | {"alwaysLoad": True},
         next_step="Restart Claude Code, and approve the wiki server if it asks.",
         obeys=("claude", "codex", "kiro"),
+        writers=("Bash", "Write", "Edit", *["PowerShell"] * (os.name == "nt")),
+        others=("Read", "NotebookEdit", "mcp__wiki__search"),
         events=EVENTS | {"PostToolUseFailure": "posttool"},
         home_variable="CLAUDE_CONFIG_DIR",
         other_hooks=(".claude/settings.local.json",),
         plugins_key="enabledPlugins",
+        hooks_off=("disableAllHooks", True),
     ),
     "codex": Harness(
         "codex",
@@ -82,9 +89,12 @@ HARNESSES = {
         server=LAUNCH | {"env_vars": ["WIKI_VAULT", "KMD_PROJECT_DIR", "KMD_HOME"]},
         next_step="Start Codex, trust this project, then trust kmd's hooks in /hooks. Until then none runs.",
         obeys=("codex", "claude", "kiro"),
+        writers=("Bash", "apply_patch|Write|Edit"),
+        others=("mcp__wiki__search",),
         home_variable="CODEX_HOME",
         other_hooks=(".codex/config.toml",),
         plugins_key="plugins",
+        hooks_off=("features.hooks", False),
         needs_trust=True,
     ),
     "kiro": Harness(
@@ -95,6 +105,8 @@ HARNESSES = {
         server=LAUNCH | {"disabled": False, "autoApprove": ["prime", "search"]},
         next_step="Restart Kiro.",
         obeys=("kiro",),
+        writers=("execute_bash|shell", "fs_write|write"),
+        others=("fs_read|read",),
         lists_hooks=True,
         other_hooks=(".kiro/hooks/*.json",),
     ),

@@ -6,11 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from kmd.edit.install.json_text import rewritten
 from kmd.errors import KmdError
 
 Settings = dict[str, Any]
-
-_MARK = "\ufeff"
 
 
 class Unfit(KmdError):
@@ -22,13 +21,20 @@ def parse(path: Path, content: bytes | None) -> Settings:
         text = (content or b"").decode("utf-8-sig")
         if path.suffix == ".toml":
             return tomllib.loads(text)
-        settings = json.loads((text.strip() and text) or "{}", object_pairs_hook=_without_repeats)
+        settings = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         form = "TOML" if path.suffix == ".toml" else "JSON without comments"
         raise Unfit(f"it is not {form}, in UTF-8 ({error})") from None
     if not isinstance(settings, dict):
         raise Unfit("it is not a JSON object")
     return settings
+
+
+def at(value: Any, *keys: str) -> Settings:
+    """The map under the keys, or an empty one, whatever shape the file has."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def section(holder: Settings, key: str, shape: type) -> Any:
@@ -43,11 +49,8 @@ def servers_key(path: Path) -> str:
 
 
 def as_json(settings: Settings, like: bytes | None = None) -> bytes:
-    old = (like or b"\n").decode()
-    indent = re.search(r'^[ \t]+(?=")', old, re.MULTILINE)
-    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
-    text = _MARK * old.startswith(_MARK) + text + "\n" * old.endswith("\n")
-    return text.replace("\n", _newline(old)).encode(errors="backslashreplace")
+    old = (like or b"").decode()
+    return rewritten(old, settings, _newline(old)).encode()
 
 
 def toml_table(name: str, values: Settings) -> str:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from kmd.edit.files import content_of, write_atomically
 from kmd.edit.install import entries
-from kmd.edit.install.harnesses import SERVER, Harness
+from kmd.edit.install.calls import hook_calls, server_calls
+from kmd.edit.install.harnesses import HARNESSES, SERVER, Harness
 from kmd.edit.install.settings import (
     Settings,
     Unfit,
     as_json,
+    at,
     parse,
     servers_key,
     toml_table,
@@ -42,12 +44,13 @@ class Wiring:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        hooks, server, skills = (
-            self.harness.path(it, self.project) for it in self.harness.places(self.project)
-        )
+        hooks, server, skills = self.harness.paths(self.project)
         self._plan_settings(hooks, self._edit_hooks)
         self._plan_settings(server, self._edit_server)
         try:
+            if self.removing and (other := self._sharer(skills)):
+                self.notes.append(f"kept the skills in {skills}, which {other.title} uses too")
+                return
             for path, content in list(skill_files(skills, self.removing, self.notes)):
                 self._want(path, content_of(path), content)
         except (Unfit, OSError) as error:
@@ -64,12 +67,27 @@ class Wiring:
 
     def _edit_hooks(self, settings: Settings, path: Path, removing: bool) -> None:
         (entries.remove_hooks if removing else entries.add_hooks)(settings, self.harness)
+        if removing and (left := dict.fromkeys(call.name for call in hook_calls(settings.get("hooks")))):
+            self.notes.append(f"kept your own kmd hooks in {path}: {', '.join(left)}")
 
     def _edit_server(self, settings: Settings, path: Path, removing: bool) -> None:
         key = servers_key(path)
         (entries.remove_server if removing else entries.add_server)(settings, key, self.harness)
-        if settings.get(key, {}).get(SERVER, self.harness.server) != self.harness.server:
-            self.notes.append(f'kept your own "{SERVER}" server in {path}')
+        servers = at(settings, key)
+        if names := [call.name for call in server_calls(servers)]:
+            own = [name for name in names if (name, servers[name]) != (SERVER, self.harness.server)]
+            self.notes += [f'kept your own "{name}" server in {path}' for name in own]
+        elif not removing:
+            raise Unfit(f'its "{SERVER}" server does not start kmd, and needs another name')
+
+    def _sharer(self, skills: Path) -> Harness | None:
+        """Another wired harness whose folder of skills is this one, through a symlink."""
+        for other in HARNESSES.values():
+            hooks, _, theirs = other.paths(self.project)
+            is_shared = other is not self.harness and theirs.resolve() == skills.resolve()
+            if is_shared and any(hook_calls(parse(hooks, content_of(hooks)).get("hooks"))):
+                return other
+        return None
 
     def _plan_settings(self, path: Path, edit: Callable[[Settings, Path, bool], None]) -> None:
         try:
@@ -88,7 +106,7 @@ class Wiring:
             return as_json(settings, old) if settings or path.is_symlink() else None
         new = (without_table if self.removing else with_table)(old, self._table(path))
         with suppress(Unfit):
-            if parse(path, new) == settings:
+            if parse(path, new) in (settings, {servers_key(path): {}} | settings):
                 return new if new or path.is_symlink() else None
         raise Unfit("its layout and comments could not be kept")
 
