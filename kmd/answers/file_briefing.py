@@ -10,6 +10,7 @@ from kmd.answers.governing import candidates, matching
 from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
+from kmd.match.systems import real
 from kmd.text.terminal import one_line
 
 
@@ -22,7 +23,7 @@ def governing_pages(snapshot: Snapshot, files: Sequence[str], scope: str, folder
         check_scope(config, scope)
     scope = scope or os.environ.get("WIKI_SCOPE", "")
     root = code_root(config, scope, folder) if scope else None
-    here = os.path.join(os.path.realpath(folder), "")
+    here = os.path.join(real(folder), "")
     is_elsewhere = root and not (here.startswith(os.path.join(root, "")) or root.startswith(here))
     start = root if root and is_elsewhere else folder
     located = [os.path.abspath(os.path.join(start, os.path.expanduser(file))) for file in files]

@@ -2,6 +2,7 @@
 
 import os
 
+from kmd.match.systems import real
 from kmd.text.terminal import clipped, one_line
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
@@ -23,7 +24,7 @@ def standing(status: str, memory: str | None, confidence: float | None) -> str:
 
 def openable(root: str, path: str, folder: str) -> str:
     """A page's path, as one who works in the folder can open it."""
-    return short(os.path.normpath(os.path.join(root, path)), os.path.realpath(folder))
+    return short(os.path.normpath(os.path.join(root, path)), real(folder))
 
 
 def short(file: str, folder: str) -> str:

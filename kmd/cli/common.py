@@ -11,6 +11,7 @@ import typer
 
 from kmd.config.locate import Location, NoVaultError, enclosing_vault, locate, project_vault
 from kmd.config.settings import Config, load_config
+from kmd.match.systems import real
 from kmd.text.terminal import as_json, one_line
 
 if TYPE_CHECKING:
@@ -99,6 +100,6 @@ def _start_bar() -> "Progress":
 
 
 def _mention_unmarked_vault(chosen: str | None) -> None:
-    nearest = enclosing_vault(os.path.realpath(project_folder()))
+    nearest = enclosing_vault(real(project_folder()))
     if nearest and nearest != chosen and getattr(project_vault(nearest), "root", None) != nearest:
         warn(f"kmd: passing over the vault at {nearest}; create a .kmd folder in it to use it from here")

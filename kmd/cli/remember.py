@@ -16,6 +16,7 @@ from kmd.config.settings import Config, load_config
 from kmd.edit import remember as edit
 from kmd.edit.memory_text import Memory
 from kmd.errors import CodedError, UsageError
+from kmd.match.systems import real
 from kmd.text.timestamps import instant, span
 
 _FAR_FUTURE = 250e9  # in the year 9892
@@ -79,7 +80,7 @@ def _expiry(ttl: str | None) -> float | None:
 def _from_root(config: Config, wanted: Memory, glob: str) -> str:
     """Agents know files by their absolute paths, which would match nothing in another clone."""
     root = code_root(config, wanted.scope, project_folder()) if os.path.isabs(glob) else None
-    for form in (glob, os.path.realpath(glob)):
+    for form in (glob, real(glob)):
         if root and form.startswith(inside := os.path.join(root, "")):
             return form.removeprefix(inside).replace(os.sep, "/")
     return glob
