@@ -228,17 +228,8 @@ def reset(root: str) -> bool:
 def locked(folder: str, patience: float = _PATIENCE) -> Iterator[None]:
     path = os.path.join(folder, "index.lock")
     deadline = time.monotonic() + patience
-    is_first = True
-    while is_first or time.monotonic() < deadline:
-        is_first = False
-        try:
-            make_folder(folder)
-            descriptor = os.open(path, os.O_CREAT | os.O_RDWR | getattr(os, "O_NOFOLLOW", 0), 0o666)
-        except (FileNotFoundError, FileExistsError):
-            if os.path.lexists(folder) and not os.path.isdir(folder):
-                raise
-            time.sleep(0.005)  # a reset has just removed the folder
-            continue
+    while True:
+        descriptor = _open_lock(path)
         try:
             # A reset removes the lock file, and a lock on a removed file keeps nobody out.
             if _try_lock(descriptor) and os.fstat(descriptor).st_ino == _inode(path):
@@ -246,8 +237,19 @@ def locked(folder: str, patience: float = _PATIENCE) -> Iterator[None]:
                 return
         finally:
             os.close(descriptor)
+        if time.monotonic() >= deadline:
+            raise TimeoutError(f"another process has held {path} for {patience:.0f} s")
         time.sleep(0.005)
-    raise TimeoutError(f"another process has held {path} for {patience:.0f} s")
+
+
+def _open_lock(path: str, retries: int = 20) -> int:
+    try:
+        make_folder(os.path.dirname(path))
+        return os.open(path, os.O_CREAT | os.O_RDWR | getattr(os, "O_NOFOLLOW", 0), 0o666)
+    except (FileNotFoundError, FileExistsError):  # a reset may just have removed the folder
+        if not retries:
+            raise
+    return _open_lock(path, retries - 1)
 
 
 def _try_lock(descriptor: int) -> bool:

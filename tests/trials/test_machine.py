@@ -15,7 +15,7 @@ from kmd.config.settings import load_config
 from kmd.index import reading
 from kmd.vault.watcher import Watcher
 from tests.inspecting import ask, found, indexed
-from tests.support import Sandbox, page
+from tests.support import CONFIG, Sandbox, page
 from tests.trials.support import Fork, Server, assert_index_is_right, fill, run, succeed, times, word
 
 NEW_MOUNT_NAMESPACE = 0x20000
@@ -96,6 +96,14 @@ def test_a_read_only_checkout_and_state_folder_still_answer(vault, has_index, mo
         assert found(vault, "beluga") == ["notes/new.md"]
 
     with_own_mounts(trial, vault.root)
+
+
+def test_a_state_folder_that_cannot_be_made_is_not_waited_for(sandbox, monkeypatch):
+    sandbox.write("vault.yaml", CONFIG)
+    sandbox.write("notes/a.md", page("walrus"))
+    monkeypatch.setenv("KMD_HOME", "/proc/self/nowhere")
+    assert "No such file" in run("sync", sandbox.root)[2]
+    assert found(sandbox, "walrus") == ["notes/a.md"]
 
 
 def watched(vault, watcher):
