@@ -61,7 +61,8 @@ def _workers() -> int:
 
 
 def _start(function: Work[Item, Result], batches: Sequence[Sequence[Item]]) -> tuple[int, BinaryIO]:
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     import fcntl
 
     reading, writing = os.pipe()
