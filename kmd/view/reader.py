@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Sequence
+from functools import cache
 from html import escape, unescape
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from kmd.vault.markdown import uncommented
 from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
 from kmd.view import syntax
 from kmd.view.images import is_image
+from kmd.view.shortcuts import hastened
 
 MOST_CHARACTERS = 500_000
 
@@ -44,7 +46,8 @@ class Reader:
         """`included` holds the pages that a link can open."""
         self._resolver = resolver
         self._included = included
-        self._md = syntax.parser()
+        self._md = hastened(syntax.parser())
+        self._quoted = cache(quote)
         self._source = ""
         self._images: list[str] = []
         for kind, write in {
@@ -141,7 +144,7 @@ class Reader:
         found = self._resolver.resolve(self._source, link)
         if found.path in self._included:
             at = f"&amp;at={quote(anchor_key(link.fragment.rpartition('#')[2]))}" if link.fragment else ""
-            return f'<a href="#read?page={quote(found.path or "")}{at}">'
+            return f'<a href="#read?page={self._quoted(found.path or "")}{at}">'
         if found.path or found.unknown:
             return f'<a class="inert" title="{escape(found.path or link.target)} is not in this view">'
         return f'<a class="dangling" title="Nothing is named {escape(link.target)}">'

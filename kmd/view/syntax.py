@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from types import SimpleNamespace
+from functools import lru_cache
 
-from markdown_it import MarkdownIt, helpers, rules_inline
-from markdown_it.common.utils import unescapeAll
+from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
@@ -19,22 +18,6 @@ _WIKILINK = re.compile("!?" + markdown.WIKILINK_PATTERN.pattern.decode())
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
 _HIGHLIGHT = re.compile(r"==(?=[^\s=])(?:[^=\n]|=(?!=))++(?<=\S)==")
 _BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t]*$)", re.MULTILINE)
-# Where an inline rule can start or a label end. The default also stops at signs that only plugins use.
-_MARKUP = re.compile(r"[\n!$&*<=\[\\\]^_`~]")
-_PLAIN_DESTINATION = re.compile(r"[^\x00-\x20\x7f()<\\]++(?=[ )])")
-
-
-class _Helpers:
-    """markdown-it-py reads a destination a character at a time. Most need only one match."""
-
-    parseLinkLabel = staticmethod(helpers.parseLinkLabel)
-    parseLinkTitle = staticmethod(helpers.parseLinkTitle)
-
-    @staticmethod
-    def parseLinkDestination(text: str, start: int, end: int) -> object:
-        if found := _PLAIN_DESTINATION.match(text, start, end):
-            return SimpleNamespace(ok=True, pos=found.end(), str=unescapeAll(found[0]))
-        return helpers.parseLinkDestination(text, start, end)
 
 
 class _Parser(MarkdownIt):
@@ -60,11 +43,10 @@ def parser() -> MarkdownIt:
     md.inline.ruler.push("highlight", _highlight)
     md.inline.ruler.push("block_id", _block_id)
     md.core.ruler.after("block", "callouts", _callouts)
-    md.inline.terminator_re = _MARKUP
-    md.helpers = _Helpers  # type: ignore[assignment]
     return md
 
 
+@lru_cache(maxsize=1024)
 def link_to(destination: str) -> Link | None:
     """What a Markdown link's destination names in the vault, if anything."""
     escaped = re.sub(r"[\\<>&]", r"\\\g<0>", destination)

@@ -9,9 +9,10 @@ import pytest
 
 from kmd.vault.markdown import scan, uncommented
 from kmd.view import syntax
+from kmd.view.shortcuts import hastened
 from tests.support import REPOSITORY
 
-PARSER = syntax.parser()
+PARSER = hastened(syntax.parser())
 
 INLINES = [
     *("[[@]]", "[[@|label]]", "[[dir/@#Head ing]]", "[[@#^block]]", "[[#@]]", "![[@.png]]", "[[ @ é ]]"),
