@@ -16,6 +16,7 @@ from kmd import __version__
 from kmd.config.settings import Config
 from kmd.index.findings import Progress
 from kmd.index.parallel import spread
+from kmd.vault import paths
 from kmd.vault.links import Resolver
 from kmd.vault.parse import read_bytes
 from kmd.view import images
@@ -71,6 +72,8 @@ def _contents(config: Config, found: Survey, progress: Progress) -> dict[str, ob
         bodies.append({"html": page.html, "properties": page.properties})
         pictures += page.images
         progress("Rendering pages", done, len(found.pages))
+    if scope := found.data["scope"]:
+        pictures = [path for path in pictures if paths.scope_of(path) in (scope, None)]
     sources = {}
     for path in (page.path for page in found.pages if not page.parsed):
         with suppress(OSError):

@@ -1,5 +1,6 @@
 """Gather what the view shows. It reads the files as they are now, so a held page shows its faults."""
 
+import time
 from collections import defaultdict
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from kmd.hooks.composition import effective
 from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import RULES
 from kmd.text.timestamps import instant
-from kmd.vault import paths
+from kmd.vault import memory, paths
 from kmd.vault.page import Page
 
 Data = dict[str, Any]
@@ -33,7 +34,7 @@ def survey(snapshot: Snapshot, scope: str | None, here: str | None = None) -> Su
         "scope": scope,
         "scopes": scopes,
         "pages": _cards(snapshot, pages, folder),
-        "health": _findings(snapshot, folder) | _upkeep(snapshot, scope, folder, here),
+        "health": _findings(snapshot, scope, folder) | _upkeep(snapshot, scope, folder, here),
         "decisions": [_decision(snapshot, page) for page in pages if _is_decision(page)],
         "stories": _stories(snapshot, [page for page in pages if page.kind == "story"]),
         "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
@@ -77,19 +78,30 @@ def _stand_in_title(path: str) -> str:
     return f"Primer for {paths.scope_of(path)}" if is_of_a_scope else paths.slug_of(path)
 
 
-def _findings(snapshot: Snapshot, folder: str) -> Data:
-    def shown(path: str) -> bool:
-        return path.startswith(folder) or path == CONFIG_FILE
-
-    findings = [finding for finding in snapshot.findings() if shown(finding.path)]
+def _findings(snapshot: Snapshot, scope: str | None, folder: str) -> Data:
+    foreign = _lines_of_other_scopes(snapshot.config, scope) if scope else set()
+    findings = [
+        finding
+        for finding in snapshot.findings()
+        if finding.path.startswith(folder) or (finding.path == CONFIG_FILE and finding.line not in foreign)
+    ]
+    held = (path for path in snapshot.held if path.startswith(folder))
     rules = dict.fromkeys(finding.rule for finding in findings)
     fixable = fix.fixable(snapshot, findings)
     return {
         "findings": [finding._asdict() | {"fixable": finding in fixable} for finding in findings],
         "manuals": {rule: _first_sentence(RULES[rule].manual) for rule in rules},
-        "held": [
-            {"path": path, "older": snapshot.is_outdated(path)} for path in snapshot.held if shown(path)
-        ],
+        "held": [{"path": path, "older": snapshot.is_outdated(path)} for path in held],
+    }
+
+
+def _lines_of_other_scopes(config: Config, scope: str) -> set[int]:
+    """In `vault.yaml`. A finding on a trigger quotes it."""
+    places = ((place.split("/"), line) for place, line in config.lines.items())
+    return {
+        line
+        for (key, *inner), line in places
+        if key in ("triggers", "triggers_extra") and inner and inner[0] not in (scope, "_all")
     }
 
 
@@ -111,13 +123,14 @@ def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None
 
 
 def _is_decision(page: Page) -> bool:
-    return page.kind == "adr" or page.text("memory") == "decision"
+    return page.kind == "adr" or memory.memory_type(page) == "decision"
 
 
 def _decision(snapshot: Snapshot, page: Page) -> Data:
     return {
         "path": page.path,
         "date": instant(page.text("created")) or instant(page.text("date")) or instant(page.updated),
+        "retired": memory.is_retired(page) or memory.is_stale(page, time.time()),
         "supersedes": snapshot.referenced(page, "supersedes"),
         "superseded_by": snapshot.referenced(page, "superseded_by"),
     }

@@ -113,6 +113,32 @@ def test_the_keyboard_is_enough(visit, vault):
     wait_for_title(tab, "Health")
 
 
+def test_tab_gets_past_the_list_of_pages_at_once(visit, tmp_path):
+    tab = visit(example(tmp_path))
+    for key, reached in [("Tab", "main"), ("Shift+Tab", "filter")]:
+        for pressed in ("/", "ArrowDown", "ArrowDown", key):
+            tab.keyboard.press(pressed)
+        assert tab.evaluate("document.activeElement.id") == reached
+
+
+def test_a_decision_stands_only_if_it_is_live_and_agreed(visit, vault):
+    vault.configure("library: [docs/**]")
+    for status in ("accepted", "proposed", "Deprecated", "rejected", "superseded by 0001"):
+        vault.write(f"docs/{status}.md", f"---\nkind: adr\nstatus: {status}\n---\n")
+    tab = visit(vault)
+    assert texts(tab, ".glance:has-text('Standing decisions') li a") == ["accepted"]
+    assert "1 standing, 1 proposed, 3 retired." in go(tab, "decisions")
+
+
+def test_unknown_drift_gives_each_reason_once(visit, vault):
+    for name in "ab":
+        vault.write(f"projects/shop/adr/adr-{name}.md", adr(applies_to="[src/**]"))
+    tab = visit(vault)
+    assert tab.get_attribute(".tile:has-text('?')", "href") == "#health?at=drift unknown"
+    assert go(tab, "health").count('The scope "shop" has no repo.') == 1
+    assert tab.locator('[data-anchor="drift unknown"] a').count() == 2
+
+
 def test_a_link_to_a_heading_block_or_footnote_scrolls_there(visit, vault):
     gap = "\n\nfiller" * 60 + "\n\n"
     vault.write("notes/a&b+c.md", page(f"{gap}## Far, *away*!{gap}Marked ^mark{gap}"))

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support import CONFIG, Sandbox, adr, page
-from tests.view.support import bodies_in, data_in, example, written
+from tests.view.support import PIXEL, bodies_in, data_in, example, written
 
 GATES = """\
 triggers_extra:
@@ -91,6 +91,23 @@ def test_a_scope_s_file_holds_nothing_of_another(vault):
     ]
     assert ["is not in this view" in body["html"] for body in bodies_in(html)] == [True]
     assert not any(words in html for words in (b"Confidential", b"[[gone]]", b"Be brief", bytes(vault.root)))
+
+
+def test_a_scope_s_file_quotes_no_trigger_of_another(vault):
+    wrong = GATES.replace("No.}", "No., examples: {fires: [ls]}}")
+    vault.configure(wrong.replace("brief.}", "brief., examples: {fires: [Confidential]}}"))
+    assert b"Confidential" in written(vault, "blog")
+    html = written(vault, "shop")
+    assert b"Confidential" not in html
+    assert ["no-rm" in finding["message"] for finding in data_in(html)["health"]["findings"]] == [True]
+
+
+def test_a_scope_s_file_carries_no_image_of_another(vault):
+    images = ["attachments/shared.gif", "projects/shop/own.gif", "projects/blog/other.gif"]
+    for path in images:
+        vault.write(path, PIXEL)
+    vault.write("projects/shop/adr/adr-a.md", adr("![[shared.gif]] ![[own.gif]] ![[other.gif]]"))
+    assert list(data_in(written(vault, "shop"), "contents")["images"]) == images[:2]
 
 
 def test_obsidian_is_asked_for_the_folder_that_it_has_open(vault):

@@ -12,9 +12,8 @@ const byNewer = groupBy(replacements, ({ newer }) => newer);
 const successorsOf = (path) => [...new Set(byOlder.get(path)?.map(({ newer }) => newer))];
 const predecessorsOf = (path) => [...new Set(byNewer.get(path)?.map(({ older }) => older))];
 
-const isRetired = ({ path }) => byOlder.has(path) || stalePaths.has(path) || ["superseded", "archived"].includes(byPath.get(path).status);
-const decisionsInScope = () =>
-  inScope(vault.decisions).sort((a, b) => (b.date ?? 0) - (a.date ?? 0) || isRetired(a) - isRetired(b));
+const standingOf = ({ path, retired }) => (retired ? "retired" : /^(draft|proposed)/i.test(byPath.get(path).status) ? "proposed" : "standing");
+const decisionsInScope = () => inScope(vault.decisions).sort((a, b) => (b.date ?? 0) - (a.date ?? 0) || a.retired - b.retired);
 
 /** For each row, its chain: the first and last rows of it, and a lane that is free between them. */
 function chainsOf(decisions) {
@@ -44,7 +43,7 @@ function timeline(decisions) {
     const row = decisions.indexOf(decision);
     const page = byPath.get(decision.path);
     const passing = lines.filter(({ first, last }) => first <= row && row <= last);
-    return el("li", { "data-retired": isRetired(decision) },
+    return el("li", { "data-retired": decision.retired },
       el("time", decision.date == null ? "Undated" : day(decision.date)),
       el("div.lanes",
         passing.map(({ lane, first, last }) => el("i", { style: { "--lane": lane }, "data-first": row === first, "data-last": row === last })),
@@ -63,9 +62,10 @@ function timeline(decisions) {
 function decisionsSection() {
   const decisions = decisionsInScope();
   if (!decisions.length) return [heading("Decisions"), empty("No decisions yet", "Pages of the kind `adr` appear here, with what replaced them.")];
-  const retired = decisions.filter(isRetired).length;
+  const groups = groupBy(decisions, standingOf);
+  const counts = ["standing", "proposed", "retired"].filter((it) => groups.has(it)).map((it) => `${number(groups.get(it).length)} ${it}`);
   const lede = [
-    `${number(decisions.length - retired)} standing${retired ? `, ${number(retired)} retired` : ""}.`,
+    `${counts.join(", ")}.`,
     decisions.some(({ path }) => byNewer.has(path)) && " A line joins a decision to those that it replaced.",
   ];
   return [heading("Decisions", lede), timeline(decisions)];

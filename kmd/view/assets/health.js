@@ -14,11 +14,11 @@ function healthInScope() {
 }
 
 function tiles({ errors, warnings, held, stale, drifted, unknown }) {
-  const tile = (name, { length }, tone, value = number(length)) =>
-    el("a.tile", { href: `#health?at=${name.toLowerCase()}`, "data-tone": length > 0 && tone }, el("span", name), el("strong", value));
+  const tile = (name, { length }, tone, value = number(length), target = name) =>
+    el("a.tile", { href: `#health?at=${target.toLowerCase()}`, "data-tone": length > 0 && tone }, el("span", name), el("strong", value));
   return el("div.tiles",
     tile("Errors", errors, "bad"), tile("Warnings", warnings, "warn"), tile("Held", held, "bad"), tile("Stale", stale, "warn"),
-    tile("Drifted", drifted, "warn", unknown.length && !drifted.length ? "?" : undefined));
+    unknown.length && !drifted.length ? tile("Drifted", drifted, null, "?", "Drift unknown") : tile("Drifted", drifted, "warn"));
 }
 
 const findingRemedy = ({ message, fixable }) => [withCode(message), fixable && withCode(", or run `kmd validate --fix`")];
@@ -39,8 +39,9 @@ function commits({ commits, total }) {
   return total > 0 && el("ul.commits", commits.map(row), total > commits.length && el("li", `and ${number(total - commits.length)} earlier`));
 }
 
-function troubleRow(path, place, ...explanation) {
-  return el("li", el("div.row-head", pageLink(path), byPath.has(path) ? el("span.path", path + place) : place && el("span.path", `line ${place.slice(1)}`)), explanation);
+function troubleRow({ path, line }, ...explanation) {
+  const place = byPath.has(path) ? path + (line ? `:${line}` : "") : line && `line ${line}`;
+  return el("li", el("div.row-head", pageLink(path), place && el("span.path", place)), explanation);
 }
 
 const byRule = (findings) => largestGroups(findings, ({ rule }) => rule);
@@ -50,21 +51,28 @@ function findingsByRule(findings) {
   return groups.map(([rule, members]) =>
     el("details.panel.rule", { open: (findings.length <= 24 || groups.length === 1) && "" },
       el("summary", el("code", rule), badge(number(members.length), TONES[members[0].severity]), el("span", withCode(vault.health.manuals[rule]))),
-      list("ul.rows", members, (it) => troubleRow(it.path, `:${it.line}`, el("p", findingRemedy(it))), 20)));
+      list("ul.rows", members, (it) => troubleRow(it, el("p", findingRemedy(it))), 20)));
+}
+
+function unknownByReason(unknown) {
+  return largestGroups(unknown, ({ reason }) => reason).map(([reason, members]) =>
+    el("details.panel.rule.reason",
+      el("summary", badge(number(members.length)), el("span", withCode(`${reason[0].toUpperCase()}${reason.slice(1)}.`))),
+      list("ul.rows", members, (item) => troubleRow(item), 20)));
 }
 
 function healthSection() {
   const health = healthInScope();
   const findings = (title, items) => items.length > 0 && section(title, items.length, findingsByRule(items));
   const pages = (title, items, remedy, more = () => null) => items.length > 0 && section(title, items.length,
-    list("ul.rows.panel", items, (item) => troubleRow(item.path, "", el("p", withCode(remedy(item))), more(item)), 10));
+    list("ul.rows.panel", items, (item) => troubleRow(item, el("p", withCode(remedy(item))), more(item)), 10));
   const parts = [
     findings("Errors", health.errors),
     findings("Warnings", health.warnings),
     pages("Held", health.held, heldRemedy),
     pages("Stale", health.stale, staleRemedy),
     pages("Drifted", health.drifted, driftRemedy, commits),
-    pages("Drift unknown", health.unknown, ({ reason }) => `Git cannot tell: ${reason}.`),
+    health.unknown.length > 0 && section("Drift unknown", health.unknown.length, unknownByReason(health.unknown)),
   ];
   return [
     heading("Health", "An error holds its page out of the index. Everything else here is advice."),

@@ -40,7 +40,7 @@ function overviewSection() {
         el("span.named", pageLink(story.path), story.ready ? badge("ready", "good") : story.blocked_by.length ? badge("blocked", "warn") : badge(story.triage_state)),
         progress(story),
       ]),
-      glance("Standing decisions", "decisions", decisionsInScope().filter((it) => !isRetired(it)), ({ path, date }) => [pageLink(path), dated(date)]),
+      glance("Standing decisions", "decisions", decisionsInScope().filter((it) => standingOf(it) === "standing"), ({ path, date }) => [pageLink(path), dated(date)]),
       glance("Gates", "gates", gatesInScope(), (gate) => [el("span.named", el("code", gate.id), enforcement(gate)), aside(firings(gate))]),
       glance("Most linked", null, hubs, (page) => [named(page), aside(counted(page.backlinks.length, "backlink"))]),
       glance("Recently updated", null, recent, (page) => [named(page), dated(page.updated)])),

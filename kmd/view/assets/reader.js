@@ -22,7 +22,7 @@ function prose(page, html) {
   for (const image of node.querySelectorAll("img")) {
     const url = contents().images[image.dataset.file];
     if (url) image.src = url;
-    else image.replaceWith(el("span.no-image", { title: "This image is too large to be included" }, image.alt));
+    else image.replaceWith(el("span.no-image", { title: "This image is too large, or lies in another scope" }, image.alt));
   }
   for (const link of node.querySelectorAll('a[href^="#fn"]')) link.href = `${address("read", page)}&at=${link.hash.slice(1)}`;
   for (const table of node.querySelectorAll("table")) table.tabIndex = 0;

@@ -68,10 +68,17 @@ function filterBy(text) {
   showPages();
 }
 
+/** The arrow keys move within the list. Tab would take a press for each page to get past it. */
+function leaveList(event) {
+  event.preventDefault();
+  byId(event.shiftKey ? "filter" : "main").focus({ preventScroll: true });
+}
+
 function moveInSidebar(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (event.key === "Escape") filterBy("");
   if (event.key === "Enter" && event.target === byId("filter")) byId("pages").querySelector("a")?.click();
+  if (event.key === "Tab" && byId("pages").contains(event.target)) leaveList(event);
   if (!step) return;
   event.preventDefault();
   const stops = [...byId("sidebar").querySelectorAll("input, a, summary, button")].filter((it) => it.checkVisibility());
