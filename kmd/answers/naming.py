@@ -29,10 +29,15 @@ def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") 
     """A folder's path ends in `/`. Among namesakes, one under the folder `near` is preferred."""
     typed = typed[2:-2] if typed.startswith("[[") and typed.endswith("]]") else typed
     spelt = posixpath.normpath(typed.replace(os.sep, "/"))
-    named = [path for path in owners(snapshot, spelt) if folders or not path.endswith("/")]
+    here = from_here(snapshot.config.root, typed)
+    named = [
+        path
+        for path in owners(snapshot, spelt if spelt.strip("./") else here)
+        if folders or not path.endswith("/")
+    ]
     if typed.endswith(("/", os.sep)):
         named = [path for path in named if path.endswith("/")]
-    for place in (from_here(snapshot.config.root, typed), spelt):
+    for place in (here, spelt):
         if exact := [path for path in (place, f"{place}.md", f"{place}/") if path in named]:
             return exact[0]
     ending = "/" + paths.folded(spelt).removesuffix(".md")
@@ -55,5 +60,6 @@ def reference(resolver: Resolver, source: str, path: str) -> str:
 
 
 def owners(snapshot: Snapshot, path: str) -> list[str]:
-    rows = snapshot.db.execute("SELECT path FROM files WHERE name = ?", (paths.name_of(path),))
+    name = paths.name_of(path).encode(errors="backslashreplace").decode()  # an argument may not be UTF-8
+    rows = snapshot.db.execute("SELECT path FROM files WHERE name = ?", (name,))
     return [owner for (owner,) in rows]

@@ -3,7 +3,9 @@
 import os
 import sys
 from contextlib import closing, suppress
+from itertools import accumulate, takewhile
 
+from rich.cells import cell_len
 from rich.console import Console
 
 from kmd.cli.common import VaultArgument, find_vault
@@ -37,8 +39,15 @@ def _report(root: str, watcher: Watcher) -> list[str]:
 
 def _show(lines: list[str]) -> None:
     if sys.stdout.isatty():
-        size = os.get_terminal_size()
-        room = max(size.lines // 2, 5)  # a finding often wraps once
-        Console().clear()
-        lines = [*lines[:-1][:room], lines[-1]]
+        console = Console()
+        console.clear()
+        lines = _fitted(lines, console.width, console.height)
     print("\n".join(lines), flush=True)
+
+
+def _fitted(lines: list[str], width: int, height: int) -> list[str]:
+    """The first lines and the last, so that the first errors never scroll away."""
+    *body, status = lines
+    rows = accumulate(-(-cell_len(line) // width) or 1 for line in body)
+    count = max(sum(1 for _ in takewhile(lambda used: used <= height - 2, rows)), 1)
+    return [*body[:count], status + f", {len(body) - count} not shown" * (count < len(body))]

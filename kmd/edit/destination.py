@@ -6,7 +6,7 @@ import re
 
 from kmd.answers import naming
 from kmd.config.settings import CONFIG_FILE
-from kmd.config.starter import DOMAINS
+from kmd.config.starter import DOMAINS, SCHEMA_FILE
 from kmd.edit.plan import inside
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
@@ -66,7 +66,7 @@ def _has_extension(path: str, extension: str) -> bool:
 def _check(snapshot: Snapshot, source: str, target: str) -> None:
     root = snapshot.config.root
     inside(root, source)
-    if CONFIG_FILE in (source, target) or target.startswith(f"{source}/"):
+    if {CONFIG_FILE, SCHEMA_FILE} & {source, target} or target.startswith(f"{source}/"):
         raise KmdError(f"{source} cannot be moved to {target}")
     if (taken := occupant(snapshot, target)) not in (None, source):
         raise KmdError(f"{taken} already exists; choose another name, or fold a page into it with --merge")

@@ -35,12 +35,8 @@ def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
         return Plan(warnings=[f"{source} is there already; nothing was written"])
     move = _Move(snapshot, source, target, _files_at(snapshot, found))
     move.follow_with_library()
-    for path, was in move.pages.items():
+    for path in move.pages:
         move.rehome(path)
-        if was and was.indexable and not move.arrived(path).indexable:
-            move.warnings.append(
-                f"{move.place(path)} is outside the vault's pages, so search will not find it"
-            )
     changes = [Change(move.place(path), *texts) for path, texts in move.texts.items() if texts[0] != texts[1]]
     return Plan(changes, [f"moved {source} -> {target}", *move.receipt], (source, target), move.warnings)
 
@@ -129,23 +125,22 @@ class _Move:
         return not any(finding.severity == ERROR for finding in findings)
 
     def page(self, path: str, content: bytes) -> Page:
-        """As the index will read it."""
-        page = parse_page(path, content, path in self._library)
-        return page if page.library or paths.in_domain(path) else page._replace(parsed=False)
-
-    def arrived(self, path: str) -> Page:
-        return self.page(self.place(path), self.texts[path][1])
+        return parse_page(path, content, path in self._library)
 
     def rehome(self, path: str) -> None:
         """Make `scope` and `topic` agree with the new path, where the page must be no less valid."""
-        new, (before, after), page = self.place(path), self.texts[path], self.arrived(path)
-        if page.library or not paths.in_domain(new):
+        new, (before, after) = self.place(path), self.texts[path]
+        if not paths.in_domain(new):
+            if (was := self.pages[path]) and was.indexable and new not in self._library:
+                self.warnings.append(f"{new} is outside the vault's pages, so search will not find it")
             return
+        page = self.page(new, after)
         for key, place_of in (("scope", paths.scope_of), ("topic", paths.topic_of)):
             if is_governed(page) and page.text(key) and place_of(path) != (value := place_of(new)):
                 after = pages.with_field(after, key, yaml_text.scalar(value or ""))
+                page = self.page(new, after)
         self.texts[path] = before, after
-        self.require_no_worse([path], self.arrived(path))
+        self.require_no_worse([path], page)
 
     def require_no_worse(self, origins: list[str], page: Page) -> None:
         for found in findings_for(self._snapshot, page, self._config, self.resolver):

@@ -93,7 +93,7 @@ def _path(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> str:
     pattern = pattern_for(config, wanted.kind, bool(wanted.scope))
     if wanted.folder:
         pattern = posixpath.join(naming.folder(config.root, wanted.folder), posixpath.basename(pattern))
-    path = new_path(config, wanted.kind, pattern, wanted.title, scope, wanted.topic, parent)
+    path = new_path(snapshot, wanted.kind, pattern, wanted.title, scope, wanted.topic, parent)
     if taken := occupant(snapshot, path):
         raise KmdError(f"{taken} already exists; edit it, or choose another title")
     return path
@@ -136,7 +136,7 @@ def _text(snapshot: Snapshot, wanted: Wanted, path: str, parent: str) -> bytes:
         text = pages.from_template(
             template.replace("\r\n", "\n"), wanted.title, now, {"title": yaml_text.quoted(wanted.title)}
         )
-    except (YamlError, AttributeError) as error:
+    except (KmdError, YamlError) as error:
         raise KmdError(f"the frontmatter of the template for {wanted.kind} is not valid; mend it") from error
     content = (text if wanted.body is None else _with_body(text, wanted.title, wanted.body)).encode()
     page = parse_page(path, content)

@@ -10,6 +10,7 @@ from kmd.config.settings import Config
 from kmd.edit.destination import DEVICE_NAME
 from kmd.edit.plan import inside
 from kmd.errors import KmdError, UsageError
+from kmd.index.snapshot import Snapshot
 from kmd.text.timestamps import stamp
 from kmd.vault import paths
 
@@ -40,8 +41,10 @@ def pattern_for(config: Config, kind: str, is_scoped: bool) -> str:
     return where if where.endswith(".md") else where.rstrip("/") + "/{slug}.md"
 
 
-def new_path(config: Config, kind: str, pattern: str, title: str, scope: str, topic: str, parent: str) -> str:
-    slug = slugify(title)
+def new_path(
+    snapshot: Snapshot, kind: str, pattern: str, title: str, scope: str, topic: str, parent: str
+) -> str:
+    config, slug = snapshot.config, slugify(title)
     scope = scope or (next(iter(config.scopes)) if len(config.scopes) == 1 else "")
     if scope and "{scope}" in pattern:
         check_scope(config, scope)
@@ -52,7 +55,7 @@ def new_path(config: Config, kind: str, pattern: str, title: str, scope: str, to
         slug = f"{slug}-{kind}"
     values = {"scope": scope, "topic": topic, "date": stamp(time.time())[:10], "slug": slug}
     if "{plan}" in pattern and parent:
-        values["plan"] = _plan_folder(config, scope, parent)
+        values["plan"] = _plan_folder(snapshot, scope, parent)
         if kind == "story":
             values["slug"] = _numbered(config, f"projects/{scope}/plan/{values['plan']}", slug)
 
@@ -76,11 +79,15 @@ def _topic_folder(config: Config, topic: str) -> str:
     return name if is_folder or not name else slugify(name)
 
 
-def _plan_folder(config: Config, scope: str, parent: str) -> str:
-    name = paths.slug_of(parent)
-    return (
-        name if inside(config.root, f"projects/{scope}/plan/{name}").is_dir() else name.removeprefix("plan-")
-    )
+def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
+    """Where its stories are already, even if the plan has been renamed since."""
+    for path in snapshot.backlinks(plan):
+        story = re.fullmatch(rf"projects/{re.escape(scope)}/plan/([^/]+)/story-[^/]+", path)
+        if story and (page := snapshot.current_page(path)) and plan in snapshot.referenced(page, "parent"):
+            return story[1]
+    name = paths.slug_of(plan)
+    is_folder = inside(snapshot.config.root, f"projects/{scope}/plan/{name}").is_dir()
+    return name if is_folder else name.removeprefix("plan-")
 
 
 def _numbered(config: Config, folder: str, slug: str) -> str:

@@ -8,7 +8,6 @@ from kmd.config.settings import Config
 from kmd.edit import yaml_text
 from kmd.errors import KmdError
 from kmd.text.timestamps import stamp
-from kmd.text.yaml_reader import read_yaml
 from kmd.vault import paths
 from kmd.vault.frontmatter import block_span
 from kmd.vault.page import Page, as_texts
@@ -48,7 +47,7 @@ def from_template(template: str, title: str, now: float, fields: dict[str, str])
         key: yaml_text.quoted(title if key == "title" else value.replace(_STAND_IN, title))
         if isinstance(value, str)
         else yaml_text.flow_list([item.replace(_STAND_IN, title) for item in as_texts(value)])
-        for key, value in (read_yaml(block).value or {}).items()
+        for key, value in yaml_text.mapping(block).items()
         if _STAND_IN in str(value)
     }
     if re.search(r"(?m)^title:", block):
@@ -80,8 +79,12 @@ def editable(path: str, content: bytes) -> Page:
 
 def with_frontmatter(content: bytes, edit: Callable[[str], str]) -> bytes:
     """Edit a page's YAML. A page that has none gets a block."""
+    if b"\r" in content and b"\n" not in content:
+        return with_frontmatter(content.replace(b"\r", b"\n"), edit).replace(b"\n", b"\r")
     whole = content.decode()
     text = whole.removeprefix(_BOM)
+    if block_span(text) != block_span(re.sub(r"\r(?!\n)", "\n", text)):
+        raise KmdError("the frontmatter mixes kinds of line ending; save the file with one kind")
     if span := block_span(text):
         opening, block, rest = text[: span[0]], text[span[0] : span[1]], text[span[1] :]
         edited = edit(block)
@@ -101,7 +104,7 @@ def with_listed(content: bytes, key: str, items: list[str], always_list: bool = 
     """Add to a key that may be absent, one value or a list."""
 
     def edit(block: str) -> str:
-        value = (read_yaml(block).value or {}).get(key)
+        value = yaml_text.mapping(block).get(key)
         if not (fresh := [item for item in dict.fromkeys(items) if item not in as_texts(value)]):
             return block
         if isinstance(value, list) and all(isinstance(item, str) for item in value):

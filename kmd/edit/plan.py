@@ -17,6 +17,8 @@ from kmd.edit.three_way import carried_over
 from kmd.errors import KmdError
 from kmd.index.store import locked
 
+_LONGEST_NAME = 255
+
 
 class Change(NamedTuple):
     path: str  # as it is after the plan's move
@@ -37,13 +39,15 @@ def moved(path: str, old: str, new: str) -> str:
 
 def inside(root: str, path: str) -> Path:
     """Where to write a path, which must neither leave the vault nor pass through a symlink."""
-    location = Path(root, path)
-    hidden = any(part.startswith(".") for part in Path(path).parts)
-    if hidden or not location.is_relative_to(root):
+    parts, location = path.replace(os.sep, "/").split("/"), root
+    if os.path.splitdrive(path)[0] or not parts[0] or any(part.startswith(".") for part in parts):
         raise KmdError(f"{path} is hidden or outside the vault")
-    if any(Path(root, part).is_symlink() for part in [Path(path), *Path(path).parents]):
-        raise KmdError(f"{path} lies behind a symlink, which kmd does not follow")
-    return location
+    for part in parts:
+        if len(os.fsencode(part)) > _LONGEST_NAME:
+            raise KmdError(f"{path} has a name of over {_LONGEST_NAME} bytes, which disks cannot hold")
+        if os.path.islink(location := os.path.join(location, part)):
+            raise KmdError(f"{path} lies behind a symlink, which kmd does not follow")
+    return Path(location)
 
 
 def read(root: str, path: str) -> bytes:

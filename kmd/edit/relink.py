@@ -22,7 +22,9 @@ SOURCES = "sources"  # holds paths from the vault's root, which are not links bu
 
 _ADDRESS = rb"\s*(?:<([^>#?\n]*)|((?:\\.|&#|\([^\s()]*\)|[^\s()#?])+))"
 _INLINE = re.compile(rb"\]\(" + _ADDRESS)
-_DEFINITION = re.compile(rb"\]:(?:[ \t]*\r?\n[> \t]*)?" + _ADDRESS)
+# What stands before a YAML scalar's text: an anchor, a tag or a block's header; then a quote.
+_OPENING = re.compile(r"""^((?:[&!]\S*\s+)*(?:[|>].*\n)?)(['"]?)""")
+_DEFINITION = re.compile(rb"\]:(?:[ \t]*[\r\n]+[> \t]*)?" + _ADDRESS)
 
 
 def links_in(content: bytes) -> list[Link]:
@@ -72,7 +74,7 @@ def _edits(content: bytes, link: Link, target: str) -> dict[tuple[int, int], str
     if content[link.end - 1 : link.end] == b")":
         found = [each for each in _INLINE.finditer(content, link.start, link.end) if _says(each, link)][-1:]
     else:
-        visible = markdown.scan(content.decode()).visible
+        visible = markdown.scan(re.sub(r"\r(?!\n)", "\n", content.decode())).visible
         found = [
             each for each in _DEFINITION.finditer(content) if _says(each, link) and visible[each.start()] > 1
         ]
@@ -100,12 +102,12 @@ def _in_yaml(block: str, retarget: Retarget) -> str:
         if key in NAME_KEYS or (value := _in_value(node.value, key, bracketed, retarget)) == node.value:
             continue
         head, raw, rest = block[:start], block[start : node.end_mark.index], block[node.end_mark.index :]
-        anchor, mark = re.findall(r"^(&\S+\s+)?(['\"]?)", raw)[0]
-        inner = raw[len(anchor + mark) : len(raw) - len(mark)]
-        block = head + anchor + mark + _in_value(inner, key, bracketed, retarget) + mark + rest
+        lead, mark = _OPENING.findall(raw)[0]
+        inner = raw[len(lead + mark) : len(raw) - len(mark)]
+        block = head + lead + mark + _in_value(inner, key, bracketed, retarget) + mark + rest
         if not _holds(block, start, value):
             requoted = "'" + value.replace("'", "''") + "'" if mark == "'" else yaml_text.quoted(value)
-            block = head + anchor + requoted + rest
+            block = head + lead + requoted + rest
     return block
 
 

@@ -95,16 +95,22 @@ def without_item(text: str, key: str, position: int) -> str:
     return _verified(source.spliced(start, end, ""), source.values | {key: items}, key)
 
 
+def mapping(text: str) -> dict[str, Any]:
+    if not isinstance(value := read_yaml(text).value or {}, dict):
+        raise KmdError("the YAML is not a set of `key: value` lines; mend it by hand")
+    return value
+
+
 def composed(text: str) -> Any:
-    """Only the pure-Python composer counts its offsets in characters. It refuses tabs that YAML allows."""
-    return yaml.compose(text.replace("\t", " "), yaml.BaseLoader)
+    """Only the slow, pure-Python composer counts offsets in characters. It refuses tabs that YAML allows."""
+    return yaml.compose(text.replace("\t", " "), yaml.CBaseLoader if text.isascii() else yaml.BaseLoader)
 
 
 class _Source:
     def __init__(self, text: str) -> None:
         self._mark = _BOM if text.startswith(_BOM) else ""
         self.text = text.removeprefix(_BOM)
-        self.values: dict[str, Any] = read_yaml(self.text).value or {}
+        self.values = mapping(self.text)
         root = composed(self.text)
         self.root: Any = root if isinstance(root, yaml.MappingNode) else None
         self.entries = {str(key.value): (key, value) for key, value in (self.root.value if self.root else ())}

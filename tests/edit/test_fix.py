@@ -90,6 +90,7 @@ def test_what_has_no_one_answer_or_is_not_ours_is_left(vault, kmd):
     vault.write("notes/lib.md", page(title="A: b"))
     vault.write("notes/hash.md", page(title="A: b #c"))
     vault.write("notes/twice.md", page(title=None, Title="A", TITLE="B"))
+    vault.write("notes/ruled.md", "---\nA rule above and below\n---\n")
     vault.write("notes/word.md", page(status="done", tags="[authentication]"))
     vault.write("projects/shop/adr/adr-a.md", adr(tags="[]"))
     before = vault.snapshot()
@@ -130,7 +131,7 @@ def test_fixing_twice_equals_fixing_once(vault, kmd, seed):
     for path, text in texts.items():
         for right, wrong in dice.sample(SLIPS, dice.randrange(6)):
             text = text.replace(right, wrong)
-        vault.write(path, dice.choice(["", "\ufeff"]) + text.replace("\n", dice.choice(["\n", "\r\n"])))
+        vault.write(path, dice.choice(["", "\ufeff"]) + text.replace("\n", dice.choice(["\n", "\r\n", "\r"])))
     before = vault.snapshot()
     kmd("validate", "--fix", "--strict")
     once = vault.snapshot()

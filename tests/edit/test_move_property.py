@@ -42,7 +42,14 @@ PROPERTIES = [
     "k{n}: |\n  see [[\0]]\n  too",
     "k{n}: see [[\0]] too",
 ]
-REFERENCES = ['same_as: "\0" # why', 'same_as: [ "\0" ]', 'same_as:\n- "[[\0]]"', 'same_as:\n  - "\0"']
+REFERENCES = [
+    'same_as: "\0" # why',
+    'same_as: &a "\0"',
+    "same_as: >-\n  \0",
+    'same_as: [ "\0" ]',
+    'same_as:\n- "[[\0]]"',
+    'same_as:\n  - "\0"',
+]
 BARE_REFERENCES = [
     "same_as: \0 # why",
     "same_as: [\0]",
@@ -86,7 +93,11 @@ def page_with_links(dice, source, files):
         + "\n\n".join(parts[3:])
         + dice.choice(["", "\n"])
     )
-    return dice.choice(["", "\ufeff"]) + text.replace("\n", dice.choice(["\n", "\r\n"])), targets, relative
+    return (
+        dice.choice(["", "\ufeff"]) + text.replace("\n", dice.choice(["\n", "\r\n", "\r"])),
+        targets,
+        relative,
+    )
 
 
 def links_by_page(vault):

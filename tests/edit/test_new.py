@@ -67,6 +67,13 @@ def test_stories_are_numbered_and_nothing_is_overwritten(vault, kmd):
     assert vault.snapshot() == before
 
 
+def test_a_renamed_plan_keeps_its_stories_together(kmd):
+    kmd("new", "plan", "Cart", "--scope", "blog")
+    kmd("new", "story", "Pay", "--parent", "plan-cart")
+    kmd("mv", "plan-cart", "plan-basket")
+    assert kmd("new", "story", "Ship", "--parent", "plan-basket").out.endswith("/cart/story-2-ship.md\n")
+
+
 def test_the_path_can_be_opened_and_similar_pages_are_named(vault, kmd):
     vault.write("notes/backoff.md", page(title="Retry with backoff"))
     done = kmd("new", "note", "Retry with backoff", "--tag", "#authentication", cwd="notes")

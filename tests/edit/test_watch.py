@@ -1,5 +1,8 @@
+import os
 import subprocess
 import threading
+
+import pytest
 
 from tests.support import KMD, page
 
@@ -20,3 +23,20 @@ def test_watch_shows_findings_as_they_come_and_go(vault):
         finally:
             limit.cancel()
             watch.kill()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+def test_a_terminal_shows_the_first_errors_and_counts_the_rest(vault):
+    for number in range(10):
+        vault.write(f"notes/{number}.md", page("[[gone]]"))
+    ours, theirs = os.openpty()
+    size = {"COLUMNS": "60", "LINES": "8", "TERM": "xterm"}
+    with subprocess.Popen([KMD, "watch"], cwd=vault.root, stdout=theirs, env=os.environ | size) as watch:
+        os.close(theirs)
+        try:
+            with open(ours, encoding="utf-8") as screen:
+                lines = [screen.readline() for _ in range(4)]
+        finally:
+            watch.kill()
+    assert "notes/0.md" in lines[0]
+    assert lines[3] == "watch: 10 finding(s), 7 not shown\n"
