@@ -1,6 +1,5 @@
 """`kmd install` and `kmd uninstall`."""
 
-import os
 import shutil
 from itertools import islice
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Annotated
 import typer
 
 from kmd.cli.common import DryRun, project_folder, say, warn
-from kmd.config.locate import NoVaultError, locate
-from kmd.doctor.problem import NO_VAULT_REMEDY
+from kmd.config.locate import Location, NoVaultError, locate
+from kmd.doctor.registrations import Registration
+from kmd.doctor.vault import no_vault
 from kmd.edit.install.harnesses import HARNESSES, harness_named, project_root
 from kmd.edit.install.wiring import Wiring
 from kmd.edit.plan import Plan, diff
@@ -22,15 +22,14 @@ UserFlag = Annotated[bool, typer.Option("--user", help="For all your projects, r
 
 def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
     """Give a coding agent kmd's hooks, MCP server and skills."""
+    folder = project_folder()
+    before = Registration(harness_named(harness), project_root(folder)).vault(folder)
     wiring = _rewire(harness, user, dry_run, removing=False)
     if dry_run:
         return
     if not shutil.which("kmd"):
         warn("kmd is not on PATH, where the agent will look for it. Add its folder to PATH.")
-    try:
-        locate(None, project_folder())
-    except NoVaultError:
-        say(f"No vault is in force here yet: {NO_VAULT_REMEDY}.")
+    _check_vault(folder, before)
     say(f"{wiring.harness.next_step} `kmd doctor` checks the result.")
 
 
@@ -48,11 +47,10 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
     wiring = Wiring(harness_named(name), None if is_users else project, removing)
     if dry_run:
         _show_diff(wiring)
+        _show_receipt(wiring, "would remove" if removing else "would add")
     else:
         wiring.apply()
-    _show_receipt(
-        wiring, ("would add", "would remove")[removing] if dry_run else ("added", "removed")[removing]
-    )
+        _show_receipt(wiring, "removed" if removing else "added")
     for note in wiring.notes:
         say(note)
     for path, reason, snippet in wiring.refusals:
@@ -66,15 +64,27 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
     return wiring
 
 
+def _check_vault(folder: str, before: Location | None) -> None:
+    """Our entries name no vault, while the wiring that was there before may."""
+    try:
+        root = locate(None, folder).root
+    except NoVaultError:
+        root = None
+    if before and before.root != root:
+        remedy = "Name it in them too" if root else "Give it to `kmd config set default_vault`"
+        warn(f"Your own wiring names the vault {before.root}, which kmd's entries will not find. {remedy}.")
+    elif not root:
+        say(": ".join(no_vault(folder)))
+
+
 def _show_diff(wiring: Wiring) -> None:
     """Of the settings. The skills' hundreds of lines would bury those, so they are only named."""
     skills = wiring.harness.paths(wiring.project)[-1]
     for change in wiring.rewrites:
-        short = change._replace(
-            path=os.path.relpath(change.path, wiring.project) if wiring.project else change.path
-        )
-        lines = diff(Plan([short]))
-        for line in islice(lines, 2) if Path(change.path).is_relative_to(skills) else lines:
+        path = Path(change.path)
+        base = wiring.project or path.anchor
+        lines = diff(Plan([change._replace(path=path.relative_to(base).as_posix())]))
+        for line in islice(lines, 2) if path.is_relative_to(skills) else lines:
             print(printable(line))
 
 

@@ -11,15 +11,16 @@ from kmd.config.locate import Location, NoVaultError, locate
 from kmd.config.scope import scope_at
 from kmd.config.settings import load_config
 from kmd.doctor.probes import probe_hook, probe_server
-from kmd.doctor.problem import NO_VAULT_REMEDY, Problem
+from kmd.doctor.problem import Problem
 from kmd.doctor.registrations import Registration
 from kmd.doctor.triggers import live_triggers
-from kmd.doctor.vault import health, index_problems, index_state
+from kmd.doctor.vault import health, index_problems, index_state, no_vault
 from kmd.doctor.wiring import wiring_problems
 from kmd.edit.install.harnesses import HARNESSES, project_root
 from kmd.errors import KmdError
 from kmd.hooks.command_line import parse_arguments
 from kmd.index.refresh import consult
+from kmd.text.timestamps import stamp
 
 Report = dict[str, Any]
 
@@ -39,13 +40,14 @@ def examine(positional: str | None, folder: str) -> Report:
         report["vault"], report["source"] = _vault(positional, folder, registrations)
         _examine_vault(report, folder, _named_scope(registrations), problems)
     except NoVaultError:
-        problems.append(Problem("no vault is in force here", NO_VAULT_REMEDY))
+        problems.append(no_vault(folder))
     except (KmdError, OSError) as error:
         problems.append(Problem(f"no gate works: {error}", "mend that, then run `kmd validate`"))
     for found in registrations:
         problems += wiring_problems(found, report["vault"], folder)
     if not any(found.is_wired for found in registrations):
-        problems.append(Problem("no agent is wired to kmd", f"run `kmd install {'|'.join(HARNESSES)}`"))
+        remedy = f"run `kmd install <harness>`, with one of: {', '.join(HARNESSES)}"
+        problems.append(Problem("no agent is wired to kmd", remedy))
     if not report["program"]:
         remedy = "run `uv tool install .` in kmd's checkout, then `uv tool update-shell`"
         problems.append(Problem("kmd is not on PATH, where agents look for it", remedy))
@@ -56,12 +58,8 @@ def examine(positional: str | None, folder: str) -> Report:
 
 def _vault(positional: str | None, folder: str, registrations: list[Registration]) -> Location:
     """The one that was asked for, else the one that an agent here would use."""
-    for found in () if positional else registrations:
-        for source, call in found.hooks + found.servers:
-            if location := found.vault_of(call, folder):
-                is_named = location.source in ("positional", "--default-root")
-                return location._replace(source=location.source + f" in {source}" * is_named)
-    return locate(positional, folder)
+    wired = (found.vault(folder) for found in registrations if not positional)
+    return next(filter(None, wired), None) or locate(positional, folder)
 
 
 def _named_scope(registrations: list[Registration]) -> str | None:
@@ -78,10 +76,15 @@ def _examine_vault(report: Report, folder: str, named_scope: str | None, problem
     elif not scope:
         message = "no scope covers this folder, so agents get no orientation and only the `_all` triggers"
         problems.append(Problem(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))
-    report["triggers"] = live_triggers(config, scope)
+    report["triggers"] = [_firings(trigger) for trigger in live_triggers(config, [scope])]
     report["pages"], found = consult(config, health)
     report["index"] = index_state(config.root)
     problems += [*found, *index_problems(report["index"])]
+
+
+def _firings(trigger: dict[str, Any]) -> dict[str, Any]:
+    last = stamp(trigger["last"]) if trigger["times"] else None
+    return {key: trigger[key] for key in ("id", "on", "enforce", "times")} | {"last_fired": last}
 
 
 def _probe(report: Report, folder: str, problems: list[Problem]) -> None:

@@ -48,6 +48,14 @@ class Registration:
         )
         return {"wired": self.is_wired, "plugin": self.has_plugin, "hooks": hooks, "server": server}
 
+    def vault(self, folder: str) -> Location | None:
+        """That of the first call that finds one."""
+        for source, call in self.hooks + self.servers:
+            if location := self.vault_of(call, folder):
+                is_named = location.source in ("positional", "--default-root")
+                return location._replace(source=location.source + f" in {source}" * is_named)
+        return None
+
     def vault_of(self, call: Call, folder: str) -> Location | None:
         """The vault that a call would work on, were the agent started in the folder."""
         options = parse_arguments(call.arguments)[1]

@@ -1,17 +1,17 @@
-"""The triggers in force in a scope, and when each last fired."""
+"""The triggers in force, and how often and when each has fired."""
 
 from typing import Any
 
 from kmd.config.settings import Config
 from kmd.hooks.activity import activity
 from kmd.hooks.composition import effective
-from kmd.text.timestamps import stamp
 
 
-def live_triggers(config: Config, scope: str | None) -> list[dict[str, Any]]:
-    rows = []
-    for trigger in effective(config, scope)[0]:
-        times, last = activity(config.root, trigger["id"])
-        fired = {"times": times, "last_fired": stamp(last) if last else None}
-        rows.append({key: trigger[key] for key in ("id", "on", "enforce")} | fired)
-    return rows
+def live_triggers(config: Config, scopes: list[str | None]) -> list[dict[str, Any]]:
+    """Each trigger once, with the scopes that it is live in. An empty name stands for no scope."""
+    live: dict[int, dict[str, Any]] = {}
+    for scope in scopes:
+        for trigger in effective(config, scope)[0]:
+            fired = activity(config.root, trigger["id"])._asdict()
+            live.setdefault(id(trigger), {**trigger, **fired, "scopes": []})["scopes"].append(scope or "")
+    return list(live.values())

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from kmd.config.locate import enclosing_vault
 from kmd.config.state import index_path
 from kmd.doctor.problem import Problem
 from kmd.index.snapshot import Snapshot
@@ -11,6 +12,13 @@ from kmd.index.store import recorded
 from kmd.text.terminal import counted
 
 _DEAD_TRIGGER = "trigger-never-fires"
+
+
+def no_vault(folder: str) -> Problem:
+    remedy = "run `kmd init --local`, or for a vault that you have, `kmd config set default_vault <path>`"
+    if unmarked := enclosing_vault(os.path.realpath(folder)):
+        remedy = f"make a .kmd folder in {unmarked}, to use the vault there"
+    return Problem("no vault is in force here", remedy)
 
 
 def health(snapshot: Snapshot) -> tuple[dict[str, Any], list[Problem]]:

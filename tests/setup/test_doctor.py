@@ -49,7 +49,7 @@ def test_a_wired_project_is_healthy_until_a_page_is_held(project):
 def test_no_vault_no_wiring_and_no_kmd_each_have_a_remedy(project):
     report = project.json("doctor", "--json", status=1, env={"PATH": ""})
     remedies = [problem["remedy"].split("`")[1] for problem in report["problems"]]
-    assert remedies == ["kmd init --local", "kmd install claude|codex|kiro", "uv tool install ."]
+    assert remedies == ["kmd init --local", "kmd install <harness>", "uv tool install ."]
 
 
 def test_an_invalid_config_is_a_problem_rather_than_a_crash(project):
@@ -150,3 +150,8 @@ def test_a_projects_server_hides_the_users_and_the_vault_that_it_names(project, 
     Sandbox(home).write(".claude.json", json.dumps({"mcpServers": {"wiki": server}}))
     assert "its server" not in problems_of(project, "claude", vault.root)
     assert "its server" in problems_of(wired(project), "claude", vault.root)
+
+
+def test_a_vault_that_lacks_only_its_mark_is_not_to_be_made_again(project):
+    Sandbox(project / "notes").write("vault.yaml", CONFIG)
+    assert "make a .kmd folder" in project.kmd("doctor", status=1, cwd="notes").stdout

@@ -174,3 +174,11 @@ def test_rewritten_json_holds_just_the_new_value(old, change, indent, separators
     text = json.dumps(old, indent=indent, separators=separators).encode()
     for new in (change, old | change):
         assert json.loads(as_json(new, text)) == new
+
+
+def test_hiding_the_server_that_names_their_vault_is_pointed_out(project, home):
+    server = {"command": "kmd", "args": ["mcp", "--default-root", "~/wiki"]}
+    Sandbox(home).write(".claude.json", json.dumps({"mcpServers": {"wiki": server}}))
+    done = project.kmd("install", "claude")
+    assert f"{home / 'wiki'}, which kmd's entries will not find" in done.stderr
+    assert "kmd init" not in done.stdout
