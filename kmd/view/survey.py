@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 from kmd.answers.drift import drift, expired
 from kmd.answers.work import CLOSED_STATUSES, READY_STATES, open_work, progress_of, stale_stories
 from kmd.config.settings import CONFIG_FILE, Config
+from kmd.doctor.triggers import live_triggers
 from kmd.edit import fix
-from kmd.hooks.activity import activity
-from kmd.hooks.composition import effective
 from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import RULES
 from kmd.text.timestamps import instant
@@ -38,7 +37,7 @@ def survey(snapshot: Snapshot, scope: str | None, here: str | None = None) -> Su
         "decisions": [_decision(snapshot, page) for page in pages if _is_decision(page)],
         "stories": _stories(snapshot, [page for page in pages if page.kind == "story"]),
         "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
-        "gates": _gates(snapshot.config, [scope] if scope else [*scopes, None]),
+        "gates": live_triggers(snapshot.config, [scope] if scope else [*scopes, None]),
     }
     return Survey(pages, [path for (path,) in snapshot.db.execute("SELECT path FROM files")], data)
 
@@ -159,13 +158,3 @@ def _intent(snapshot: Snapshot, page: Page) -> Data:
     texts = {key: page.text(key) for key in ("sightings", "dismissed", "fixed_by")}
     references = {key: snapshot.referenced(page, key) for key in ("promoted_to", "superseded_by")}
     return {"path": page.path, "closed": page.status in CLOSED_STATUSES, **texts, **references}
-
-
-def _gates(config: Config, scopes: list[str | None]) -> list[Data]:
-    """Each trigger once, with the scopes that it is live in. An empty name stands for no scope."""
-    gates: dict[int, Data] = {}
-    for scope in scopes:
-        for trigger in effective(config, scope)[0]:
-            fired = activity(config.root, trigger["id"])._asdict()
-            gates.setdefault(id(trigger), {**trigger, **fired, "scopes": []})["scopes"].append(scope or "")
-    return list(gates.values())
