@@ -6,6 +6,7 @@ import posixpath
 from kmd.config.starter import DOMAINS
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
+from kmd.match.systems import real, relative
 from kmd.vault import paths
 from kmd.vault.links import Resolver
 from kmd.vault.page import NAME, Link
@@ -14,7 +15,7 @@ from kmd.vault.page import NAME, Link
 def from_here(root: str, typed: str) -> str:
     """The vault-relative form of a path typed from the working directory."""
     holder, name = os.path.split(os.path.abspath(os.path.expanduser(typed)))
-    return os.path.relpath(os.path.join(os.path.realpath(holder), name), root).replace(os.sep, "/")
+    return relative(os.path.join(real(holder), name), root)
 
 
 def folder(root: str, typed: str) -> str:

@@ -10,10 +10,9 @@ from kmd.config.starter import DOMAINS, SCHEMA_FILE
 from kmd.edit.plan import inside
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
+from kmd.match.systems import is_device
 from kmd.vault import paths
 
-# Windows keeps these names for devices, whatever the extension.
-DEVICE_NAME = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _UNLINKABLE = re.compile(r'[#^|\[\]:*?"<>\\\0-\x1f\ud800-\udfff]|%%|^\s|[\s.]$|[\s.]\.md$')
 
 
@@ -75,5 +74,5 @@ def _check(snapshot: Snapshot, source: str, target: str) -> None:
         raise KmdError(f"{blocker.name} is a file, and cannot hold {location.name}")
     new_folders = [folder.name for folder in location.parents if not folder.exists()]
     for part in {location.name, *new_folders} - set(source.split("/")):
-        if _UNLINKABLE.search(part) or DEVICE_NAME.fullmatch(part):
+        if _UNLINKABLE.search(part) or is_device(part):
             raise KmdError(f'"{part}" is a name that links or other systems cannot hold; choose another')

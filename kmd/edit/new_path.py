@@ -7,10 +7,10 @@ import unicodedata
 from kmd.answers.common import check_scope
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
-from kmd.edit.destination import DEVICE_NAME
 from kmd.edit.plan import inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.snapshot import Snapshot
+from kmd.match.systems import is_device
 from kmd.text.timestamps import stamp
 from kmd.vault import paths
 
@@ -51,7 +51,7 @@ def new_path(
     topic = _topic_folder(config, topic or (slug if kind == "topic" else paths.topic_of(parent) or ""))
     if prefix := re.search(r"/(\w+-)\{slug\}", pattern):  # "ADR: Retries" is not adr-adr-retries
         slug = slug.removeprefix(prefix[1])
-    elif DEVICE_NAME.fullmatch(slug) or slug in ("primer", "index"):
+    elif is_device(slug) or slug in ("primer", "index"):
         slug = f"{slug}-{kind}"
     values = {"scope": scope, "topic": topic, "date": stamp(time.time())[:10], "slug": slug}
     if "{plan}" in pattern and parent:
@@ -76,7 +76,9 @@ def _topic_folder(config: Config, topic: str) -> str:
     is_folder = (
         "/" not in name and not name.startswith(".") and inside(config.root, f"research/{name}").is_dir()
     )
-    return name if is_folder or not name else slugify(name)
+    if is_folder or not name:
+        return name
+    return f"{slug}-topic" if is_device(slug := slugify(name)) else slug
 
 
 def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
@@ -87,7 +89,8 @@ def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
             return story[1]
     name = paths.slug_of(plan)
     is_folder = inside(snapshot.config.root, f"projects/{scope}/plan/{name}").is_dir()
-    return name if is_folder else name.removeprefix("plan-")
+    bare = name.removeprefix("plan-")
+    return name if is_folder or is_device(bare) else bare
 
 
 def _numbered(config: Config, folder: str, slug: str) -> str:

@@ -110,3 +110,9 @@ def test_a_custom_kind_takes_its_own_template(vault, kmd, where, path):
 def test_a_broken_template_is_named(vault, kmd, frontmatter):
     vault.write("templates/note.md", f"---\n{frontmatter}\n---\n")
     assert "template for note" in kmd("new", "note", "A", status=1).err
+
+
+def test_new_folders_have_names_that_windows_can_check_out(vault, kmd):
+    assert kmd("new", "topic", "Aux").out.startswith("research/aux-topic/")
+    kmd("new", "plan", "Con", "--scope", "shop")
+    assert "/plan/plan-con/" in kmd("new", "story", "Pay", "--parent", "plan-con").out
