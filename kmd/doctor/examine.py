@@ -33,7 +33,7 @@ _PROBES: dict[str, tuple[Callable[[str, str, str], None], str]] = {
 def examine(positional: str | None, folder: str) -> Report:
     problems: list[Problem] = []
     report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
-    report |= {"triggers": [], "probes": {}, "program": shutil.which("kmd")}
+    report |= {"triggers": [], "probes": {}, "program": _program()}
     registrations = [Registration(harness, project_root(folder)) for harness in HARNESSES.values()]
     report["harnesses"] = {found.harness.name: found.summary() for found in registrations}
     try:
@@ -65,6 +65,12 @@ def _vault(positional: str | None, folder: str, registrations: list[Registration
 def _named_scope(registrations: list[Registration]) -> str | None:
     scopes = (parse_arguments(it.call.arguments)[1].scope for found in registrations for it in found.hooks)
     return next(filter(None, scopes), os.environ.get("WIKI_SCOPE"))
+
+
+def _program() -> str | None:
+    """Windows also looks in the working directory, where a clone could have put one."""
+    found = shutil.which("kmd")
+    return found if found and os.path.dirname(found) != os.curdir else None
 
 
 def _examine_vault(report: Report, folder: str, named_scope: str | None, problems: list[Problem]) -> None:

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from kmd.lean_typing import NamedTuple
 from kmd.match.arguments import Arguments
 from kmd.match.folders import checkout_root
 from kmd.match.systems import native

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder
-from typing import Any, NamedTuple
 
 from tree_sitter import Language, Node, Parser
+
+from kmd.lean_typing import Any, NamedTuple
 
 _EXPANSIONS = {"simple_expansion", "expansion"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}

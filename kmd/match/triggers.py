@@ -76,6 +76,10 @@ class Prompt:
             self._table.execute("SELECT 1 FROM prompt WHERE prompt MATCH ?", (query,)).fetchone() is not None
         )
 
+    def __del__(self) -> None:
+        if "_table" in vars(self):
+            self._table.close()
+
     def _has_intent(self, sources: Sequence[str]) -> bool:
         from kmd.match import patterns
 

@@ -48,8 +48,9 @@ def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[Data]:
     links, beyond = defaultdict(list), defaultdict(set)
     query = """SELECT DISTINCT origin.path, target FROM checked AS origin
         JOIN links ON source = origin.version JOIN checked AS reached ON reached.path = target
-        WHERE origin.path != target AND ?1 IN (substr(origin.path, 1, ?2), substr(target, 1, ?2))"""
-    for source, target in snapshot.db.execute(query, (folder, len(folder))):
+        WHERE origin.path != target
+        AND :folder IN (substr(origin.path, 1, :size), substr(target, 1, :size))"""
+    for source, target in snapshot.db.execute(query, {"folder": folder, "size": len(folder)}):
         if source in positions and target in positions:
             links[source].append(positions[target])
         else:

@@ -14,7 +14,8 @@ REPORT = "print(*sys.modules, file=sys.stderr)"
 HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.lean_typing", "kmd.__main__")
 POINTERS = {"kmd.answers", "kmd.answers.governing"}
 HOT_CONFIG = {f"kmd.config.{name}" for name in ("cache", "locate", "pointers", "scope", "settings", "state")}
-SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "warnings", "typing", "_typing", "contextlib"}
+WARNINGS = {"warnings", "_py_warnings", "_contextvars"}  # which newer Pythons' own modules bring
+SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "typing", "_typing", "contextlib"} | WARNINGS
 
 
 def loaded(code, stdin=""):
@@ -30,7 +31,11 @@ def loaded(code, stdin=""):
         ("pretool", {"tool_name": "Edit", "tool_input": {"file_path": "dist/a.js"}}, set()),
         ("posttool", {"tool_name": "Edit", "tool_input": {"file_path": "src/a.py"}}, set()),
         ("pretool", {"tool_name": "Bash", "tool_input": {"command": "make && git push"}}, SHELL),
-        ("prompt", {"prompt": "a release"}, {"sqlite3", "_sqlite3", "datetime", "_datetime", "math"}),
+        (
+            "prompt",
+            {"prompt": "a release"},
+            {"sqlite3", "_sqlite3", "datetime", "_datetime", "math"} | WARNINGS,
+        ),
     ],
 )
 def test_hot_paths_import_nothing_else(project, event, fields, also):
