@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
@@ -19,7 +20,7 @@ from tests.inspecting import ask, found
 from tests.support import CONFIG, Sandbox, adr, page
 from tests.trials.support import Fork, assert_index_is_right, fill, note, run, succeed, times, word
 
-KILLS = times(4, 200)
+KILLS = times(6, 200)
 COMMANDS = {
     "new": ["new", "adr", "Cache less", "--scope", "shop"],
     "mv": ["mv", "retry", "notes/net/policy.md"],
@@ -103,28 +104,31 @@ def in_vault(vault, function, *arguments):
 
 def stepping(arguments, fatal_step=None):
     """Runs a command, and dies on return from one of its calls that touch the disk. Gives their count."""
-    steps, started = 0, time.monotonic()
+    steps, started, is_at_stake = 0, time.monotonic(), arguments == ["sync"]
 
     def watch(frame, event, function):
-        nonlocal steps
-        if event == "c_return" and function.__name__ in EFFECTS and is_kmds(frame):
-            if steps == fatal_step:
+        nonlocal steps, is_at_stake
+        is_at_stake |= frame.f_code.co_name == "_draft"  # until then, an edit has only refreshed the index
+        if is_at_stake and event == "c_return" and touches_the_disk(frame, function):
+            if fatal_step is not None and steps >= fatal_step:
                 os.kill(os.getpid(), signal.SIGKILL)
             steps += 1
 
+    threading.setprofile(watch)
     sys.setprofile(watch)
     succeed(*arguments)
     sys.setprofile(None)
     return steps, time.monotonic() - started
 
 
-def is_kmds(frame):
-    return frame.f_globals["__name__"].startswith(("kmd.edit", "kmd.index", "pathlib", "shutil"))
+def touches_the_disk(frame, function):
+    is_kmds = frame.f_globals["__name__"].startswith(("kmd.edit", "kmd.index", "pathlib", "shutil"))
+    return is_kmds and function.__name__ in EFFECTS and not isinstance(function.__self__, str | bytes)
 
 
 def was_killed(vault, arguments, random, steps, seconds):
-    """Half the kills follow a call, which finds the narrowest gap. The rest go by the clock, into C too."""
-    if random.random() < 0.5:
+    """Most kills follow a call, which finds the narrowest gap. The rest go by the clock, into C too."""
+    if random.random() < 0.75:
         process = in_vault(vault, stepping, arguments, random.randrange(steps))
     else:
         process = in_vault(vault, succeed, *arguments)
