@@ -1,6 +1,7 @@
 """The real Claude Code and Codex, each with a scratch home, a git project and a scripted model."""
 
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class Client:
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
         }
+        # Codex runs commands in a login shell, where /etc/profile resets PATH.
+        self.home.write(".profile", f"export PATH={shlex.quote(path)}\n")
         self.configure()
         self.run("git", "init", "-q")
 

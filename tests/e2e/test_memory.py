@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from tests.e2e.scripted_model import Step, say
-from tests.support import CONFIG, KMD, adr
+from tests.support import CONFIG, adr
 
 POINTER = "is governed by vault/projects/shop/adr/adr-cache.md: Cache hourly"
 
@@ -34,7 +34,7 @@ def test_the_governing_decision_arrives_on_the_first_touch_only(client):
 
 def test_a_memory_from_one_conversation_is_recalled_in_the_next(client):
     set_up(client, "recall: {budget: 2048}\ncapture: {remind: true}\n")
-    remember = client.shell(f"{KMD} remember 'The staging database listens on port 5433.'")
+    remember = client.shell("kmd remember 'The staging database listens on port 5433.'")
     told = client.converse("go", client.create("src/db.py", "x\n"), remember)
     assert "recorded nothing" not in told[-1]
     assert "listens on port 5433" in client.converse("Which port does the staging database use?")[0]
