@@ -10,9 +10,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from kmd import __version__
+from kmd.config.caches import build
 from kmd.config.locate import checkout_root
 from kmd.config.scope import code_root
 from kmd.config.state import replace_file, state_folder
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from kmd.vault.history import Checkout, Commit
 
 MOST_COMMITS = 10
+
+_BUILD = build("answers/drift.py", "vault/history.py", "match/governed.py", "match/globs.py")
 
 
 class Drift(NamedTuple):
@@ -108,27 +110,49 @@ class _Code:
         self._prefix = f"{self._code.name(root)}/".lstrip("/")
 
     def drift(self, pages: list[_Page]) -> dict[str, Drift]:
-        found = {path: Drift(*values) for path, values in self._remembered(pages).items()}
+        found = self._remembered(pages)
         unmatched = [page for page in pages if page.path in found and found[page.path].matches_nothing]
         for page in self._matching_on_disk(unmatched):
             found[page.path] = found[page.path]._replace(matches_nothing=False)
         return {path: each for path, each in found.items() if each.total or each.matches_nothing}
 
-    def _remembered(self, pages: list[_Page]) -> dict[str, Any]:
-        """What follows from the commits alone holds until there is another."""
+    def _remembered(self, pages: list[_Page]) -> dict[str, Drift]:
+        """What follows from the commits alone holds until one touches the page or its files."""
         name = f"drift-{crc32(ascii([self._vault, self._root, self._scope]).encode()):08x}.json"
         file = os.path.join(state_folder(self._vault), "cache", name)
         # The inode keeps out a copy that a clone brings.
-        heads = [__version__, os.stat(self._vault).st_ino, self._code.head, self._pages and self._pages.head]
-        key = json.dumps([heads, pages]).encode() + b"\n"
+        key = f"{_BUILD} {os.stat(self._vault).st_ino}\n".encode()
+        heads = [self._code.head, self._pages and self._pages.head]
+        old_heads, due, found = heads, pages, {}
         if os.path.isfile(file) and not os.path.islink(file):
-            with suppress(OSError, ValueError, TypeError), open(file, "rb") as stored:
+            with suppress(OSError, ValueError, TypeError, LookupError), open(file, "rb") as stored:
                 if stored.read(len(key)) == key:
-                    return dict(json.load(stored))
-        found = self._from_history(pages)
-        with suppress(OSError):
-            replace_file(file, key + json.dumps(found).encode())
+                    old_heads, old_pages, old_found = json.load(stored)
+                    judged = {page[0]: page for page in old_pages}
+                    touched = self._touched(pages, *old_heads) if old_heads != heads else set()
+                    same = {page.path for page in pages if judged.get(page.path) == [*page]} - touched
+                    found = {path: Drift(*old_found[path]) for path in same & old_found.keys()}
+                    due = [page for page in pages if page.path not in same]
+        found |= self._from_history(due) if due else {}
+        if due or old_heads != heads:
+            with suppress(OSError):
+                replace_file(file, key + json.dumps([heads, pages, found]).encode())
         return found
+
+    def _touched(self, pages: list[_Page], code_head: str | None, pages_head: str | None) -> set[str]:
+        """The pages whose drift may differ from what it was at those commits."""
+        code = own = self._code.touched_since(code_head)
+        if self._pages is not self._code:
+            own = self._pages.touched_since(pages_head) if self._pages else None if pages_head else set()
+        if code is None or own is None:
+            return {page.path for page in pages}
+        files, names = _Files(code, self._prefix), self._names(pages) if own else {}
+        return {page.path for page in pages if names.get(page.path) in own or files.governed_by(page)}
+
+    def _names(self, pages: list[_Page]) -> dict[str, str]:
+        """By page, its name in the checkout that holds the vault."""
+        vault = self._pages.name(self._vault) if self._pages else ""
+        return {page.path: posixpath.normpath(posixpath.join(vault, page.path)) for page in pages}
 
     def _from_history(self, pages: list[_Page]) -> dict[str, Drift]:
         since = min(page.updated_at or 0 for page in pages)
@@ -159,8 +183,7 @@ class _Code:
         folders = self._folders(pages)
         if not self._pages:
             return self._code.commits_by_file(folders, since), {}
-        vault = self._pages.name(self._vault)
-        names = {page.path: posixpath.normpath(posixpath.join(vault, page.path)) for page in pages}
+        names = self._names(pages)
         homes = {posixpath.dirname(name) for name in names.values()}
         if self._pages is self._code:
             history = own = self._code.commits_by_file(folders | homes, since)

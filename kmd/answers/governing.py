@@ -7,14 +7,12 @@ This is asked before every file tool, so it uses neither the index nor its lock.
 import json
 import os
 import time
-from binascii import crc32
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from io import BufferedReader
 
-from kmd import __version__
+from kmd.config.caches import build, date_governing_table, governing_table
 from kmd.config.locate import checkout_root
 from kmd.config.settings import Config
-from kmd.config.state import state_folder
 from kmd.lean_typing import Any
 from kmd.match.systems import real
 
@@ -23,20 +21,23 @@ Entry = dict[str, Any]  # path, scope, globs, stale_at, title, summary, card; an
 PLACE_WIDTH = 10  # digits
 
 _ALWAYS_SWEPT = 1500  # pages
+_SWEEP_EVERY = 30  # seconds
+_BUILD = build(
+    "answers/governing_table.py",
+    "answers/pointers.py",
+    "match/governed.py",
+    "vault/memory.py",
+    "vault/parse.py",
+)
 
 
-def candidates(
-    config: Config,
-    files: Sequence[str] | None,
-    sweep_is_due: Callable[[], bool] = lambda: True,
-    keep: bool = True,
-) -> list[Entry]:
+def candidates(config: Config, files: Sequence[str] | None, keep: bool = True) -> list[Entry]:
     """The live pages that may govern one of the files, or with None, any file.
 
     A page that is returned is always current, and so is the set of pages. Only an edit in place to some
-    other page needs a look at all of them, which a large vault makes when `sweep_is_due`.
+    other page needs a look at all of them, which a large vault makes once the table is old or doubted.
     """
-    entries = _from_table(config, files, sweep_is_due)
+    entries = _from_table(config, files, keep)
     if entries is None:
         from kmd.answers.governing_table import rebuild
 
@@ -45,15 +46,9 @@ def candidates(
     return [entry for entry in entries if entry["stale_at"] is None or entry["stale_at"] > now]
 
 
-def table_path(config: Config) -> str:
-    return os.path.join(
-        state_folder(config.root), "cache", f"governing-{crc32(os.fsencode(config.root)):08x}"
-    )
-
-
 def open_table(config: Config) -> BufferedReader:
     """The table, past its first line. Raises OSError unless it was written for this vault."""
-    if os.path.isfile(path := table_path(config)) and not os.path.islink(path):
+    if os.path.isfile(path := governing_table(config.root)) and not os.path.islink(path):
         table = open(path, "rb")  # noqa: SIM115
         if table.readline() == identity(config):
             return table
@@ -63,9 +58,7 @@ def open_table(config: Config) -> BufferedReader:
 
 def identity(config: Config) -> bytes:
     """The inode keeps out a table that a clone brings."""
-    return (
-        json.dumps([__version__, config.root, os.stat(config.root).st_ino, config.library]).encode() + b"\n"
-    )
+    return json.dumps([_BUILD, config.root, os.stat(config.root).st_ino, config.library]).encode() + b"\n"
 
 
 def change_times(folder: str, names: Iterable[str]) -> list[int]:
@@ -79,9 +72,7 @@ def change_times(folder: str, names: Iterable[str]) -> list[int]:
         os.close(descriptor)
 
 
-def _from_table(
-    config: Config, files: Sequence[str] | None, sweep_is_due: Callable[[], bool]
-) -> list[Entry] | None:
+def _from_table(config: Config, files: Sequence[str] | None, keep: bool) -> list[Entry] | None:
     """The entries that may match. None if the table is missing or behind."""
     try:
         with open_table(config) as table:
@@ -93,13 +84,18 @@ def _from_table(
             for place in _places(needles, places, files):
                 table.seek(start + place)
                 entries.append(json.loads(table.readline()))
-            if header["pages"] > _ALWAYS_SWEPT and not sweep_is_due():
+            is_large, now = header["pages"] > _ALWAYS_SWEPT, time.time()
+            if is_large and 0 <= now - os.fstat(table.fileno()).st_mtime < _SWEEP_EVERY:
                 changed = change_times(config.root, [entry["path"] for entry in entries])
                 return entries if changed == [entry["changed"] for entry in entries] else None
             table.seek(start + header["entries"])
             pages = json.loads(table.readline()).items()
             times = (change_times(f"{config.root}/{folder}", names) for folder, names in pages)
-            return entries if sum(map(sum, times)) == header["pages_changed"] else None
+            if sum(map(sum, times)) != header["pages_changed"]:
+                return None
+        if is_large and keep:
+            date_governing_table(config.root, now)
+        return entries
     except (OSError, ValueError, TypeError, LookupError):
         return None
 

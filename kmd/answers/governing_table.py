@@ -12,7 +12,8 @@ from contextlib import suppress
 from itertools import accumulate
 
 from kmd.answers import pointers
-from kmd.answers.governing import PLACE_WIDTH, Entry, change_times, identity, open_table, table_path
+from kmd.answers.governing import PLACE_WIDTH, Entry, change_times, identity, open_table
+from kmd.config.caches import governing_table
 from kmd.config.settings import Config
 from kmd.config.state import replace_file
 from kmd.match import globs
@@ -34,7 +35,7 @@ def rebuild(config: Config, keep: bool) -> list[Entry]:
     entries.sort(key=lambda entry: (-entry["updated_at"], entry["path"]))
     if keep:
         with suppress(OSError):
-            replace_file(table_path(config), _table(config, tree, marks, entries, started))
+            replace_file(governing_table(config.root), _table(config, tree, marks, entries, started))
     return entries
 
 

@@ -1,5 +1,6 @@
 """From an event to what a harness should be told. Prints nothing, so a running server can call it too."""
 
+from kmd.config.caches import doubt_governing_table
 from kmd.config.locate import locate
 from kmd.errors import KmdError
 from kmd.hooks.codecs import CODECS, Output, compact, neutral
@@ -58,6 +59,8 @@ def _pointers(at: Situation) -> list[str]:
             from kmd.hooks.pointers import point
 
             return point(at)
+        if not at.is_probe:
+            doubt_governing_table(at.root)  # a person edits between turns
         if "recall" in at.config.values:
             from kmd.hooks.recall import recall_on_prompt
 

@@ -1,7 +1,6 @@
 """pretool: name the pages that govern the files which a call is about to read or change."""
 
 import os
-import time
 
 from kmd.answers import governing
 from kmd.hooks.situation import Situation
@@ -10,7 +9,6 @@ from kmd.hooks.trail import note_pages, pages_among
 GOVERNS = "governs@"
 
 _AT_A_TIME = 3
-_SWEEP_EVERY = 30  # seconds
 _MOST_CHARACTERS = 20_000  # of a shell line, looked at for paths
 _PUNCTUATION = str.maketrans(dict.fromkeys("'\"`;&|<>()=\0", " "))
 
@@ -22,9 +20,7 @@ def point(at: Situation) -> list[str]:
         return []
     note_pages(at, pages_among(at, named))
     is_spelled_out = line is None or {*line}.isdisjoint("*?${")
-    entries = governing.candidates(
-        at.config, named if is_spelled_out else None, lambda: _sweep_is_due(at), keep=not at.is_probe
-    )
+    entries = governing.candidates(at.config, named if is_spelled_out else None, keep=not at.is_probe)
     if all(at.memory.has(GOVERNS + entry["path"]) for entry in entries):
         return []
     return _lines(at, governing.matching(at.config, entries, _touched_files(at), at.options.scope))
@@ -72,10 +68,3 @@ def _touched_files(at: Situation) -> list[str]:
         files = [*files, *written, *(file for command in at.call.commands for file in read_by(command))]
     # Searching a folder is not yet reading a file.
     return [file for file in dict.fromkeys(files) if not os.path.isdir(file)]
-
-
-def _sweep_is_due(at: Situation) -> bool:
-    """A person edits between turns, and the agent's own edits are heard of."""
-    turn = at.event.text("prompt_id") or at.event.text("turn_id")
-    edits = len(at.memory.keys("heard@", lasting=True))
-    return at.memory.claim(f"swept@{turn}@{edits}@{int(time.time() // _SWEEP_EVERY)}", lasting=True)

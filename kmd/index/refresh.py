@@ -6,6 +6,7 @@ from contextlib import closing
 from enum import Enum
 from typing import TypeVar
 
+from kmd.config.caches import doubt_governing_table
 from kmd.config.settings import Config
 from kmd.errors import KmdError
 from kmd.index.changes import differing_listings
@@ -140,6 +141,7 @@ def _check(store: Store, config: Config, tree: Tree, survey: Survey, progress: P
             break
         tree = latest
         in_doubt = check(store, config, tree, progress)
+    doubt_governing_table(config.root)
     return tree
 
 

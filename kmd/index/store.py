@@ -4,12 +4,11 @@ import os
 import sqlite3
 import sys
 import time
-from binascii import crc32
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from kmd import __version__
+from kmd.config.caches import build
 from kmd.config.state import index_path, make_folder
 from kmd.index import seal
 from kmd.index.schema import STATEMENTS
@@ -30,20 +29,7 @@ _OBSTACLES = {
 }
 
 
-def _build() -> str:
-    """Two commits can share a version, yet differ in their findings. Sizes tell them apart at little cost."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    sizes = sorted(
-        (entry.name, entry.stat().st_size)
-        for layer in ("text", "match", "config", "vault", "rules", "index")
-        for entry in os.scandir(os.path.join(package, layer))
-        if entry.name.endswith(".py")
-    )
-    return f"{__version__} {crc32(repr((STATEMENTS, sizes)).encode())}"
-
-
-# Taken at import, so that a server that outlives an upgrade does not pass for the new code.
-_BUILD = _build()
+_BUILD = build("text", "match", "config", "vault", "rules", "index")
 
 
 class Store:

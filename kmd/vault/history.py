@@ -8,6 +8,16 @@ from kmd.config.locate import checkout_root
 from kmd.vault.git import git
 
 _MOST_PATHS = 100  # on one command line
+# Most of these override a setting with which a repository could change the output, or run a program.
+_PLAIN_LOG = (
+    "-z",
+    "--name-only",
+    "--no-show-signature",
+    "--no-renames",
+    "--no-follow",
+    "--root",
+    "--encoding=UTF-8",
+)
 
 
 class Unknown(Exception):
@@ -52,20 +62,30 @@ class Checkout:
         flags = ["-z", "--cached", "--others", "--exclude-standard"]
         return self._git("ls-files", *flags, "--", *_limited_to(folders)).split("\0")[:-1]
 
+    def touched_since(self, earlier: str | None) -> set[str] | None:
+        """The files of the commits that only one of the two heads has. None if git cannot tell."""
+        if earlier == self.head:
+            return set()
+        if not (earlier and self.head and earlier.isalnum()):
+            return None
+        try:
+            log = self._git("log", *_PLAIN_LOG, "-c", "--format=", f"{earlier}...{self.head}", "--")
+        except Unknown:
+            return None
+        return set(log.split("\0")) - {""}
+
     def commits_by_file(self, folders: Collection[str], since: float) -> dict[str, list[Commit]]:
         """Newest first. A merge counts as the commits that it brought."""
         if not self.head:
             return {}
-        # Each flag overrides a setting with which a repository could change the output, or run a program.
-        flags = ["--no-show-signature", "--no-renames", "--no-follow", "--root", "--encoding=UTF-8"]
-        flags += [
+        # Without the full history, what git leaves out would depend on the folders asked for.
+        flags = [
+            "--full-history",
             "--date-order",
-            "-z",
-            "--name-only",
             "--format=%x00%ct %h %s",
             f"--max-age={max(0, int(since))}",
         ]
-        log = self._git("log", *flags, self.head, "--", *_limited_to(folders))
+        log = self._git("log", *_PLAIN_LOG, *flags, self.head, "--", *_limited_to(folders))
         found: dict[str, list[Commit]] = {}
         for position, record in enumerate(f"\0{log}".split("\0\0")[1:]):
             header, *files = record.rstrip("\0").replace("\0\n", "\0", 1).split("\0")

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from kmd.answers.drift import drift
+from kmd.answers.drift import _Code, drift
 from tests.memory.conftest import ADR, Repository
 from tests.support import adr
 
@@ -109,3 +109,37 @@ def test_it_is_never_guessed(decided, tmp_path, monkeypatch):
     assert "not in a git checkout" in reason(Repository(tmp_path / "export"))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert reason(decided) == "git is not installed"
+
+
+def test_only_touched_pages_are_judged_again_and_the_result_is_a_fresh_ones(decided, monkeypatch):
+    other = "projects/shop/adr/adr-main.md"
+    decided.decide("src/main.py", other)
+    decided.commit("Both", 3)
+    judged, judge = [], _Code._from_history
+    monkeypatch.setattr(
+        _Code, "_from_history", lambda code, pages: judged.append([*pages]) or judge(code, pages)
+    )
+
+    def check(expected, again):
+        judged.clear()
+        assert subjects(decided) == expected
+        assert {page.path for pages in judged for page in pages} == again
+        shutil.rmtree(decided / ".kmd/state/cache")
+        assert subjects(decided) == expected
+
+    check({}, {ADR, other})
+    decided.commit("Docs", 4, "readme.txt")
+    check({}, set())
+    decided.git("checkout", "-qb", "side")
+    decided.commit("Evict", 5, "src/cache/lru.py")
+    check({ADR: ["Evict"]}, {ADR})
+    decided.git("checkout", "-q", "-")
+    decided.commit("Main", 6, "src/main.py")
+    check({other: ["Main"]}, {ADR, other})
+    decided.git("merge", "-q", "--no-commit", "side")
+    (decided / "src/main.py").unlink()
+    decided.commit("Merge", 7)
+    check({ADR: ["Evict"], other: "nothing"}, {ADR, other})
+    decided.write(f"vault/{ADR}", decided.read(f"vault/{ADR}") + "Checked.\n")
+    decided.commit("Review", 8)
+    check({other: "nothing"}, {ADR})

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from kmd.answers import governing
+from kmd.config.caches import build, governing_table
 from kmd.index.store import Store
 from tests.hooks.conftest import answer, gate
 from tests.memory.conftest import ADR, Repository
@@ -24,7 +25,7 @@ def settle(project):
     """Leave a table that the next call believes."""
     time.sleep(0.05)
     touch(project, "elsewhere")
-    assert governing._from_table(project.config, [], lambda: True) is not None
+    assert governing._from_table(project.config, [], True) is not None
 
 
 @pytest.fixture
@@ -90,10 +91,33 @@ def test_pages_that_come_change_and_go(project, always_swept, monkeypatch):
     assert len(touch(project, "lib/a.py")) == 1
     settle(project)
     project.decide("src/**")
+    project.prompt("go")
     assert touch(project, session_id="s2") == [LINE]
     settle(project)
     (project / "vault" / ADR).unlink()
     assert touch(project, session_id="s3") == []
+
+
+@pytest.mark.parametrize("news", ["prompt", "index", "time"])
+def test_a_large_vault_is_swept_when_there_is_a_reason(project, news, monkeypatch):
+    monkeypatch.setattr(governing, "_ALWAYS_SWEPT", 0)
+    project.decide("lib/**")
+    settle(project)
+    project.decide("src/**")
+    assert touch(project, session_id="new") == []
+    if news == "prompt":
+        project.prompt("go")
+    elif news == "index":
+        project.ask(lambda snapshot: None)
+    else:
+        monkeypatch.setattr(governing, "_SWEEP_EVERY", 0)
+    assert touch(project) == [LINE]
+
+
+def test_a_table_from_other_code_is_not_believed(decided, monkeypatch):
+    settle(decided)
+    monkeypatch.setattr(governing, "_BUILD", build("hooks"))
+    assert governing._from_table(decided.config, [], True) is None
 
 
 def test_a_fresh_clone_and_a_worktree(decided, tmp_path):
@@ -136,7 +160,7 @@ def test_it_does_not_wait_for_the_index(decided):
 )
 def test_a_damaged_table_is_rebuilt(decided, damage):
     settle(decided)
-    table = decided / governing.table_path(decided.config)
+    table = decided / governing_table(decided.config.root)
     table.write_bytes(damage(table.read_bytes()))
     assert touch(decided) == [LINE]
 
