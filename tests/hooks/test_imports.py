@@ -13,7 +13,9 @@ BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal"
 REPORT = "print(*sys.modules, file=sys.stderr)"
 HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.lean_typing", "kmd.__main__")
 POINTERS = {"kmd.answers", "kmd.answers.governing"}
-HOT_CONFIG = {f"kmd.config.{name}" for name in ("cache", "locate", "pointers", "scope", "settings", "state")}
+HOT_CONFIG = {
+    f"kmd.config.{name}" for name in ("cache", "caches", "locate", "pointers", "scope", "settings", "state")
+}
 WARNINGS = {"warnings", "_py_warnings", "_contextvars"}  # which newer Pythons' own modules bring
 SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "typing", "_typing", "contextlib"} | WARNINGS
 
