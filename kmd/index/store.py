@@ -257,7 +257,8 @@ def _open(path: str, options: str) -> sqlite3.Connection:
     """Through a URI, since a plain path would create the file anew if a reset had just removed it."""
     escaped = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
     prefix = b"file://" if escaped.startswith(b"/") else b"file:"
-    return sqlite3.connect(prefix + escaped + b"?" + options.encode(), 30, isolation_level=None, uri=True)
+    uri = prefix + escaped + b"?" + options.encode()
+    return sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)
 
 
 def _is_sound(path: str) -> bool:
