@@ -62,6 +62,15 @@ def test_one_step_is_enough(client, wire):
     check_that_it_works(client, wire(client))
 
 
+def test_without_kmd_the_plugin_blocks_nothing(client):
+    make_vault(client.project)
+    by_plugin(client)
+    client.environment["PATH"] = "/usr/bin:/bin"
+    told = client.converse("hello", client.shell("touch no"))
+    assert "SAW_" not in "".join(told)
+    assert (client.project / "no").exists()
+
+
 def test_a_vault_named_in_the_plugins_option_is_kept(claude):
     server = by_plugin(claude)
     make_vault(Sandbox(claude.home / "it's mine"), claude.project.root)
