@@ -23,6 +23,9 @@ def steps(bench: Bench) -> Iterator[Result]:
             "pretool", expected, text, tool_name=tool, tool_input={key: text.format(next(modules))}
         )
 
+    def first_read(session: str) -> None:
+        bench.hook("pretool", "governed", session, tool_name="Read", tool_input={"file_path": "src/m0/a.py"})
+
     def prompt() -> None:
         number = next(serials)
         bench.hook(
@@ -32,6 +35,13 @@ def steps(bench: Bench) -> Iterator[Result]:
     read, shell = ("Read", "file_path"), ("Bash", "command")
     yield bench.time("hook pretool, a file that no page governs", call("", *read, "lib/{}.py"), 2.8)
     yield bench.time("hook pretool, a pointer", call("governed", *read, "src/m{}/a.py"), 2.8)
+    yield bench.time("hook pretool, a new session's pointer", lambda: first_read(f"s{next(serials)}"), 2.8)
+    yield bench.time(
+        "hook pretool, the first of a turn",
+        call("governed", *read, "src/m{}/b.py"),
+        2.8,
+        before=lambda: bench.hook("prompt", prompt="go"),
+    )
     yield bench.time("hook pretool, a shell line with no pointer", call("", *shell, "cat lib/{}.py"), 2.8)
     yield bench.time(
         "hook pretool, a shell line's pointer", call("governed", *shell, "cat src/m{}/a.py"), 4.5
@@ -43,6 +53,7 @@ def steps(bench: Bench) -> Iterator[Result]:
     yield bench.time(
         "kmd prime, after a commit",
         lambda: bench.run("prime", SCOPE),
+        {1000: 19, 10_000: 24},
         before=lambda: _commit(bench, next(serials)),
     )
     server = Server(bench)

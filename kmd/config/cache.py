@@ -6,12 +6,13 @@ import stat
 from binascii import crc32
 from collections.abc import Callable
 
-from kmd import __version__
+from kmd.config.caches import build
 from kmd.config.state import replace_file
 from kmd.errors import KmdError
 from kmd.lean_typing import Any
 
 _MOST_BYTES = 1 << 20
+_BUILD = build("config/schema.py", "config/trigger_schema.py", "config/checking.py", "text/yaml_reader.py")
 
 
 class ConfigError(KmdError):
@@ -22,7 +23,7 @@ def read_checked(path: str, state_folder: str, check: Callable[[str, str], Any])
     """`check(path, text)` gives the file's values as JSON data, or raises ConfigError."""
     text, status = read_text(path)
     # The text makes the copy exact. The inode and change time cannot be forged by a copy that a clone brings.
-    key = [__version__, status.st_ino, status.st_ctime_ns, text]
+    key = [_BUILD, status.st_ino, status.st_ctime_ns, text]
     copy = os.path.join(state_folder, "cache", f"{crc32(os.fsencode(path)):08x}.json")
     try:
         if not os.path.islink(copy):

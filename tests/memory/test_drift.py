@@ -143,3 +143,23 @@ def test_only_touched_pages_are_judged_again_and_the_result_is_a_fresh_ones(deci
     decided.write(f"vault/{ADR}", decided.read(f"vault/{ADR}") + "Checked.\n")
     decided.commit("Review", 8)
     check({other: "nothing"}, {ADR})
+
+
+def test_a_vault_that_gains_its_own_repository_and_commits(project, tmp_path):
+    code = Repository(tmp_path / "code")
+    code.write("src/a.py", "")
+    code.git("init", "-q")
+    code.commit("Start", 2)
+    shutil.rmtree(project / ".git")
+    project.configure(repo=code.root.as_posix())
+    project.decide("src/")
+    code.commit("Evict", 4, "src/a.py")
+    assert subjects(project)[ADR][0] == "Evict"
+    project.git("init", "-q")
+    project.commit("Pages", 5)
+    assert subjects(project) == {}
+    code.commit("Resize", 6, "src/a.py")
+    assert subjects(project) == {ADR: ["Resize"]}
+    project.write(f"vault/{ADR}", project.read(f"vault/{ADR}") + "Checked.\n")
+    project.commit("Review", 7)
+    assert subjects(project) == {}
