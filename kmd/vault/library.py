@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 
-from kmd.config.locate import checkout_root
+from kmd.config.locate import checkout_root, is_repository
 from kmd.config.settings import Config
 from kmd.match import globs
 from kmd.vault import paths
@@ -63,7 +63,7 @@ class Library:
 
     def ignored(self) -> frozenset[str]:
         """What git ignores, with folders ending in `/`. Raises OSError if git cannot tell."""
-        if not (self and self.checkout):
+        if not (self and self.checkout and is_repository(self.checkout)):
             return frozenset()
         from kmd.vault.git import git
 

@@ -110,7 +110,11 @@ def test_state_in_a_kmd_folder_made_by_hand_stays_out_of_git(vault):
     assert vault.git("status", "--porcelain", "--untracked-files=all") == "?? vault.yaml\n"
 
 
-def test_an_empty_git_folder_is_no_checkout(sandbox):
+def test_an_empty_git_folder_counts_only_where_there_is_no_other(sandbox):
+    (sandbox / "shared/.git").mkdir(parents=True)
+    assert checkout_root(str(sandbox / "shared/src")) == str(sandbox / "shared")
+    (sandbox / "shared").chmod(0o1777)
+    assert checkout_root(str(sandbox / "shared/src")) is None
     sandbox.git("init", "-q")
     (sandbox / "docs/.git").mkdir(parents=True)
     assert checkout_root(str(sandbox / "docs")) == str(sandbox.root)
