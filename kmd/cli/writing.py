@@ -7,6 +7,7 @@ from kmd.cli.common import ask, say, warn
 from kmd.config.settings import Config
 from kmd.edit.journal import Journal
 from kmd.edit.plan import Plan, apply, diff, writing
+from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
 from kmd.text.terminal import printable
 
@@ -17,8 +18,12 @@ def carry_out(
     planner: Callable[[Snapshot], Plan],
     dry_run: bool,
     report: Callable[[str], None] = say,
+    step: Step = Step.PUBLISH,
 ) -> None:
-    """`command` names a change that cannot be planned twice. It is empty for one that can."""
+    """`command` names a change that cannot be planned twice. It is empty for one that can.
+
+    A planner that reads only current pages can spare the search index with `Step.CHECK`.
+    """
     with nullcontext() if dry_run else writing(config.root) as finished:
         if finished and not (command and finished.command == command):
             for line in ("finished an interrupted change:", *finished.receipt):
@@ -26,7 +31,7 @@ def carry_out(
         if command and (receipt := Journal(config.root).receipt_of(command)):
             plan = Plan(receipt=receipt, warnings=[] if finished else ["already done; nothing was written"])
         else:
-            plan = ask(config, planner)
+            plan = ask(config, planner, step)
             if not dry_run:
                 apply(config.root, plan, command)
     if dry_run:

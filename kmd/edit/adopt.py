@@ -1,7 +1,6 @@
 """Make an existing folder a vault, changing none of its files."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from kmd.config.locate import checkout_root, project_vault
 from kmd.config.starter import DOMAINS, TEMPLATES, starter_template
 from kmd.config.state import DOT_KMD, is_kmd_home
 from kmd.edit.files import write_if_absent
+from kmd.edit.library_globs import literal
 from kmd.edit.scaffold import add_folders_and_templates, add_starter, mark_project, require_no_vault
 from kmd.edit.yaml_text import scalar
 from kmd.errors import KmdError
@@ -55,9 +55,9 @@ def _library(root: Path) -> Iterator[str]:
     for folder in filter(Path.is_dir, entries):
         if folder.name in (*DOMAINS, "templates"):
             own = (page for page in _pages(folder) if not _is_starter_template(root, page))
-            yield from (_literal(page.relative_to(root).as_posix()) for page in own)
+            yield from (literal(page.relative_to(root).as_posix()) for page in own)
         elif any(_pages(folder)):
-            yield f"{_literal(folder.name)}/**"
+            yield f"{literal(folder.name)}/**"
 
 
 def _is_starter_template(root: Path, page: Path) -> bool:
@@ -76,8 +76,3 @@ def _pages(folder: Path) -> Iterator[Path]:
 def _visible(folder: Path) -> list[Path]:
     entries = folder.iterdir() if folder.is_dir() else ()
     return sorted(entry for entry in entries if not entry.name.startswith(".") and not entry.is_symlink())
-
-
-def _literal(path: str) -> str:
-    """Globs have no escapes, so `?` stands for each character that would mean something."""
-    return re.sub("^[!~]|[*{}\ud800-\udfff]", "?", path)

@@ -8,7 +8,6 @@ from kmd.edit.repairs import REPAIRS, repaired
 from kmd.edit.supersede import with_pointer
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
-from kmd.rules.engine import check_page
 from kmd.rules.finding import OFF, Finding
 from kmd.rules.references import OPPOSITES
 from kmd.vault import paths
@@ -26,17 +25,12 @@ def plan_fixes(snapshot: Snapshot, findings: list[Finding]) -> Plan:
 def fixable(snapshot: Snapshot, findings: list[Finding]) -> set[Finding]:
     """Those that `plan_fixes` would end."""
     fixer = _Fixer(snapshot, findings)
-    left = {
-        (path, each.rule, each.message)
-        for path, content in fixer.after.items()
-        for each in check_page(parse_page(path, content), snapshot.config)
-    }
 
     def ends(finding: Finding) -> bool:
         if finding.rule == _RECIPROCAL:
             return finding.path in fixer.pointed_back
         is_repaired = finding.rule in (*REPAIRS, "superseded-needs-link") and finding.path in fixer.after
-        return is_repaired and (finding.path, finding.rule, finding.message) not in left
+        return is_repaired and (finding.rule, finding.message) not in fixer.left[finding.path]
 
     return set(filter(ends, findings))
 
@@ -46,6 +40,7 @@ class _Fixer:
         self._snapshot, self._config = snapshot, snapshot.config
         self.before: dict[str, bytes] = {}
         self.after: dict[str, bytes] = {}
+        self.left: dict[str, set[tuple[str, str]]] = {}  # each changed page's findings, by rule and message
         self.pointed_back: set[str] = set()
         for path in dict.fromkeys(each.path for each in findings if each.rule in REPAIRS):
             with suppress(KmdError, OSError):
@@ -60,8 +55,9 @@ class _Fixer:
                 self._point_back(path)
 
     def _mend(self, path: str, content: bytes) -> None:
-        if (content := repaired(path, content, self._config)) != self.before[path]:
-            self.after[path] = content
+        content, left = repaired(path, content, self._config)
+        if content != self.before[path]:
+            self.after[path], self.left[path] = content, {(each.rule, each.message) for each in left}
 
     def _point_back(self, path: str) -> None:
         page = pages.editable(path, self._text(path))

@@ -22,10 +22,15 @@ def following(config: Config, text: str, move: tuple[str, str], arrivals: Iterab
         prefix, glob = re.findall(r"(?s)^(!?(?:\./)?)(.*)", written)[0]
         if moved(glob, old, new) != glob:
             text = yaml_text.with_item_replaced(text, "library", position, prefix + moved(glob, old, new))
-    library = Library(parse_config(config.root, text))
-    uncovered = [path for path in arrivals if path not in library]
-    if not uncovered:
+    if not (uncovered := _uncovered(config, text, arrivals)):
         return text
     # Inside a content domain pages are listed one by one, so that new pages there are governed.
     is_whole = uncovered != [move[1]] and not any(map(paths.in_domain, uncovered))
-    return yaml_text.with_items(text, "library", [f"{new}/**"] if is_whole else list(map(literal, uncovered)))
+    longer = yaml_text.with_items(text, "library", [f"{new}/**"] if is_whole else [*map(literal, uncovered)])
+    is_excluded = _uncovered(config, longer, uncovered) == uncovered
+    return text if is_excluded else longer
+
+
+def _uncovered(config: Config, text: str, pages: Iterable[str]) -> list[str]:
+    library = Library(parse_config(config.root, text))
+    return [path for path in pages if path not in library]

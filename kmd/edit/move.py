@@ -171,11 +171,16 @@ def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrival
     """The files, pages that ask for an old or new name, and files whose links are not indexed."""
     query = """SELECT json_extract(outline, '$[0]') FROM versions WHERE id IN
             (SELECT source FROM links WHERE name IN (SELECT value FROM json_each(?)))
-        UNION SELECT path FROM files WHERE path NOT IN (SELECT path FROM checked WHERE indexable)
-        UNION SELECT json_extract(outline, '$[0]') FROM versions WHERE instr(details, ?) AND instr(details, ?)
-            AND id IN (SELECT version FROM checked)"""
+        UNION SELECT path FROM files WHERE path NOT IN (SELECT path FROM checked WHERE indexable)"""
     names = json.dumps(list(set(map(paths.name_of, files + arrivals))))
-    rows = snapshot.db.execute(query, (names, json.dumps(source)[:-1], json.dumps(SOURCES)))
-    return sorted(
-        path for path in {*files}.union(path for (path,) in rows) if path.endswith((".md", canvas.EXTENSION))
-    )
+    found = {*files, *(path for (path,) in snapshot.db.execute(query, (names,)))}
+    if not all(path.endswith((".md", "/")) and paths.in_domain(path) for path in files):
+        found.update(_citing(snapshot, source))
+    return sorted(path for path in found if path.endswith((".md", canvas.EXTENSION)))
+
+
+def _citing(snapshot: Snapshot, source: str) -> list[str]:
+    """Pages that may list raw material under `sources`. This reads every row, as no index holds those."""
+    query = """SELECT path FROM versions JOIN checked ON id = version
+        WHERE instr(details, ?) AND instr(details, ?)"""
+    return [path for (path,) in snapshot.db.execute(query, (json.dumps(source)[:-1], json.dumps(SOURCES)))]

@@ -12,6 +12,7 @@ from kmd.edit import pages, yaml_text
 from kmd.errors import KmdError
 from kmd.rules.engine import check_page
 from kmd.rules.fields import CONVENTIONS, misspelt_keys
+from kmd.rules.finding import Finding
 from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
 from kmd.vault import paths
@@ -26,25 +27,24 @@ _TAGS_ENTRY = re.compile(r"(?mi)^tags:.*(?:\n *- .*)*")
 _HASHTAG = r"#([^\W\d][\w/-]*)"
 
 
-def repaired(path: str, content: bytes, config: Config) -> bytes:
-    """One repair can reveal the next finding, so the page is checked afresh after each."""
-    seen = {content}
+def repaired(path: str, content: bytes, config: Config) -> tuple[bytes, list[Finding]]:
+    """With the findings that remain. One repair can reveal the next, so the page is checked after each."""
+    seen, page = {content}, parse_page(path, content)
     while True:
-        page = parse_page(path, content)
-        for rule in dict.fromkeys(finding.rule for finding in check_page(page, config)):
-            if (edited := _first_edit(REPAIRS.get(rule, ()), content, page, config)) not in seen:
-                seen.add(content := edited)
+        findings = check_page(page, config)
+        for edited in _edits(findings, content, page, config):
+            if edited not in seen and (reread := parse_page(path, edited)).parsed:
+                seen.add(edited)
+                content, page = edited, reread
                 break
         else:
-            return content
+            return content, findings
 
 
-def _first_edit(repairs: tuple[Repair, ...], content: bytes, page: Page, config: Config) -> bytes:
-    for repair in repairs:
+def _edits(findings: list[Finding], content: bytes, page: Page, config: Config) -> Iterator[bytes]:
+    for repair in dict.fromkeys(repair for each in findings for repair in REPAIRS.get(each.rule, ())):
         with suppress(KmdError, YamlError):
-            if (edited := repair(content, page, config)) != content and parse_page(page.path, edited).parsed:
-                return edited
-    return content
+            yield repair(content, page, config)
 
 
 def _setting(fields: Callable[[Page, Config], Fields]) -> Repair:

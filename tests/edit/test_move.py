@@ -125,6 +125,14 @@ def test_the_library_follows_its_pages(vault, kmd, library, old, new, followed):
     assert brief(vault) == []
 
 
+def test_a_page_moved_under_an_exclusion_is_meant_to_leave_search(vault, kmd):
+    vault.configure('library: ["docs/**", "!docs/old/**"]\n')
+    vault.write("docs/a.md", "Text")
+    config = vault.read("vault.yaml")
+    assert "search will not find it" in kmd("mv", "a", "docs/old/").err
+    assert vault.read("vault.yaml") == config
+
+
 def test_links_outside_the_vault_are_only_listed(vault, kmd):
     vault.git("init", "-q", "..")
     vault.configure('library: ["../docs/**"]\n')
