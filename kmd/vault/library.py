@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 
-from kmd.config.locate import checkout_root, is_repository
 from kmd.config.settings import Config
 from kmd.match import globs
+from kmd.match.folders import checkout_root, is_repository
 from kmd.vault import paths
 
 
