@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from io import BufferedReader
+from itertools import compress
 
 from kmd.config.caches import build, date_governing_table, governing_table
 from kmd.config.locate import checkout_root
@@ -104,7 +105,8 @@ def _places(needles: bytes, places: bytes, files: Sequence[str] | None) -> list[
     """Where the entries start whose needle is in one of the files' paths."""
     spelled = "\n".join(form for file in files or () for form in _forms(file)).replace(os.sep, "/")
     listed = needles.decode().split("\n")[:-1]
-    found = [number for number, needle in enumerate(listed) if needle in spelled or files is None]
+    numbers = range(len(listed))
+    found = numbers if files is None else compress(numbers, map(spelled.__contains__, listed))
     return sorted({int(places[number * PLACE_WIDTH : (number + 1) * PLACE_WIDTH]) for number in found})
 
 

@@ -3,13 +3,14 @@
 import os
 
 from kmd.match.systems import real
-from kmd.text.terminal import clipped, one_line
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
 
 
 def card(title: str, summary: str, standing: str = "") -> str:
     """A memory's title is the start of its summary, and is not said twice."""
+    from kmd.text.terminal import clipped, one_line
+
     title, summary = (" ".join(text[: 4 * _SUMMARY].split()) for text in (title, summary))
     parts = [] if summary.startswith(title.removesuffix("…")) else [clipped(one_line(title), _TITLE)]
     parts += [clipped(one_line(summary), _SUMMARY)] if summary else []
@@ -28,5 +29,9 @@ def openable(root: str, path: str, folder: str) -> str:
 
 
 def short(file: str, folder: str) -> str:
-    name = one_line(file.removeprefix(os.path.join(folder, "")).replace(os.sep, "/"))
+    name = file.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")
+    if not name.isprintable():  # rare, and pretool feels every import
+        from kmd.text.terminal import one_line
+
+        name = one_line(name)
     return name if len(name) <= _PATH else f"…{name[-_PATH:]}"

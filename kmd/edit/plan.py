@@ -15,7 +15,7 @@ from kmd.edit import files
 from kmd.edit.journal import Entry, Journal
 from kmd.edit.three_way import carried_over
 from kmd.errors import KmdError
-from kmd.index.store import locked
+from kmd.index.lock import locked
 
 _LONGEST_NAME = 255
 

@@ -129,7 +129,7 @@ def _feedback(at: Situation, snapshot: "Snapshot", since: int, *, is_first: bool
     else:
         reply.context = lines
     if not is_stored:
-        cause = "the folder that holds it cannot be written"
+        cause = "it cannot be written, or another process has stalled while writing it"
         at.warn(f"the index was not updated: {cause}")
         reply.context = [*reply.context, f"{at.wording('resync', 'text', _RESYNC_NOTE)}: {cause}"]
     if findings or not is_stored:

@@ -1,19 +1,17 @@
-"""The index file: opening it, taking turns to write it, and replacing it when it is not ours."""
+"""The index file: opening it, writing it in one transaction, and replacing it when it is not ours."""
 
 import os
 import sqlite3
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from kmd.config.caches import build
-from kmd.config.state import index_path, make_folder
+from kmd.config.state import index_path
 from kmd.index import seal
+from kmd.index.lock import LOCK_FILE, PATIENCE, inode_of, locked
 from kmd.index.schema import STATEMENTS
 
-_PATIENCE = 300
 _PAGE_SIZE = "PRAGMA page_size = 8192"
 # The database goes first, so that nobody opens it without its log.
 _FILES = ("", "-wal", "-shm", "-journal", seal.SUFFIX)
@@ -39,7 +37,7 @@ class Store:
         self.path = None if in_memory else index_path(root)
         # A copied or cloned index has another inode, so one that a repository brings is never believed.
         self._identity = f"{_BUILD} {root!a} {os.stat(root).st_ino}"
-        self.patience: float = _PATIENCE  # seconds to wait for a turn
+        self.patience: float = PATIENCE  # seconds to wait for a turn
         self._root = root
         self._inode = 0
         self._db: sqlite3.Connection | None = None
@@ -83,7 +81,7 @@ class Store:
 
     def was_replaced(self) -> bool:
         """Whether the file that this store last opened has been removed since."""
-        return self.path is not None and self._inode not in (0, _inode(self.path))
+        return self.path is not None and self._inode not in (0, inode_of(self.path))
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -134,7 +132,7 @@ class Store:
 
     def _connect(self) -> sqlite3.Connection:
         if self.path:
-            self._inode = _inode(self.path) or -1
+            self._inode = inode_of(self.path) or -1
             self._db = _open(self.path, "mode=rw")
         else:
             self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
@@ -205,52 +203,9 @@ def reset(root: str) -> bool:
                     os.unlink(file)
         # Removing it later could take it from under its next holder. Windows refuses, and so keeps it.
         with suppress(OSError):
-            os.unlink(os.path.join(folder, "index.lock"))
+            os.unlink(os.path.join(folder, LOCK_FILE))
             os.rmdir(folder)
     return len(files) > 1
-
-
-@contextmanager
-def locked(folder: str, patience: float = _PATIENCE) -> Iterator[None]:
-    path = os.path.join(folder, "index.lock")
-    deadline = time.monotonic() + patience
-    while True:
-        descriptor = _open_lock(path)
-        try:
-            # A reset removes the lock file, and a lock on a removed file keeps nobody out.
-            if _try_lock(descriptor) and os.fstat(descriptor).st_ino == _inode(path):
-                yield
-                return
-        finally:
-            os.close(descriptor)
-        if time.monotonic() >= deadline:
-            raise TimeoutError(f"another process has held {path} for {patience:.0f} s")
-        time.sleep(0.005)
-
-
-def _open_lock(path: str, retries: int = 20) -> int:
-    try:
-        make_folder(os.path.dirname(path))
-        return os.open(path, os.O_CREAT | os.O_RDWR | getattr(os, "O_NOFOLLOW", 0), 0o666)
-    except (FileNotFoundError, FileExistsError):  # a reset may just have removed the folder
-        if not retries:
-            raise
-    return _open_lock(path, retries - 1)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
 
 
 def _open(path: str, options: str) -> sqlite3.Connection:
@@ -263,13 +218,6 @@ def _open(path: str, options: str) -> sqlite3.Connection:
 
 def _is_sound(path: str) -> bool:
     return os.path.isfile(path) and os.path.realpath(path) == path and not seal.was_tampered_with(path)
-
-
-def _inode(path: str) -> int:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
-        return 0
 
 
 def _remove(path: str) -> None:

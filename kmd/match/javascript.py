@@ -36,7 +36,11 @@ class Translation:
         self.is_negative = False
         self._pieces: list[str] = []
         while self._at < len(source):
-            self._pieces.append(self._piece())
+            if (character := source[self._at]).isalnum():
+                self._at += 1
+                self._pieces.append(character)
+            else:
+                self._pieces.append(self._piece())
         self.python = "".join(self._pieces)
 
     @property
@@ -46,7 +50,7 @@ class Translation:
         for piece in () if self._has_choice else self._pieces:
             if piece[0] in "*?{":
                 return letters[:-1]
-            if piece == re.escape(piece[-1]):
+            if piece.isalnum() or piece == re.escape(piece[-1]):
                 letters += piece[-1]
             elif letters or piece not in ("^", _OUTSIDE_CLASS["b"]):
                 break
