@@ -65,7 +65,10 @@ def marks(
     their_idf = math.log((pages - matches + 0.5) / (matches + 0.5))
     scale = -(their_idf if their_idf > 0 else 1e-6)
     weights = ", ".join(map(str, _WEIGHTS.values()))
-    return dict(_select(db, f"rowid, bm25(fulltext, {weights}) / {scale!r}", match, among))
+    wanted = f"rowid, bm25(fulltext, {weights}) / {scale!r}"
+    if among is not None and matches * 4 < len(among):  # scoring them all costs less than sending the list
+        return {page: mark for page, mark in _select(db, wanted, match, None) if page in among}
+    return dict(_select(db, wanted, match, among))
 
 
 def spelling_out(db: sqlite3.Connection, typed: str, pages: list[int]) -> list[int]:

@@ -68,7 +68,7 @@ def rank(db: sqlite3.Connection, query: str, among: Collection[int] | None = Non
     clues, retried = _retry(db, clues, counts)
     among, unmatched = _keep_to_phrases(db, clues, among)
     scorer = _Scorer(db, pages, counts)
-    scorer.score(_most_telling(clues, counts), among)
+    scorer.score(_most_telling(clues, counts), None if among is None else set(among))
     if named := named_by(db, query, scorer.totals, among):
         scorer.put_first(named, query)
     return Ranking(scorer.best(), scorer.evidence, retried, unmatched, among, pages)
@@ -186,4 +186,4 @@ class _Scorer:
 
     @staticmethod
     def _within(pages: Collection[int], among: Collection[int] | None) -> Iterable[int]:
-        return pages if among is None else [page for page in among if page in pages]
+        return pages if among is None else [page for page in pages if page in among]
