@@ -58,7 +58,7 @@ def steps(bench: Bench) -> Iterator[Result]:
     )
     server = Server(bench)
     try:
-        yield bench.time("MCP prime, with drift", lambda: server.call("prime", scope=SCOPE), 2.5)
+        yield bench.time("MCP prime, with drift", lambda: server.call("prime", scope=SCOPE), {10_000: 2.5})
     finally:
         server.close()
     yield bench.time("kmd reflect", lambda: bench.run("reflect"), {10_000: 400}, slow=True)

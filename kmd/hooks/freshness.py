@@ -55,11 +55,19 @@ def _pages(root: str, wanted: list[str]) -> Iterator[tuple[str, os.stat_result]]
             if entry.name.startswith("."):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                if f"{path}/".startswith(prefixes) or any(it.startswith(f"{path}/") for it in prefixes):
+                if any(_may_hold_a_match(glob, path) for glob in wanted):
                     folders.append(f"{path}/")
-            elif path.endswith(".md") and entry.is_file(follow_symlinks=False):  # noqa: SIM102
+            elif path.startswith(prefixes) and path.endswith(".md") and entry.is_file(follow_symlinks=False):  # noqa: SIM102
                 if any(globs.matches(glob, path) for glob in wanted):
                     yield path, entry.stat()
+
+
+def _may_hold_a_match(glob: str, folder: str) -> bool:
+    segments, depth = glob.split("/"), folder.count("/") + 1
+    head = "/".join(segments[:depth])
+    if "**" in head:
+        return globs.matches(head[: head.index("**") + 2], folder)
+    return depth < len(segments) and globs.matches(head, folder)
 
 
 def _updated(root: str, path: str) -> float | None:
