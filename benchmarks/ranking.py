@@ -19,10 +19,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from kmd.answers.search import Answer, Query, search
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
 from kmd.index.snapshot import Snapshot
+from kmd.search.results import Answer, Query, search
 
 Record = dict[str, Any]
 

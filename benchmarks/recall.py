@@ -13,8 +13,8 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.ranking import JudgedVault
+from kmd.harness.event import PROMPT, Event, Options
 from kmd.hooks.engine import respond
-from kmd.hooks.event import PROMPT, Event, Options
 
 
 def told(vault: JudgedVault, prompt: str, scope: str | None) -> str:

@@ -31,7 +31,7 @@ def _run(arguments: list[str]) -> int:
 
         return command_line.run(arguments[1:])
     from kmd.cli import app
-    from kmd.hooks.event import EVENTS
+    from kmd.harness.event import EVENTS
 
     if arguments[1:] and arguments[1] in EVENTS and arguments[0] not in app.COMMANDS:
         # A mistyped registration. The usual exit 2 would block every prompt.

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 from kmd import __version__
-from kmd.edit.install.harnesses import HARNESSES, LAUNCH, PLUGIN, SERVER
-from kmd.edit.install.skills import bundled_skills
+from kmd.harness.table import HARNESSES, LAUNCH, PLUGIN, SERVER
+from kmd.setup.skills import bundled_skills
 
 REPOSITORY = Path(__file__).parent.parent
 SOURCE = f"plugins/src/{PLUGIN}"

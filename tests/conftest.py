@@ -1,8 +1,12 @@
+import io
 import os
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kmd.cli.app import run
+from tests.project import Project
 from tests.support import Sandbox
 
 settings.register_profile(
@@ -33,3 +37,26 @@ def sandbox(tmp_path):
 def vault(tmp_path):
     """A valid vault with the scopes `shop` and `blog`, and no pages. Commands run in its root."""
     return Sandbox(tmp_path / "vault").with_vault()
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path / "project")
+    project.configure()
+    project.git("init", "-q")
+    return project
+
+
+@pytest.fixture
+def kmd(vault, monkeypatch, capsys):
+    """Runs a command in this process, which is quicker."""
+
+    def command(*arguments, status=0, cwd=".", stdin=""):
+        monkeypatch.chdir(vault / cwd)
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8"))
+        code = run(list(arguments))
+        out, err = capsys.readouterr()
+        assert status in (None, code), f"exit {code}\n{out}{err}"
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return command

@@ -1,10 +1,10 @@
 """Ask a sandbox's vault questions in this process, which is quicker than through the command."""
 
-from kmd.answers.prime import prime
-from kmd.answers.search import Query, search
 from kmd.config.settings import load_config
 from kmd.index.refresh import Step, consult
 from kmd.index.snapshot import Snapshot
+from kmd.reports.prime.collect import prime
+from kmd.search.results import Query, search
 
 
 def ask(vault, question, step=Step.PUBLISH, **options):

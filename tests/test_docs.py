@@ -6,8 +6,8 @@ from textwrap import dedent, indent
 
 import pytest
 
-from kmd.vault.links import anchor_key
 from kmd.vault.markdown import scan
+from kmd.vault.resolve import anchor_key
 from tests.support import KMD, REPOSITORY
 
 README = (REPOSITORY / "README.md").read_text(encoding="utf-8")

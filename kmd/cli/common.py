@@ -11,7 +11,7 @@ import typer
 
 from kmd.config.locate import Location, NoVaultError, enclosing_vault, locate, project_vault
 from kmd.config.settings import Config, load_config
-from kmd.match.systems import real
+from kmd.system.paths import real
 from kmd.text.terminal import as_json, one_line
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ def config(words: Words = None, as_json: JsonFlag = False) -> None:
     """Show which vault is in force and why, or set, get or unset `default_vault`."""
     match words or []:
         case ["set", key, path, *_] if key == DEFAULT_VAULT and path:
-            from kmd.edit.pointers import set_default_vault
+            from kmd.edit.default_vault import set_default_vault
 
             say(f"{key}: {set_default_vault(path)}")
         case ["get", key, *_] if key == DEFAULT_VAULT:
@@ -30,7 +30,7 @@ def config(words: Words = None, as_json: JsonFlag = False) -> None:
                 raise typer.Exit(1)
             say(value)
         case ["unset", key, *_] if key == DEFAULT_VAULT:
-            from kmd.edit.pointers import unset_default_vault
+            from kmd.edit.default_vault import unset_default_vault
 
             if not unset_default_vault():
                 raise KmdError(f"{key} is not set")

@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from kmd.cli.common import JsonFlag, VaultArgument, print_json, project_folder, say
-from kmd.doctor.examine import Report, examine
+from kmd.setup.doctor.report import Report, examine
 from kmd.text.terminal import counted
 
 _MOST_PATHS = 5

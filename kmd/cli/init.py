@@ -9,10 +9,10 @@ import typer
 from kmd.cli.common import find_config, say, warn
 from kmd.config import starter
 from kmd.config.settings import Config
-from kmd.edit import scaffold
-from kmd.edit.adopt import adopt
-from kmd.edit.pointers import set_default_vault
-from kmd.edit.upgrade import apply_delta, differing_templates
+from kmd.edit.default_vault import set_default_vault
+from kmd.edit.init import scaffold
+from kmd.edit.init.adopt import adopt
+from kmd.edit.init.upgrade import apply_delta, differing_templates
 from kmd.errors import KmdError, UsageError
 from kmd.text.terminal import counted
 

@@ -9,11 +9,11 @@ import typer
 
 from kmd.cli.common import DryRun, project_folder, say, warn
 from kmd.config.locate import Location, NoVaultError, locate
-from kmd.doctor.registrations import Registration
-from kmd.doctor.vault import no_vault
-from kmd.edit.install.harnesses import HARNESSES, harness_named, project_root
-from kmd.edit.install.wiring import Wiring
-from kmd.edit.plan import Plan, diff
+from kmd.edit.transaction import Plan, diff
+from kmd.harness.table import HARNESSES, harness_named, project_root
+from kmd.setup.doctor.vault import no_vault
+from kmd.setup.install import Wiring
+from kmd.setup.registrations import Registration
 from kmd.text.terminal import counted, printable
 
 HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(HARNESSES))]

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from kmd.answers import links as answers
-from kmd.answers.naming import find
 from kmd.cli.common import JsonFlag, VaultOption, ask, find_config, print_json, say
 from kmd.errors import UsageError
 from kmd.index.snapshot import Snapshot
+from kmd.reports import graph as answers
+from kmd.search.lookup import find
 
 
 def links(

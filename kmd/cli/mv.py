@@ -7,7 +7,7 @@ import typer
 
 from kmd.cli.common import DryRun, VaultOption, find_config
 from kmd.cli.writing import carry_out
-from kmd.edit.move import plan_merge, plan_move
+from kmd.edit.move.plan import plan_merge, plan_move
 from kmd.edit.supersede import plan_supersede
 from kmd.index.refresh import Step
 

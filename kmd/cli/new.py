@@ -7,7 +7,7 @@ import typer
 
 from kmd.cli.common import DryRun, VaultOption, find_config, project_folder
 from kmd.cli.writing import carry_out
-from kmd.edit.new import Wanted, plan_new
+from kmd.edit.new.plan import Wanted, plan_new
 from kmd.errors import UsageError
 
 

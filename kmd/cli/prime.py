@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from kmd.answers import prime as answers
-from kmd.answers.briefing import DEFAULT_BUDGET, briefing
 from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder
 from kmd.config.settings import Config
+from kmd.reports.prime import collect as answers
+from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.text.terminal import printable
 
 
@@ -38,7 +38,7 @@ def prime(
 
 
 def _for_files(config: Config, scope: str, files: list[str], as_json: bool) -> None:
-    from kmd.answers.file_briefing import file_briefing, governing_pages
+    from kmd.reports.prime.for_files import file_briefing, governing_pages
 
     data = ask(config, lambda snapshot: governing_pages(snapshot, files, scope, os.getcwd()))
     if as_json:

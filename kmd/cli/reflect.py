@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from kmd.answers import reflect as answers
-from kmd.answers.reflection import reflection
 from kmd.cli.common import (
     DryRun,
     JsonFlag,
@@ -18,7 +16,9 @@ from kmd.cli.common import (
 )
 from kmd.config.settings import Config
 from kmd.errors import UsageError
-from kmd.hooks.activity import activity
+from kmd.hooks.firings import activity
+from kmd.reports.reflect import collect as answers
+from kmd.reports.reflect.render import reflection
 
 
 def reflect(
@@ -36,7 +36,7 @@ def reflect(
     applied: list[str] = []
     if apply:
         from kmd.cli.writing import carry_out
-        from kmd.edit.tidy import plan_tidy
+        from kmd.edit.reflect import plan_tidy
 
         carry_out(config, [], plan_tidy, dry_run, applied.append if as_json else say)
     if as_json:

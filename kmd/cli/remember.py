@@ -7,16 +7,16 @@ from typing import Annotated
 
 import typer
 
-from kmd.answers.prime import choose_scope
 from kmd.cli.common import DryRun, VaultArgument, find_config, project_folder, warn
 from kmd.cli.writing import carry_out
 from kmd.config.locate import default_vault_root
 from kmd.config.scope import code_root
 from kmd.config.settings import Config, load_config
-from kmd.edit import remember as edit
-from kmd.edit.memory_text import Memory
+from kmd.edit.remember import plan as edit
+from kmd.edit.remember.text import Memory
 from kmd.errors import CodedError, UsageError
-from kmd.match.systems import real
+from kmd.reports.prime.collect import choose_scope
+from kmd.system.paths import real
 from kmd.text.timestamps import instant, span
 
 _FAR_FUTURE = 250e9  # in the year 9892

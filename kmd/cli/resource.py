@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from kmd.answers.resources import read_resource
 from kmd.cli.common import VaultArgument, find_config
+from kmd.reports.resources import read_resource
 from kmd.text.terminal import printable
 
 

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from kmd.answers import search as answers
 from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json
 from kmd.errors import KmdError, UsageError
+from kmd.search import results as answers
 from kmd.text.terminal import counted, one_line
 
 _VERDICTS = {"none": "No page matches.", "weak": "These match only weakly: the answer may not be recorded."}
@@ -39,7 +39,7 @@ def search(
         raise KmdError(f'no vault is at "{vault}"; put a query of several words in quotes')
     config = find_config(vault)
     if all_vaults:
-        from kmd.answers.all_vaults import search_all
+        from kmd.search.all_vaults import search_all
 
         answer = search_all(config.root, partial(ask, config), asked)
     else:

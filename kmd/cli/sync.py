@@ -55,11 +55,11 @@ def sync(vault: VaultArgument = None) -> None:
 
 
 def _embed(config: Config) -> None:
-    from kmd.answers import meaning
+    from kmd.search import semantic
 
     try:
         with progress_bar() as progress:
-            if meaning.is_on(config) and (count := meaning.embed(config, progress)):
+            if semantic.is_on(config) and (count := semantic.embed(config, progress)):
                 warn(f"sync: embedded {count} page(s)")
     except (KmdError, OSError) as error:
         warn(f"sync: not embedded, so searched by keyword only: {error}")

@@ -13,8 +13,8 @@ from kmd.config.settings import CONFIG_FILE, load_config
 from kmd.errors import KmdError, UsageError
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
-from kmd.match.systems import real, relative
 from kmd.rules.finding import Finding, errors_among
+from kmd.system.paths import real, relative
 from kmd.text.terminal import one_line
 from kmd.vault import paths
 from kmd.vault.library import Library
@@ -46,7 +46,7 @@ def validate(
         raise UsageError("--dry-run goes with --fix")
     if fix:
         from kmd.cli.writing import carry_out
-        from kmd.edit.fix import plan_fixes
+        from kmd.edit.fix.plan import plan_fixes
 
         report = say if format is Format.TEXT else warn
         carry_out(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
@@ -61,7 +61,7 @@ def validate(
 def _with_fixable(snapshot: Snapshot, findings: list[Finding]) -> tuple[list[Finding], set[Finding]]:
     if not findings:
         return [], set()
-    from kmd.edit.fix import fixable
+    from kmd.edit.fix.plan import fixable
 
     return findings, fixable(snapshot, findings)
 

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from kmd.answers.common import check_scope
 from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, project_folder, say
 from kmd.config.state import replace_file, state_folder
-from kmd.edit.files import write_atomically
 from kmd.errors import UsageError
+from kmd.search.common import check_scope
+from kmd.system.files import write_atomically
 
 
 def view(
@@ -25,8 +25,8 @@ def view(
     browse: Annotated[bool, typer.Option("--open/--no-open", help="On a terminal, open the file.")] = True,
 ) -> None:
     """Write one HTML file that shows the vault's health, decisions, work, links and gates."""
+    from kmd.view.collect import survey
     from kmd.view.document import document
-    from kmd.view.survey import survey
 
     # The file is replaced without asking, so a slip must not be able to name a page or a config.
     if out and (not out.lower().endswith((".html", ".htm")) or os.path.isdir(out)):

@@ -9,8 +9,8 @@ from pydantic_core import ErrorDetails
 from kmd.config.cache import ConfigError
 from kmd.text.spelling import closest, suggest
 from kmd.text.terminal import one_line
+from kmd.text.yaml_errors import pasting_slip
 from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
-from kmd.text.yaml_slips import pasting_slip
 
 Path = tuple[str | int, ...]
 

@@ -7,9 +7,8 @@ from kmd.config import pointers
 from kmd.config.state import DOT_KMD, is_kmd_home
 from kmd.errors import KmdError
 from kmd.lean_typing import NamedTuple
-from kmd.match.folders import ancestors as ancestors
-from kmd.match.folders import checkout_root as checkout_root
-from kmd.match.systems import real
+from kmd.system.checkout import ancestors
+from kmd.system.paths import real
 
 
 class Location(NamedTuple):

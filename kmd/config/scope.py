@@ -2,10 +2,11 @@
 
 import os
 
-from kmd.config.locate import ancestors, checkout_root, project_vault
+from kmd.config.locate import project_vault
 from kmd.config.settings import Config
 from kmd.config.state import DOT_KMD, is_kmd_home, tier_home
-from kmd.match.systems import real
+from kmd.system.checkout import ancestors, checkout_root
+from kmd.system.paths import real
 
 
 def scope_at(config: Config, folder: str) -> str | None:

@@ -4,9 +4,10 @@ import json
 import os
 
 from kmd.config.cache import ConfigError, read_checked
-from kmd.config.locate import checkout_root, enclosing_vault
+from kmd.config.locate import enclosing_vault
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any, NamedTuple
+from kmd.system.checkout import checkout_root
 
 CONFIG_FILE = "vault.yaml"
 

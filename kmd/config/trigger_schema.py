@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Discriminator, Field, RootModel, Tag, model_validator
 
 from kmd.config.checking import Count, Path, Strict, Text, by_shape, optional
-from kmd.match.patterns import syntax_error
-from kmd.match.triggers import listed
+from kmd.triggers.matchers import listed
+from kmd.triggers.regexes import syntax_error
 
 _BY_SHAPE = Discriminator(by_shape, custom_error_type="shape", custom_error_message="has the wrong shape")
 

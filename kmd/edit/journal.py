@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kmd.config.state import make_folder, replace_file, state_folder
-from kmd.edit import files
+from kmd.system import files
 
 
 class Entry(NamedTuple):

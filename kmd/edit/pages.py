@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Iterable
 
 from kmd.config.settings import Config
-from kmd.edit import yaml_text
 from kmd.errors import KmdError
+from kmd.text import yaml_editor
 from kmd.text.timestamps import stamp
 from kmd.vault import paths
 from kmd.vault.frontmatter import block_span
@@ -44,16 +44,16 @@ def from_template(template: str, title: str, now: float, fields: dict[str, str])
     start, end, _ = block_span(template) or (0, 0, 0)
     block = _PLACEHOLDER.sub(lambda found: _filled(found, _STAND_IN, now), template[start:end])
     titled = {
-        key: yaml_text.quoted(title if key == "title" else value.replace(_STAND_IN, title))
+        key: yaml_editor.quoted(title if key == "title" else value.replace(_STAND_IN, title))
         if isinstance(value, str)
-        else yaml_text.flow_list([item.replace(_STAND_IN, title) for item in as_texts(value)])
-        for key, value in yaml_text.mapping(block).items()
+        else yaml_editor.flow_list([item.replace(_STAND_IN, title) for item in as_texts(value)])
+        for key, value in yaml_editor.mapping(block).items()
         if _STAND_IN in str(value)
     }
     if re.search(r"(?m)^title:", block):
-        titled["title"] = yaml_text.quoted(title)
+        titled["title"] = yaml_editor.quoted(title)
     for key, written in (titled | fields).items():
-        block = yaml_text.with_value(block, key, written)
+        block = yaml_editor.with_value(block, key, written)
     shown = _MARKUP.sub(r"\\\g<0>", " ".join(title.split()))
     return (
         template[:start] + block + _PLACEHOLDER.sub(lambda found: _filled(found, shown, now), template[end:])
@@ -97,31 +97,31 @@ def with_frontmatter(content: bytes, edit: Callable[[str], str]) -> bytes:
 
 
 def with_field(content: bytes, key: str, written: str) -> bytes:
-    return with_frontmatter(content, lambda block: yaml_text.with_value(block, key, written))
+    return with_frontmatter(content, lambda block: yaml_editor.with_value(block, key, written))
 
 
 def with_listed(content: bytes, key: str, items: list[str], always_list: bool = False) -> bytes:
     """Add to a key that may be absent, one value or a list."""
 
     def edit(block: str) -> str:
-        value = yaml_text.mapping(block).get(key)
+        value = yaml_editor.mapping(block).get(key)
         if not (fresh := [item for item in dict.fromkeys(items) if item not in as_texts(value)]):
             return block
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return yaml_text.with_items(block, key, fresh)
+            return yaml_editor.with_items(block, key, fresh)
         if value and not isinstance(value, str):
             raise KmdError(f'"{key}" is not a list of names; put its links in quotes')
         every = as_texts(value) + fresh
         is_list = always_list or len(every) > 1
-        return yaml_text.with_value(
-            block, key, yaml_text.flow_list(every) if is_list else yaml_text.scalar(every[0])
+        return yaml_editor.with_value(
+            block, key, yaml_editor.flow_list(every) if is_list else yaml_editor.scalar(every[0])
         )
 
     return with_frontmatter(content, edit)
 
 
 def touched(content: bytes, now: float) -> bytes:
-    return with_field(content, "updated", yaml_text.quoted(stamp(now)))
+    return with_field(content, "updated", yaml_editor.quoted(stamp(now)))
 
 
 def default_tag(page: Page) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from kmd.config.settings import Config
 from kmd.config.starter import SCHEMA_FILE, starter_schema
-from kmd.edit.files import write_atomically
+from kmd.system.files import write_atomically
 
 
 def refresh_schema(config: Config) -> bool:

@@ -2,15 +2,15 @@
 
 import time
 
-from kmd.answers import naming
 from kmd.edit import pages
-from kmd.edit.plan import Change, Plan, read
+from kmd.edit.transaction import Change, Plan, read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
+from kmd.search import lookup
 
 
 def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
-    old, new = naming.find(snapshot, old), naming.find(snapshot, new)
+    old, new = lookup.find(snapshot, old), lookup.find(snapshot, new)
     if "superseded" not in snapshot.config.statuses:
         raise KmdError('vault.yaml has no status "superseded"; add it to `statuses`')
     if old in _line_of_succession(snapshot, new):
@@ -31,7 +31,7 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
 def with_pointer(snapshot: Snapshot, path: str, content: bytes, key: str, other: str) -> bytes:
     if other in snapshot.referenced(pages.editable(path, content), key):
         return content
-    return pages.with_listed(content, key, [naming.reference(snapshot.resolver, path, other)])
+    return pages.with_listed(content, key, [lookup.reference(snapshot.resolver, path, other)])
 
 
 def _line_of_succession(snapshot: Snapshot, path: str) -> list[str]:

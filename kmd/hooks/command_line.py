@@ -5,9 +5,9 @@ import sys
 import time
 
 from kmd.errors import KmdError
-from kmd.hooks.codecs import Output
+from kmd.harness.codecs import Output
+from kmd.harness.event import EVENTS, MOST_BYTES, PROMPT, Event, Options, read_event
 from kmd.hooks.engine import failure, respond
-from kmd.hooks.event import EVENTS, MOST_BYTES, PROMPT, Event, Options, read_event
 from kmd.lean_typing import Any
 
 USAGE = """\

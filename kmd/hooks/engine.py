@@ -3,10 +3,10 @@
 from kmd.config.caches import doubt_governing_table
 from kmd.config.locate import locate
 from kmd.errors import KmdError
-from kmd.hooks.codecs import CODECS, Output, compact, neutral
-from kmd.hooks.event import POSTTOOL, PRETOOL, PROMPT, STOP, Event, Options
-from kmd.hooks.reply import Reply
-from kmd.hooks.situation import Situation
+from kmd.harness.codecs import CODECS, Output, compact, neutral
+from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, STOP, Event, Options
+from kmd.harness.reply import Reply
+from kmd.hooks.request import Situation
 
 
 def respond(event: Event, options: Options) -> Output:
@@ -56,13 +56,13 @@ def _pointers(at: Situation) -> list[str]:
     """Whatever goes wrong here, the triggers must still answer."""
     try:
         if at.event.name == PRETOOL:
-            from kmd.hooks.pointers import point
+            from kmd.hooks.on_pretool import point
 
             return point(at)
         if not at.is_probe:
             doubt_governing_table(at.root)  # a person edits between turns
         if "recall" in at.config.values:
-            from kmd.hooks.recall import recall_on_prompt
+            from kmd.hooks.on_prompt import recall_on_prompt
 
             return recall_on_prompt(at)
     except Exception as error:
@@ -71,11 +71,11 @@ def _pointers(at: Situation) -> list[str]:
 
 
 def _fixed_function(at: Situation) -> Reply:
-    from kmd.hooks import upkeep
+    from kmd.hooks import on_posttool
 
     if at.event.name in (POSTTOOL, STOP):
-        return upkeep.after_call(at) if at.event.name == POSTTOOL else upkeep.at_stop(at)
-    from kmd.hooks.orientation import orient
+        return on_posttool.after_call(at) if at.event.name == POSTTOOL else on_posttool.at_stop(at)
+    from kmd.hooks.on_session_start import orient
 
     return orient(at)
 

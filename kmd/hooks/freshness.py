@@ -10,7 +10,7 @@ from typing import Any
 
 from kmd.config.state import replace_file, state_folder
 from kmd.errors import KmdError
-from kmd.match import globs
+from kmd.text import globs
 
 _SETTLED_AFTER = 2  # seconds; sooner, a file can change again and keep its times
 

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 
+from kmd.config.triggers import effective, read_trigger_file
 from kmd.errors import KmdError
-from kmd.hooks.composition import effective, read_trigger_file
-from kmd.hooks.event import PROMPT
-from kmd.hooks.reply import Reply
-from kmd.hooks.situation import Situation
+from kmd.harness.event import PROMPT
+from kmd.harness.reply import Reply
+from kmd.hooks.request import Situation
 from kmd.lean_typing import Any
-from kmd.match.triggers import Prompt, Trigger, match_call
+from kmd.triggers.matchers import Prompt, Trigger, match_call
 
 Step = dict[str, Any]
 
@@ -110,7 +110,7 @@ def _dedup(at: Situation, trigger: Trigger) -> str:
         is_first = at.memory.claim(trigger["id"] + bucket)
         outcome = "fresh" if is_first else "suppressed"
     if is_first and not at.is_probe:
-        from kmd.hooks.activity import record_firing
+        from kmd.hooks.firings import record_firing
 
         try:
             record_firing(at.root, trigger["id"])

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 
-from kmd.hooks.situation import Situation
-from kmd.match.systems import real, relative
+from kmd.hooks.request import Situation
+from kmd.system.paths import real, relative
 
 _PAGES, _CHANGED, _RECORDED = "pages", "changed-project", "recorded"
 _MOST_NAMED = 20
@@ -67,7 +67,7 @@ def pages_so_far(at: Situation) -> str:
     pages = [path for path in noted if os.path.isfile(os.path.join(at.root, path))]
     if not pages:
         return ""
-    from kmd.answers.pointers import openable
+    from kmd.vault.one_liner import openable
 
     names = [openable(at.root, path, at.cwd) for path in pages[:_MOST_NAMED]]
     rest = f", and {len(pages) - len(names)} more" if len(pages) > len(names) else ""
@@ -101,6 +101,6 @@ def _in_library(at: Situation, path: str) -> bool:
 
 
 def _is_the_projects(at: Situation, file: str) -> bool:
-    from kmd.match.paths import spellings
+    from kmd.triggers.paths import spellings
 
     return any(not name.startswith((".git/", ".kmd/")) for name in spellings(file, at.call.roots))

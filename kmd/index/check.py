@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from kmd.config.settings import Config
-from kmd.index import links, versions
+from kmd.index import link_deps, versions
 from kmd.index.changes import Changes, compare, is_page
 from kmd.index.findings import CONFIG, PAGE, TREE, Progress, add_findings, replace_findings
-from kmd.index.parallel import WORTH_SPREADING, spread
 from kmd.index.reading import UNREADABLE, Read, read_pages
 from kmd.index.snapshot import resolver
 from kmd.index.store import Store
 from kmd.rules import engine
+from kmd.system.parallel import WORTH_SPREADING, spread
 from kmd.vault import paths
-from kmd.vault.links import Resolver
+from kmd.vault.resolve import Resolver
 from kmd.vault.walk import Tree
 
 
@@ -54,8 +54,8 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
             _record_findings(db, old[0], read, linked)
 
     renamed = changes.appeared + changes.vanished
-    affected = set(changes.touched) if everything else links.affected(db, edited, renamed)
-    links.recheck(db, config, affected - linked, progress)
+    affected = set(changes.touched) if everything else link_deps.affected(db, edited, renamed)
+    link_deps.recheck(db, config, affected - linked, progress)
     if config_changed:
         replace_findings(db, CONFIG, engine.check_config(config))
     if config_changed or renamed:
@@ -120,7 +120,7 @@ def _record_version(db: sqlite3.Connection, read: Read, generation: int) -> int:
 def _record_findings(db: sqlite3.Connection, version: int, read: Read, linked: set[str]) -> None:
     add_findings(db, PAGE, read.findings)
     if read.links:
-        links.store(db, version, read.links)
+        link_deps.store(db, version, read.links)
         linked.add(read.path)
 
 
@@ -134,7 +134,7 @@ def _forget(db: sqlite3.Connection, path: str) -> None:
 
 def _forget_findings(db: sqlite3.Connection, path: str, version: int) -> None:
     db.execute("DELETE FROM findings WHERE path = ? AND stage = ?", (path, PAGE))
-    links.forget(db, path, version)
+    link_deps.forget(db, path, version)
 
 
 def _look_again(db: sqlite3.Connection, path: str, fingerprint: str) -> None:

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Collection
 
 from kmd.index import versions
-from kmd.match import words
+from kmd.text import words
 from kmd.vault.page import Page
 
 # A heading is in the body too, so its weight here is a bonus.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kmd.index import fulltext, versions
 from kmd.index.findings import Progress
-from kmd.index.parallel import spread
+from kmd.system.parallel import spread
 from kmd.text.timestamps import instant
 from kmd.vault import memory, paths
 from kmd.vault.page import Page

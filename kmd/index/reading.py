@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kmd.config.settings import Config
-from kmd.index import links, versions
+from kmd.index import link_deps, versions
 from kmd.rules import engine
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Neighbours
-from kmd.vault.links import Resolver
 from kmd.vault.page import Flaw, Page
 from kmd.vault.parse import parse_page, read_bytes, unparsed_page
+from kmd.vault.resolve import Resolver
 from kmd.vault.walk import LIBRARY
 
 UNREADABLE = "unreadable"
@@ -25,7 +25,7 @@ class Read(NamedTuple):
     clock_matters_until: float
     row: versions.Row
     findings: list[Finding]
-    links: links.Checked | None  # None if they must wait until the pages that they reach are stored
+    links: link_deps.Checked | None  # None if they must wait until the pages that they reach are stored
 
 
 def read_pages(config: Config, resolver: Resolver, batch: Sequence[tuple[str, str]]) -> list[Read]:
@@ -40,7 +40,7 @@ def read_pages(config: Config, resolver: Resolver, batch: Sequence[tuple[str, st
     rows = list(map(versions.to_row, pages))
     names_only = Neighbours(resolver, lambda path: None)
     checked = [
-        None if links.read_other_pages(page.links) else links.check(page.outline, names_only, config)
+        None if link_deps.read_other_pages(page.links) else link_deps.check(page.outline, names_only, config)
         for page in pages
     ]
     return [

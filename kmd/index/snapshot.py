@@ -11,8 +11,8 @@ from kmd.index.publish import Published
 from kmd.index.store import Store
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
 from kmd.vault import paths
-from kmd.vault.links import Resolver
 from kmd.vault.page import Outline, Page
+from kmd.vault.resolve import Resolver
 
 
 class Snapshot:

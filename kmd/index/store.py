@@ -9,8 +9,8 @@ from typing import Any
 from kmd.config.caches import build
 from kmd.config.state import index_path
 from kmd.index import seal
-from kmd.index.lock import LOCK_FILE, PATIENCE, inode_of, locked
 from kmd.index.schema import STATEMENTS
+from kmd.system.lock import LOCK_FILE, PATIENCE, inode_of, locked
 
 _PAGE_SIZE = "PRAGMA page_size = 8192"
 # The database goes first, so that nobody opens it without its log.
@@ -27,7 +27,7 @@ _OBSTACLES = {
 }
 
 
-_BUILD = build("text", "match", "config", "vault", "rules", "index")
+_BUILD = build("text", "shell", "triggers", "config", "vault", "rules", "index")
 
 
 class Store:

@@ -7,8 +7,8 @@ from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, quoted, rule
 from kmd.vault import paths
-from kmd.vault.links import anchor_key, is_page_target
 from kmd.vault.page import CHECKED_REFERENCES, NAME, WIKILINK, Link
+from kmd.vault.resolve import anchor_key, is_page_target
 
 
 def _shown(link: Link) -> str:

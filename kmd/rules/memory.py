@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from kmd.config.settings import Config
-from kmd.match import governed
 from kmd.rules.finding import WARNING
 from kmd.rules.rule import Problem, quoted, rule
+from kmd.text import governed
 from kmd.text.spelling import suggest
 from kmd.text.timestamps import instant
 from kmd.vault import memory

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from kmd.vault.links import Resolution, Resolver, anchor_key
 from kmd.vault.page import Link, Outline
+from kmd.vault.resolve import Resolution, Resolver, anchor_key
 
 
 class Linked(NamedTuple):

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from kmd.config.settings import Config
-from kmd.match import globs, patterns, words
-from kmd.match.calls import Call
-from kmd.match.triggers import CALL_MATCHERS, PROMPT_MATCHERS, Prompt, Trigger, listed, match_call
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.rule import Problem, quoted, rule
+from kmd.text import globs, words
 from kmd.text.spelling import suggest
+from kmd.triggers import regexes
+from kmd.triggers.call import Call
+from kmd.triggers.matchers import CALL_MATCHERS, PROMPT_MATCHERS, Prompt, Trigger, listed, match_call
 
 _LISTS = ("triggers", "triggers_extra")
 # Examples run where no file is, so that they mean the same in every clone.
@@ -126,7 +127,7 @@ def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: b
         return f"is for prompts, but {shown} is a tool call"
     try:
         verdict = _verdict(trigger, example)
-    except patterns.Unusable as error:
+    except regexes.Unusable as error:
         return f"cannot judge {shown}: {error}"
     if (verdict == "hit") == should_fire:
         return None
@@ -164,7 +165,7 @@ def _dead_parts(config: Config, scope: str, trigger: Trigger, key: str) -> Itera
             yield "keywords", f"{quoted(keyword)} has no word in it", "use `intent` for punctuation"
     for matcher in ("intent", "args_match", "command"):
         for source in listed(trigger.get(matcher)):
-            if reason := patterns.incompatibility(source):
+            if reason := regexes.incompatibility(source):
                 yield matcher, f"it is off, since /{source}/ has no equal in Python: {reason}", "rewrite it"
     earlier = [*config.values.get("triggers", {}).get(scope, ()), *config.values.get(key, {}).get("_all", ())]
     if key == "triggers_extra" and scope != "_all" and any(other["id"] == trigger["id"] for other in earlier):

@@ -1,1 +1,1 @@
-"""The MCP server: a thin translator between the SDK and `kmd.answers`."""
+"""The MCP server: a thin translator between the SDK and the reports."""

@@ -111,7 +111,7 @@ def _failed(code: str, message: str) -> types.CallToolResult:
 
 
 def _list_resources(vault: LiveVault) -> types.ListResourcesResult:
-    from kmd.answers.resources import resources
+    from kmd.reports.resources import resources
 
     try:
         found = resources(vault.config())
@@ -126,7 +126,7 @@ def _list_resources(vault: LiveVault) -> types.ListResourcesResult:
 
 
 def _read(vault: LiveVault, uri: str) -> types.ReadResourceResult:
-    from kmd.answers.resources import read_resource
+    from kmd.reports.resources import read_resource
 
     try:
         text = read_resource(vault.config(), uri)

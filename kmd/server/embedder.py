@@ -17,7 +17,7 @@ class Embedder:
 
     def nudge(self, config: Config) -> None:
         """Pages may have changed. Calls take turns."""
-        from kmd.answers.meaning import is_on
+        from kmd.search.semantic import is_on
 
         if not is_on(config):
             self.trouble = ""
@@ -28,7 +28,7 @@ class Embedder:
             threading.Thread(target=self._work, daemon=True).start()
 
     def _work(self) -> None:
-        from kmd.answers.meaning import NotInstalled, embed
+        from kmd.search.semantic import NotInstalled, embed
 
         while self._due.wait() and self._config:
             self._due.clear()

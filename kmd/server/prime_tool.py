@@ -3,10 +3,10 @@
 from mcp import types
 from pydantic import Field
 
-from kmd.answers.briefing import DEFAULT_BUDGET, briefing
-from kmd.answers.file_briefing import file_briefing, governing_pages
-from kmd.answers.prime import choose_scope, prime
 from kmd.index.snapshot import Snapshot
+from kmd.reports.prime.collect import choose_scope, prime
+from kmd.reports.prime.for_files import file_briefing, governing_pages
+from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.server.live_vault import LiveVault
 from kmd.server.tool import Tool, reply
 

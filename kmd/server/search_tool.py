@@ -5,8 +5,8 @@ from typing import Self
 from mcp import types
 from pydantic import Field, model_validator
 
-from kmd.answers.all_vaults import search_all
-from kmd.answers.search import MAX_LIMIT, Query, search
+from kmd.search.all_vaults import search_all
+from kmd.search.results import MAX_LIMIT, Query, search
 from kmd.server.live_vault import LiveVault
 from kmd.server.tool import Tool, reply
 from kmd.text.terminal import as_json

@@ -13,7 +13,7 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 from yaml._yaml import CParser
 
-from kmd.text.yaml_slips import explain
+from kmd.text.yaml_errors import explain
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 64

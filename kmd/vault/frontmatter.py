@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from kmd.text.yaml_errors import pasting_slip
 from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
-from kmd.text.yaml_slips import pasting_slip
 from kmd.vault import markdown
 from kmd.vault.page import CHAIN_FIELDS, NAME, REFERENCE_FIELDS, Flaw, Link
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 
 from kmd.config.settings import Config
-from kmd.match import globs
-from kmd.match.folders import checkout_root, is_repository
+from kmd.system.checkout import checkout_root, is_repository
+from kmd.text import globs
 from kmd.vault import paths
 
 
@@ -65,7 +65,7 @@ class Library:
         """What git ignores, with folders ending in `/`. Raises OSError if git cannot tell."""
         if not (self and self.checkout and is_repository(self.checkout)):
             return frozenset()
-        from kmd.vault.git import git
+        from kmd.system.git import git
 
         places = [self.root, *(os.path.normpath(os.path.join(self.root, f)) for f in self.outside_folders())]
         flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from kmd.match import governed
+from kmd.text import governed
 from kmd.text.timestamps import instant
 from kmd.vault.page import Page
 

@@ -15,13 +15,13 @@ from string import Template
 from kmd import __version__
 from kmd.config.settings import Config
 from kmd.index.findings import Progress
-from kmd.index.parallel import spread
+from kmd.system.parallel import spread
 from kmd.vault import paths
-from kmd.vault.links import Resolver
 from kmd.vault.parse import read_bytes
+from kmd.vault.resolve import Resolver
 from kmd.view import images
+from kmd.view.collect import Survey
 from kmd.view.reader import MOST_CHARACTERS, Reader
-from kmd.view.survey import Survey
 
 # A browser would spend most of its start on pages that are never read, so it unpacks them on demand.
 _PAGES_PER_PARCEL = 64

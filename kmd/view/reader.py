@@ -11,9 +11,9 @@ from urllib.parse import quote
 from markdown_it.token import Token
 
 from kmd.vault import paths
-from kmd.vault.links import Resolver, anchor_key
 from kmd.vault.markdown import uncommented
 from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
+from kmd.vault.resolve import Resolver, anchor_key
 from kmd.view import syntax
 from kmd.view.images import is_image
 from kmd.view.shortcuts import hastened

@@ -1,7 +1,8 @@
 import pytest
 
 from kmd.config.cache import ConfigError
-from kmd.config.locate import NoVaultError, checkout_root, locate
+from kmd.config.locate import NoVaultError, locate
+from kmd.system.checkout import checkout_root
 from tests.support import CONFIG, Sandbox, page
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from kmd.edit.install.settings import toml_table
+from kmd.setup.settings import toml_table
 from tests.support import CONFIG, REPOSITORY, Sandbox, page
 
 GATE = """

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from kmd.edit import files, plan
-from kmd.edit.move import plan_move
+from kmd.edit import transaction
+from kmd.edit.move.plan import plan_move
 from kmd.errors import KmdError
+from kmd.system import files
 from tests.inspecting import ask, brief, indexed
 from tests.support import CONFIG, adr, page
 
@@ -121,7 +122,7 @@ def test_the_library_follows_its_pages(vault, kmd, library, old, new, followed):
     before = indexed(vault)
     kmd("mv", old, new)
     assert vault.read("vault.yaml") == f"{CONFIG}library: {followed}\n"
-    assert indexed(vault) == sorted(plan.moved(path, old, new.removeprefix("./")) for path in before)
+    assert indexed(vault) == sorted(transaction.moved(path, old, new.removeprefix("./")) for path in before)
     assert brief(vault) == []
 
 
@@ -244,7 +245,7 @@ def test_a_file_that_changed_is_not_overwritten_and_a_dry_run_writes_nothing(vau
     vault.write("notes/a.md", page("[[old]] and more"))
     before = vault.snapshot()
     with pytest.raises(KmdError, match="changed after"):
-        plan.apply(str(vault.root), move)
+        transaction.apply(str(vault.root), move)
     for command in (["mv", "old", "new"], ["mv", "old", "a", "--merge"], ["supersede", "old", "a"]):
         assert "+++ b/notes/a.md" in kmd(*command, "--dry-run").out
     assert "--- /dev/null" in kmd("new", "note", "Other", "--dry-run").out

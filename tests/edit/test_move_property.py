@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from kmd.edit.plan import moved
+from kmd.edit.transaction import moved
 from tests.inspecting import ask, findings
 
 FOLDERS = [

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kmd.errors import KmdError
+from kmd.harness.event import EVENTS, Event, Options, read_event
 from kmd.hooks.engine import respond
-from kmd.hooks.event import EVENTS, Event, Options, read_event
-from tests.hooks.conftest import gate, hint
+from tests.project import gate, hint
 
 TEXT = st.text(max_size=8) | st.sampled_from(
     ["\0", "\ud800", "..", "~x", "/", "rm dist/*", "*** Add File: \0"]

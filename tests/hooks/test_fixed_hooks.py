@@ -3,7 +3,7 @@ import shutil
 from kmd.config.settings import load_config
 from kmd.config.starter import bundled
 from kmd.index.refresh import consult
-from tests.hooks.conftest import answer
+from tests.project import answer
 from tests.support import page
 
 

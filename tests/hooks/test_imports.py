@@ -7,14 +7,25 @@ import time
 
 import pytest
 
-from tests.hooks.conftest import gate, hint
+from tests.project import gate, hint
 
 BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal"
 REPORT = "print(*sys.modules, file=sys.stderr)"
-HOT_PACKAGES = ("kmd.hooks", "kmd.match", "kmd.errors", "kmd.lean_typing", "kmd.__main__")
-POINTERS = {"kmd.answers", "kmd.answers.governing"}
+HOT_PACKAGES = (
+    "kmd.hooks",
+    "kmd.harness",
+    "kmd.shell",
+    "kmd.system",
+    "kmd.text",
+    "kmd.triggers",
+    "kmd.errors",
+    "kmd.lean_typing",
+    "kmd.__main__",
+)
+POINTERS = {"kmd.code", "kmd.code.governing"}
 HOT_CONFIG = {
-    f"kmd.config.{name}" for name in ("cache", "caches", "locate", "pointers", "scope", "settings", "state")
+    f"kmd.config.{name}"
+    for name in ("cache", "caches", "locate", "pointers", "scope", "settings", "state", "triggers")
 }
 WARNINGS = {"warnings", "_py_warnings", "_contextvars"}  # which newer Pythons' own modules bring
 SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "typing", "_typing", "contextlib"} | WARNINGS

@@ -6,7 +6,7 @@ import pytest
 from kmd.config.settings import load_config
 from kmd.rules.engine import check_config
 from kmd.text.yaml_reader import read_yaml
-from tests.hooks.conftest import answer, gate, hint
+from tests.project import answer, gate, hint
 from tests.support import REPOSITORY, page
 
 MANUAL = (REPOSITORY / "docs/hooks.md").read_text(encoding="utf-8")

@@ -6,8 +6,8 @@ import pytest
 
 from kmd.config.scope import scope_at
 from kmd.config.settings import load_config
-from kmd.hooks.activity import activity
-from tests.hooks.conftest import answer, gate, hint
+from kmd.hooks.firings import activity
+from tests.project import answer, gate, hint
 from tests.support import CONFIG, page
 
 RETRO = {"name": "newer-than", "fresh": ["notes/retro-*.md"], "than": ["raw/**"]}

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kmd.answers.search import Query, search
 from kmd.config.state import index_path
 from kmd.index import reading
-from kmd.index.parallel import WORTH_SPREADING
 from kmd.index.refresh import Step
+from kmd.search.results import Query, search
+from kmd.system.parallel import WORTH_SPREADING
 from tests.inspecting import ask, brief, findings, found, indexed, primed
 from tests.support import CONFIG, REPOSITORY, Sandbox, adr, page
 

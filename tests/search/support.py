@@ -3,9 +3,9 @@ from contextlib import contextmanager
 
 from anyio.from_thread import start_blocking_portal
 
-from kmd.answers.search import Query, search
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
+from kmd.search.results import Query, search
 from tests.support import KMD, page
 
 

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -153,9 +154,12 @@ def test_a_terminal_gets_a_list_that_pages_cannot_control(vault):
     notes(vault, a=page("## Tusks\nThe walrus \x1b]0;owned\x07", title="Seals"))
     screen, terminal = os.openpty()
     subprocess.run([KMD, "search", "walrus", "--explain"], cwd=vault.root, stdout=terminal, check=True)
-    shown = os.read(screen, 4096).decode()
-    os.close(screen)
     os.close(terminal)
+    shown = ""
+    with suppress(OSError):  # Linux ends a closed terminal's output with EIO
+        while chunk := os.read(screen, 4096):
+            shown += chunk.decode()
+    os.close(screen)
     assert all(part in shown for part in ("Seals › Tusks", "notes/a.md:7", "word walrus"))
     assert "\x1b]" not in shown
 
@@ -191,6 +195,6 @@ def test_the_tool(mixed, tmp_path):
 
 
 def test_a_hook_can_afford_to_import_search():
-    code = "import sys, kmd.answers.search; print(*sys.modules)"
+    code = "import sys, kmd.search.results; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"dataclasses", "pydantic", "typer", "numpy", "yaml", "hashlib"}.isdisjoint(loaded.split())

@@ -209,7 +209,7 @@ def test_successors_go_first_and_are_named(vault):
 
 
 def test_common_words_in_a_large_vault(vault, monkeypatch):
-    monkeypatch.setattr("kmd.index.ranking._ROWS", 20)
+    monkeypatch.setattr("kmd.search.ranking._ROWS", 20)
     notes(vault, **{f"n{n}": page("Cache and queue.", title=f"Queue {n}") for n in range(60)})
     notes(vault, rare="The walrus queue.", best=page("Cache queue.", title="Cache queue"))
     assert found(vault, "walrus queue")[0] == "rare"

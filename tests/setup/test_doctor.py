@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from kmd.doctor.registrations import Registration
-from kmd.doctor.wiring import wiring_problems
-from kmd.edit.install.harnesses import HARNESSES
-from kmd.edit.install.wiring import Wiring
+from kmd.harness.table import HARNESSES
+from kmd.setup.doctor.wiring import wiring_problems
+from kmd.setup.install import Wiring
+from kmd.setup.registrations import Registration
 from tests.support import CONFIG, Sandbox, page
 
 SETTINGS = ".claude/settings.json"

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kmd.edit.install import skills
-from kmd.edit.install.harnesses import HARNESSES
-from kmd.edit.install.settings import as_json
-from kmd.edit.install.wiring import Wiring
+from kmd.harness.table import HARNESSES
+from kmd.setup import skills
+from kmd.setup.install import Wiring
+from kmd.setup.settings import as_json
 from tests.support import Sandbox
 
 THEIR_HOOKS = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"}]}]}}

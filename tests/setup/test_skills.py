@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from kmd.cli.app import COMMANDS, _build
-from kmd.edit.install.skills import bundled_skills
 from kmd.hooks.command_line import USAGE
+from kmd.setup.skills import bundled_skills
 from plugins.render import PACKAGE, rendered
 from tests.support import REPOSITORY, Sandbox, page
 

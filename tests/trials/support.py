@@ -15,8 +15,8 @@ from itertools import count
 
 from kmd.cli import app
 from kmd.config.settings import load_config
+from kmd.harness.event import Event, Options
 from kmd.hooks.engine import respond
-from kmd.hooks.event import Event, Options
 from kmd.index import refresh
 from kmd.index.store import Store
 from kmd.vault.walk import walk

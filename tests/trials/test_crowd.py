@@ -13,8 +13,8 @@ import pytest
 
 from kmd.config.state import index_path
 from kmd.index import reading, refresh
-from kmd.index.lock import locked
 from kmd.index.store import Store
+from kmd.system.lock import locked
 from kmd.vault import walk
 from tests.inspecting import ask, brief, found, indexed, primed
 from tests.support import page

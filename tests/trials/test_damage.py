@@ -9,9 +9,9 @@ from random import Random
 
 import pytest
 
-from kmd.answers.search import Query, search
 from kmd.config.state import index_path
 from kmd.index import seal
+from kmd.search.results import Query, search
 from tests.inspecting import ask, findings, found, primed
 from tests.support import Sandbox, adr, page
 from tests.trials.support import Server, assert_index_is_right, contents, fill, is_stored, save, times, word

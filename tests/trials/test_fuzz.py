@@ -7,12 +7,12 @@ import time
 from random import Random
 
 from kmd.config.settings import load_config
-from kmd.index import fulltext, links, versions
+from kmd.index import fulltext, link_deps, versions
 from kmd.rules import engine
 from kmd.rules.neighbours import Neighbours
-from kmd.vault.links import Resolver
 from kmd.vault.markdown import without_comments
 from kmd.vault.parse import parse_page
+from kmd.vault.resolve import Resolver
 from tests.support import REPOSITORY
 from tests.trials.support import times
 
@@ -59,7 +59,7 @@ def mutated(random, content, others):
 
 def examine(path, content, in_library, config, resolver, db):
     page = parse_page(path, content, in_library)
-    _, found = links.check(page.outline, Neighbours(resolver, lambda path: page.outline), config)
+    _, found = link_deps.check(page.outline, Neighbours(resolver, lambda path: page.outline), config)
     found += engine.check_page(page, config) + engine.check_clock(page, time.time(), config)
     engine.clock_matters_until(page)
     without_comments(page.body)

@@ -15,7 +15,7 @@ from random import Random
 import pytest
 
 from kmd.config.state import index_path
-from kmd.index.parallel import WORTH_SPREADING
+from kmd.system.parallel import WORTH_SPREADING
 from tests.inspecting import ask, found
 from tests.support import CONFIG, Sandbox, adr, page
 from tests.trials.support import Fork, assert_index_is_right, fill, note, run, succeed, times, word
@@ -122,7 +122,9 @@ def stepping(arguments, fatal_step=None):
 
 
 def touches_the_disk(frame, function):
-    is_kmds = frame.f_globals["__name__"].startswith(("kmd.edit", "kmd.index", "pathlib", "shutil"))
+    is_kmds = frame.f_globals["__name__"].startswith(
+        ("kmd.edit", "kmd.index", "kmd.system", "pathlib", "shutil")
+    )
     return is_kmds and function.__name__ in EFFECTS and not isinstance(function.__self__, str | bytes)
 
 
@@ -182,7 +184,7 @@ def is_kept(path, before, left, after):
 
 @pytest.mark.parametrize("start", ["with no index", "after edits"])
 def test_a_killed_sync_leaves_an_index_that_the_next_command_can_use(vault, start, monkeypatch):
-    monkeypatch.setattr("kmd.index.parallel.WORTH_SPREADING", 30)  # so that a first sync has workers
+    monkeypatch.setattr("kmd.system.parallel.WORTH_SPREADING", 30)  # so that a first sync has workers
     random, pages, kills = Random(start), 70, 0
     fill(vault, random, pages)
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from kmd.hooks.reply import MOST_CHARACTERS
+from kmd.harness.reply import MOST_CHARACTERS
 from tests.support import CONFIG, page
 from tests.trials.support import MIB, SOAK, capped, times
 

@@ -4,9 +4,9 @@ import pytest
 
 from kmd.config.settings import parse_config
 from kmd.vault import paths
-from kmd.vault.links import Resolver
 from kmd.vault.markdown import scan, without_comments
 from kmd.vault.parse import parse_page
+from kmd.vault.resolve import Resolver
 from tests.inspecting import brief
 from tests.support import CONFIG, page
 

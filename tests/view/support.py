@@ -6,8 +6,8 @@ from base64 import b64decode
 
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
+from kmd.view.collect import survey
 from kmd.view.document import document
-from kmd.view.survey import survey
 from tests.support import REPOSITORY, Sandbox
 
 # A transparent GIF of one pixel.

@@ -1,0 +1,1 @@
+"""Pages and the code that they govern: `applies_to` and drift."""

@@ -1,0 +1,250 @@
+"""Pages that the code has moved on from. See docs/memory.md."""
+
+import json
+import math
+import os
+import posixpath
+import time
+from binascii import crc32
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from kmd.config.caches import build
+from kmd.config.scope import code_root
+from kmd.config.state import replace_file, state_folder
+from kmd.index.schema import LIVE
+from kmd.index.snapshot import Snapshot
+from kmd.system.checkout import checkout_root
+from kmd.text import globs, governed
+from kmd.text.terminal import counted
+from kmd.text.timestamps import DAY, is_bare_date, stamp
+
+if TYPE_CHECKING:
+    from kmd.system.history import Checkout, Commit
+
+MOST_COMMITS = 10
+
+_BUILD = build("code/drift.py", "system/history.py", "text/governed.py", "text/globs.py")
+
+
+class Drift(NamedTuple):
+    total: int  # of commits to governed files since the page was last brought up to date
+    commits: list[dict[str, str]]  # the newest of them, each with `id`, `date` and `subject`
+    matches_nothing: bool
+
+
+class Survey(NamedTuple):
+    drifted: dict[str, Drift]  # by page
+    unknown: dict[str, str]  # by page, why git cannot tell
+
+
+class _Page(NamedTuple):
+    path: str
+    globs: list[str]
+    updated: str
+    updated_at: float | None
+
+
+def drift(
+    snapshot: Snapshot, folder: str | None = None, scopes: Iterable[str | None] | None = None
+) -> Survey:
+    """Of the live pages that have `applies_to`. `folder` is where the work goes on, if that is known."""
+    by_scope: dict[str | None, list[_Page]] = {}
+    among = "1" if scopes is None else "coalesce(scope, '') IN (SELECT value FROM json_each(:scopes))"
+    select = f"""SELECT scope, path, applies_to, updated, updated_at FROM pages INDEXED BY governing
+        WHERE applies_to IS NOT NULL AND {among} AND {LIVE}"""
+    parameters = {"now": time.time(), "scopes": json.dumps([scope or "" for scope in scopes or ()])}
+    for scope, path, written, *updated in snapshot.db.execute(select, parameters):
+        by_scope.setdefault(scope, []).append(_Page(path, written.split("\n"), *updated))
+    survey = Survey({}, {})
+    if not by_scope:
+        return survey
+    from kmd.system.history import Checkout, Unknown
+
+    config, checkouts = snapshot.config, dict[str, Checkout]()
+
+    def checkout(top: str, holds: str) -> Checkout:
+        return checkouts.get(top) or checkouts.setdefault(top, Checkout(top, holds))
+
+    for scope, pages in by_scope.items():
+        try:
+            # A page of no scope, in a vault that serves many projects, is about no one history.
+            if not (root := code_root(config, scope, folder if scope or code_root(config, None) else None)):
+                raise Unknown(_why_no_root(config.scopes.get(scope or "", {}).get("repo"), scope))
+            survey.drifted.update(_Code(scope, root, config.root, checkout).drift(pages))
+        except Unknown as reason:
+            survey.unknown.update((page.path, str(reason)) for page in pages)
+    return Survey(dict(sorted(survey.drifted.items())), dict(sorted(survey.unknown.items())))
+
+
+def _why_no_root(repo: str | None, scope: str | None) -> str:
+    if repo:
+        return f'the `repo` of the scope "{scope}" is relative, but the vault belongs to no project'
+    return f'the scope "{scope}" has no `repo`' if scope else "pages of no scope have no `repo`"
+
+
+def drift_summary(commits: int, matches_nothing: bool) -> str:
+    parts = [f"{counted(commits, 'commit')} to its files since it was updated"] if commits else []
+    return "; ".join(parts + ["`applies_to` matches no file"] * matches_nothing)
+
+
+def expired(snapshot: Snapshot) -> dict[str, str]:
+    """The pages that only their `stale_after` keeps from being live, each with that instant."""
+    select = "SELECT path, stale_at FROM pages WHERE stale_at <= ? AND NOT retired ORDER BY path"
+    return {path: stamp(max(moment, 0)) for path, moment in snapshot.db.execute(select, (time.time(),))}
+
+
+class _Code:
+    """One scope's code, beside the vault that describes it. The two may share a checkout."""
+
+    def __init__(
+        self, scope: str | None, root: str, vault: str, checkout: "Callable[[str, str], Checkout]"
+    ) -> None:
+        self._scope, self._root, self._vault = scope, root, vault
+        code = f'the `repo` of the scope "{scope}"' if scope else "the project"
+        self._code = checkout(checkout_root(root) or root if os.path.isdir(root) else root, code)
+        self._pages = checkout(top, "the vault") if (top := checkout_root(vault)) else None
+        self._prefix = f"{self._code.name(root)}/".lstrip("/")
+
+    def drift(self, pages: list[_Page]) -> dict[str, Drift]:
+        found = self._remembered(pages)
+        unmatched = [page for page in pages if page.path in found and found[page.path].matches_nothing]
+        for page in self._matching_on_disk(unmatched):
+            found[page.path] = found[page.path]._replace(matches_nothing=False)
+        return {path: each for path, each in found.items() if each.total or each.matches_nothing}
+
+    def _remembered(self, pages: list[_Page]) -> dict[str, Drift]:
+        """What follows from the commits alone holds until one touches the page or its files."""
+        name = f"drift-{crc32(ascii([self._vault, self._root, self._scope]).encode()):08x}.json"
+        file = os.path.join(state_folder(self._vault), "cache", name)
+        # The inode keeps out a copy that a clone brings.
+        key = f"{_BUILD} {os.stat(self._vault).st_ino}\n".encode()
+        heads = [self._code.head, self._pages and self._pages.head]
+        old_heads, due, found = heads, pages, {}
+        if os.path.isfile(file) and not os.path.islink(file):
+            with suppress(OSError, ValueError, TypeError, LookupError), open(file, "rb") as stored:
+                if stored.read(len(key)) == key:
+                    old_heads, old_pages, old_found = json.load(stored)
+                    judged = {page[0]: page for page in old_pages}
+                    touched = self._touched(pages, *old_heads) if old_heads != heads else set()
+                    same = {page.path for page in pages if judged.get(page.path) == [*page]} - touched
+                    found = {path: Drift(*old_found[path]) for path in same & old_found.keys()}
+                    due = [page for page in pages if page.path not in same]
+        found |= self._from_history(due) if due else {}
+        if due or old_heads != heads:
+            with suppress(OSError):
+                replace_file(file, key + json.dumps([heads, pages, found]).encode())
+        return found
+
+    def _touched(self, pages: list[_Page], code_head: str | None, pages_head: str | None) -> set[str]:
+        """The pages whose drift may differ from what it was at those commits."""
+        code = own = self._code.touched_since(code_head)
+        if self._pages is not self._code:
+            own = self._pages.touched_since(pages_head) if self._pages else None if pages_head else set()
+        if code is None or own is None:
+            return {page.path for page in pages}
+        files, names = _Files(code, self._prefix), self._names(pages) if own else {}
+        return {page.path for page in pages if names.get(page.path) in own or files.governed_by(page)}
+
+    def _names(self, pages: list[_Page]) -> dict[str, str]:
+        """By page, its name in the checkout that holds the vault."""
+        vault = self._pages.name(self._vault) if self._pages else ""
+        return {page.path: posixpath.normpath(posixpath.join(vault, page.path)) for page in pages}
+
+    def _from_history(self, pages: list[_Page]) -> dict[str, Drift]:
+        since = min(page.updated_at or 0 for page in pages)
+        history, own_commits = self._histories(pages, since)
+        changed, committed = _Files(history, self._prefix), _Files(self._code.committed_files(), self._prefix)
+        found = {}
+        for page in pages:
+            reviewed = _last_reviewed(page, own_commits.get(page.path), self._pages is self._code)
+            later = {
+                commit
+                for file in changed.governed_by(page)
+                if history[self._prefix + file][0][:2] > reviewed
+                for commit in history[self._prefix + file]
+                if commit[:2] > reviewed
+            }
+            newest = [
+                {"id": commit.id, "date": stamp(commit.time), "subject": commit.subject}
+                for commit in sorted(later, reverse=True)[:MOST_COMMITS]
+            ]
+            if (matches_nothing := not committed.governed_by(page)) or later:
+                found[page.path] = Drift(len(later), newest, matches_nothing)
+        return found
+
+    def _histories(
+        self, pages: list[_Page], since: float
+    ) -> "tuple[dict[str, list[Commit]], dict[str, Commit]]":
+        """The code's commits by file, and each page's last one. One log serves both, to order them."""
+        folders = self._folders(pages)
+        if not self._pages:
+            return self._code.commits_by_file(folders, since), {}
+        names = self._names(pages)
+        homes = {posixpath.dirname(name) for name in names.values()}
+        if self._pages is self._code:
+            history = own = self._code.commits_by_file(folders | homes, since)
+        else:
+            history, own = (
+                self._code.commits_by_file(folders, since),
+                self._pages.commits_by_file(homes, since),
+            )
+        return history, {path: own[name][0] for path, name in names.items() if name in own}
+
+    def _matching_on_disk(self, pages: list[_Page]) -> list[_Page]:
+        """A page may be about files that are not yet committed, are ignored, or lie in a submodule."""
+        found, doubtful = [], []
+        for page in pages:
+            wanted = [glob for glob in page.globs if glob[0] != "!"]
+            if any(self._has_file_in(glob, page) for glob in wanted):
+                found.append(page)
+            elif any(os.path.isdir(os.path.join(self._root, governed.folder_of(glob))) for glob in wanted):
+                doubtful.append(page)
+        if not doubtful:
+            return found
+        present = _Files(self._code.present_files(self._folders(doubtful)), self._prefix)
+        return found + [page for page in doubtful if present.governed_by(page)]
+
+    def _has_file_in(self, glob: str, page: _Page) -> bool:
+        """Looks only as far as the glob spells out."""
+        name = glob.removesuffix("/**")
+        if globs.literal_prefix(name) != name or not os.path.lexists(os.path.join(self._root, name)):
+            return False
+        return governed.closeness(page.globs, name if name == glob else f"{name}/…") is not None
+
+    def _folders(self, pages: list[_Page]) -> set[str]:
+        wanted = (glob for page in pages for glob in page.globs if glob[0] != "!")
+        return {(self._prefix + governed.folder_of(glob)).rstrip("/") for glob in wanted}
+
+
+def _last_reviewed(page: _Page, own: "Commit | None", same_log: bool) -> tuple[float, float]:
+    """Compares with a commit's time and rank."""
+    if own and own.time >= int(page.updated_at or 0):
+        return own.time, own.rank if same_log else math.inf
+    if page.updated_at is None:
+        return math.inf, math.inf  # neither dated nor committed, so newer than any commit
+    # With no commit to say when, a bare date may mean any time of that day.
+    return page.updated_at + (DAY - 1) * is_bare_date(page.updated), math.inf
+
+
+class _Files:
+    """Names in order, so that a glob is tried only on those that start as it does."""
+
+    def __init__(self, names: Iterable[str], prefix: str) -> None:
+        self._names = sorted(name[len(prefix) :] for name in names if name.startswith(prefix))
+        self._text = "\n".join(self._names)
+        self._covered = cache(self._covered_by)
+
+    def governed_by(self, page: _Page) -> set[str]:
+        taken = set().union(*(self._covered(glob) for glob in page.globs if glob[0] != "!"))
+        return taken.difference(*(self._covered(glob[1:]) for glob in page.globs if glob[0] == "!"))
+
+    def _covered_by(self, glob: str) -> list[str]:
+        start, needle = globs.literal_prefix(glob), globs.longest_literal(glob)
+        if needle != start and needle not in self._text:
+            return []
+        first, last = bisect_left(self._names, start), bisect_left(self._names, f"{start}\U0010ffff")
+        return [name for name in self._names[first:last] if needle in name and governed.covers(glob, name)]

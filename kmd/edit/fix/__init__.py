@@ -1,0 +1,1 @@
+"""`kmd validate --fix`: repair the findings that have one right answer."""

@@ -1,0 +1,1 @@
+"""`kmd init`: make, adopt or upgrade a vault."""

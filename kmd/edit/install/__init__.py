@@ -1,1 +1,0 @@
-"""Wire a coding agent to kmd, or take the wiring out again."""

@@ -1,0 +1,1 @@
+"""`kmd mv`: move or merge, and keep every link working."""

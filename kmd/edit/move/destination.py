@@ -1,0 +1,78 @@
+"""Where a typed name says that a file or folder should go, and whether it may."""
+
+import os
+import posixpath
+import re
+
+from kmd.config.settings import CONFIG_FILE
+from kmd.config.starter import DOMAINS, SCHEMA_FILE
+from kmd.edit.transaction import inside
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.search import lookup
+from kmd.system.paths import is_device
+from kmd.vault import paths
+
+_UNLINKABLE = re.compile(r'[#^|\[\]:*?"<>\\\0-\x1f\ud800-\udfff]|%%|^\s|[\s.]$|[\s.]\.md$')
+
+
+def destination(snapshot: Snapshot, found: str, old: str, new: str) -> str:
+    """`found` is what the typed `old` names; a folder's path ends in `/`."""
+    root, source = snapshot.config.root, found.rstrip("/")
+    if not new.strip():
+        raise KmdError("the new name is empty")
+    path = _place(root, source, old, new)
+    receives = os.path.isdir(os.path.join(root, path)) or (new.endswith(("/", os.sep)) and found == source)
+    if receives and paths.folded(path) != paths.folded(source):
+        path = posixpath.normpath(posixpath.join(path, posixpath.basename(source)))
+    elif (extension := posixpath.splitext(found)[1]) and not _has_extension(path, extension):
+        path += extension
+    if path != source:
+        _check(snapshot, source, path)
+    return path
+
+
+def occupant(snapshot: Snapshot, path: str) -> str | None:
+    """What holds a path already, here or in a clone on a disk that ignores letter case."""
+    if os.path.lexists(inside(snapshot.config.root, path)) and not lookup.owners(snapshot, path):
+        return path
+    owners = sorted((owner.rstrip("/") for owner in lookup.owners(snapshot, path)), key=path.__ne__)
+    return next((owner for owner in owners if paths.folded(owner) == paths.folded(path)), None)
+
+
+def _place(root: str, source: str, old: str, new: str) -> str:
+    """A path starts where the old one did, and a bare name renames in place."""
+    here, spelt = lookup.from_here(root, new), posixpath.normpath(new.replace(os.sep, "/"))
+    if os.path.isabs(new) or new.startswith((".", "~")):
+        return here
+    first = spelt.partition("/")[0]
+    is_inside = not paths.is_outside(here)
+    if is_inside and os.path.isdir(first):
+        return here
+    if os.path.isdir(os.path.join(root, first)) or ("/" in new and first in DOMAINS):
+        return spelt
+    if "/" not in spelt and not new.endswith(("/", os.sep)):
+        return posixpath.join(paths.folder_of(source), spelt)
+    typed_from_here = source in (lookup.from_here(root, old), lookup.from_here(root, f"{old}.md"))
+    return here if typed_from_here or is_inside else spelt
+
+
+def _has_extension(path: str, extension: str) -> bool:
+    """A page's name may hold a dot, as `release-1.2` does."""
+    return path.endswith(".md") if extension == ".md" else bool(re.search(r"\.[A-Za-z]\w*$", path))
+
+
+def _check(snapshot: Snapshot, source: str, target: str) -> None:
+    root = snapshot.config.root
+    inside(root, source)
+    if {CONFIG_FILE, SCHEMA_FILE} & {source, target} or target.startswith(f"{source}/"):
+        raise KmdError(f"{source} cannot be moved to {target}")
+    if (taken := occupant(snapshot, target)) not in (None, source):
+        raise KmdError(f"{taken} already exists; choose another name, or fold a page into it with --merge")
+    location = inside(root, target)
+    if blocker := next((folder for folder in location.parents if folder.is_file()), None):
+        raise KmdError(f"{blocker.name} is a file, and cannot hold {location.name}")
+    new_folders = [folder.name for folder in location.parents if not folder.exists()]
+    for part in {location.name, *new_folders} - set(source.split("/")):
+        if _UNLINKABLE.search(part) or is_device(part):
+            raise KmdError(f'"{part}" is a name that links or other systems cannot hold; choose another')

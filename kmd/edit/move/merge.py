@@ -1,0 +1,86 @@
+"""Fold a duplicate's text into the page that stays."""
+
+import re
+from codecs import BOM_UTF8
+
+from kmd.edit import pages
+from kmd.edit.transaction import read
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.text import yaml_editor
+from kmd.vault import paths
+from kmd.vault.frontmatter import block_span
+from kmd.vault.memory import written_globs
+from kmd.vault.page import CHAIN_FIELDS, NAME, Link, Page
+from kmd.vault.parse import listed_tags
+from kmd.vault.resolve import Resolver
+
+_REFERENCES = ("supersedes", "blocked_by", "contradicts", "same_as")
+_POOLED = (*_REFERENCES, "sources")
+POOLED_KEYS = ("tags", "applies_to", "aliases", *_POOLED)
+
+
+def check_mergeable(snapshot: Snapshot, source: str, target: str) -> None:
+    if source == target or not (source.endswith(".md") and target.endswith(".md")):
+        raise KmdError("--merge takes two different pages")
+    for path, other in ((source, target), (target, source)):
+        page = pages.editable(path, read(snapshot.config.root, path))
+        if any(other in snapshot.referenced(page, key) for key in (*CHAIN_FIELDS, "parent")):
+            raise KmdError(f"the frontmatter of {path} refers to {other}; remove that before merging")
+        if path == source and page.references("superseded_by"):
+            raise KmdError(f"{source} is superseded, and {target} cannot take that over; keep it as history")
+
+
+def fold(
+    path: str, content: bytes, duplicate_path: str, duplicate: bytes, now: float, resolver: Resolver
+) -> bytes:
+    """Lists are pooled. The duplicate's body is appended, then its frontmatter as a code block.
+
+    The links of both already read as they must from `path`, by `resolver`.
+    """
+    page, other = pages.editable(path, content), pages.editable(duplicate_path, duplicate)
+
+    def is_itself(name: str) -> bool:
+        return resolver.resolve(path, Link(name.strip("[]"), "", 0, NAME)).path == path
+
+    names = {key: [name for name in other.texts(key) if not is_itself(name)] for key in _REFERENCES}
+    content = pooled(content, page, other._replace(fields=other.fields | names))
+    if "updated" in page.fields:
+        content = pages.touched(content, now)
+    addition = ("" if content.endswith(b"\n") else "\n") + _section(other, duplicate)
+    content += addition.replace("\n", "\r\n" if b"\r\n" in content else "\n").encode()
+    if _body_targets(pages.editable(path, content)) != _body_targets(page) + _body_targets(other):
+        cause = "both define one link label, or the first leaves a code block or comment open"
+        raise KmdError(f"joining {path} and {duplicate_path} would change their links, as {cause}; mend that")
+    return content
+
+
+def _body_targets(page: Page) -> list[str]:
+    return [link.target for link in page.links if not link.field]
+
+
+def pooled(content: bytes, page: Page, other: Page) -> bytes:
+    """The page's content with the other's name, tags and lists."""
+    for key, own, theirs in (
+        ("tags", listed_tags(page.fields), listed_tags(other.fields)),
+        ("applies_to", written_globs(page), written_globs(other)),
+    ):
+        if fresh := [item for item in theirs if item not in own]:
+            if isinstance(page.fields.get(key), str):  # these two may be written as `a, b`
+                content = pages.with_field(content, key, yaml_editor.flow_list(own))
+            content = pages.with_listed(content, key, fresh, always_list=True)
+    names = [name for name in (paths.slug_of(other.path), *other.aliases) if name != paths.slug_of(page.path)]
+    content = pages.with_listed(content, "aliases", names, always_list=True)
+    for key in _POOLED:
+        content = pages.with_listed(content, key, other.texts(key), always_list=True)
+    return content
+
+
+def _section(page: Page, content: bytes) -> str:
+    text = content.removeprefix(BOM_UTF8).decode().replace("\r\n", "\n")
+    start, end, body_start = block_span(text) or (0, 0, 0)
+    section = f"\n## Merged from {paths.slug_of(page.path)}\n\n" + text[body_start:].strip("\n") + "\n"
+    if block := text[start:end]:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block))])
+        section += f"\n{fence}yaml\n{block}{fence}\n"
+    return section

@@ -1,0 +1,1 @@
+"""`kmd new`: create a page from its template."""

@@ -1,0 +1,38 @@
+"""Before a change is made: where links would lead, and what findings a page would have."""
+
+from collections.abc import Container, Iterable
+
+from kmd.config.settings import Config
+from kmd.index.snapshot import Snapshot
+from kmd.rules.engine import check_links, check_page
+from kmd.rules.finding import Finding
+from kmd.rules.neighbours import Neighbours
+from kmd.search import lookup
+from kmd.vault import paths
+from kmd.vault.page import Outline, Page
+from kmd.vault.resolve import Resolver
+
+
+def resolver_after(snapshot: Snapshot, arriving: Iterable[str], leaving: Container[str] = ()) -> Resolver:
+    by_name: dict[str, set[str]] = {}
+    for path in arriving:
+        by_name.setdefault(paths.name_of(path), set()).add(path)
+
+    def owners(name: str) -> list[str]:
+        staying = {path for path in lookup.owners(snapshot, name) if path not in leaving}
+        return sorted(staying | by_name.get(name, set()))
+
+    return Resolver(snapshot.config, owners)
+
+
+def findings_for(
+    snapshot: Snapshot, page: Page, config: Config | None = None, resolver: Resolver | None = None
+) -> list[Finding]:
+    """`config` and `resolver` are as they will be, where a plan changes them."""
+
+    def outline(path: str) -> Outline | None:
+        found = page if path == page.path else snapshot.current_page(path)
+        return found and found.outline
+
+    config, vault = config or snapshot.config, Neighbours(resolver or snapshot.resolver, outline)
+    return check_page(page, config) + check_links(vault.linked(page.outline), vault, config)

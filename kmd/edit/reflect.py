@@ -1,0 +1,115 @@
+"""Plan the upkeep that needs no judgement: `kmd reflect --apply`."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+
+from kmd.code.drift import expired
+from kmd.edit import pages
+from kmd.edit.move import merge
+from kmd.edit.supersede import with_pointer
+from kmd.edit.transaction import Change, Plan, inside
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.reports.reflect.collect import live_pages
+from kmd.search.duplicates import exact_key
+from kmd.text.timestamps import instant
+from kmd.vault import memory
+from kmd.vault.page import Page
+
+_KEPT_ELSEWHERE = {"created", "updated", *merge.POOLED_KEYS}
+
+
+def plan_tidy(snapshot: Snapshot) -> Plan:
+    """A page that cannot be edited safely is named in a warning, and the rest go ahead."""
+    tidying = _Tidying(snapshot)
+    for path in expired(snapshot):
+        page = snapshot.published_page(path)
+        if page and memory.memory_type(page) and tidying.may_edit(page):
+            tidying.attempt(tidying.archive, path)
+    for kept, *others in _exact_groups(snapshot, tidying):
+        for other in others:
+            tidying.attempt(tidying.merge, other.path, kept.path)
+    return tidying.plan()
+
+
+def _exact_groups(snapshot: Snapshot, tidying: "_Tidying") -> Iterator[list[Page]]:
+    """The page to keep comes first: the longest-lived, then the most linked, then the oldest."""
+
+    def precedence(page: Page) -> tuple[float, int, float, str]:
+        born = instant(page.text("created")) or instant(page.updated) or math.inf
+        lasts = instant(page.text("stale_after")) or math.inf
+        return -lasts, -len(snapshot.backlinks(page.path)), born, page.path
+
+    groups: dict[object, list[Page]] = {}
+    for page in filter(tidying.may_edit, live_pages(snapshot).values()):
+        groups.setdefault(exact_key(page), []).append(page)
+    return (sorted(group, key=precedence) for group in groups.values() if len(group) > 1)
+
+
+class _Tidying:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._now, self._held = snapshot, time.time(), set(snapshot.held)
+        self._before: dict[str, bytes] = {}
+        self._after: dict[str, bytes | None] = {}
+        self._receipt: list[str] = []
+        self._warnings: list[str] = []
+
+    def may_edit(self, page: Page) -> bool:
+        return not page.library and page.path not in self._held
+
+    def attempt(self, step: Callable[..., str], path: str, *others: str) -> None:
+        try:
+            self._receipt.append(step(path, *others))
+        except KmdError as error:
+            self._warnings.append(f"left {path} as it is: {error}")
+
+    def archive(self, path: str) -> str:
+        self._after[path] = self._with_status(self._content(path), "archived")
+        return f"archived {path}"
+
+    def merge(self, path: str, kept: str) -> str:
+        """The duplicate goes if nothing links to it and the kept page says all that it does."""
+        content, theirs = self._content(path), self._content(kept)
+        page, other = pages.editable(path, content), pages.editable(kept, theirs)
+        pooled = merge.pooled(theirs, other, page)
+        if not self._snapshot.backlinks(path) and _adds_nothing(content, page, other):
+            self._after |= {kept: pages.touched(pooled, self._now), path: None}
+            return f"merged {path} into {kept}"
+        retired = self._with_status(
+            with_pointer(self._snapshot, path, content, "superseded_by", kept), "superseded"
+        )
+        pooled = with_pointer(self._snapshot, kept, pooled, "supersedes", path)
+        self._after |= {kept: pages.touched(pooled, self._now), path: retired}
+        return f"merged {path} into {kept}, and kept it as superseded"
+
+    def plan(self) -> Plan:
+        changes = [Change(path, self._before[path], after) for path, after in self._after.items()]
+        changes.sort(key=lambda change: change.after is None)
+        return Plan(
+            changes, self._receipt, warnings=self._warnings or ["nothing to archive or merge"] * (not changes)
+        )
+
+    def _content(self, path: str) -> bytes:
+        if path not in self._before:
+            content = inside(self._snapshot.config.root, path).read_bytes()
+            now, judged = pages.editable(path, content), self._snapshot.published_page(path)
+            if not judged or (now.fields, now.body) != (judged.fields, judged.body):
+                raise KmdError(f"{path} changed after kmd read it")
+            self._before[path] = content
+        return self._after.get(path) or self._before[path]
+
+    def _with_status(self, content: bytes, status: str) -> bytes:
+        if status not in self._snapshot.config.statuses:
+            raise KmdError(f'vault.yaml has no status "{status}"; add it to `statuses`')
+        return pages.touched(pages.with_field(content, "status", status), self._now)
+
+
+def _adds_nothing(content: bytes, page: Page, kept: Page) -> bool:
+    has_comment = any(b"#" in line for line in content.splitlines()[: page.body_line - 1])
+    own = {key: value for key, value in page.fields.items() if key not in _KEPT_ELSEWHERE}
+    return (
+        not has_comment
+        and page.body.strip() == kept.body.strip()
+        and all(kept.fields.get(key) == own[key] for key in own)
+    )

@@ -1,0 +1,1 @@
+"""`kmd remember`: record one memory as one note."""

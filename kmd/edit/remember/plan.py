@@ -1,0 +1,140 @@
+"""Record one memory as one note."""
+
+import os
+import time
+from collections.abc import Callable
+from itertools import chain, islice
+
+from kmd.config.settings import Config
+from kmd.edit import pages
+from kmd.edit.new.placement import slugify
+from kmd.edit.preview import findings_for
+from kmd.edit.remember.text import Memory, new_page, revised_page, says
+from kmd.edit.transaction import Change, Plan, inside
+from kmd.errors import KmdError, UsageError
+from kmd.index import versions
+from kmd.index.pages import live_ids
+from kmd.index.snapshot import Snapshot
+from kmd.rules.finding import errors_among
+from kmd.search import duplicates
+from kmd.search.common import check_length, check_scope
+from kmd.search.ranking import rank
+from kmd.text import governed, yaml_editor
+from kmd.text.spelling import suggest
+from kmd.vault import memory
+from kmd.vault.library import Library
+from kmd.vault.one_liner import openable
+from kmd.vault.page import Page
+from kmd.vault.parse import parse_page
+
+_TAG = "memory"
+_WORDS_IN_NAME = 8
+_CONSIDERED = 10
+_MOST_SIMILAR = 3
+_SIMILAR = 0.5
+
+
+def checked(wanted: Memory) -> Memory:
+    """With its text tidied. Raises UsageError for what cannot be remembered."""
+    text = wanted.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise UsageError("there is nothing to remember; give the text in quotes")
+    check_length("text", text)
+    for written in (text, wanted.source or "", wanted.id or "", *wanted.applies_to):
+        if "\0" in written or any("\ud800" <= character <= "\udfff" for character in written):
+            raise UsageError(f"{written[:40]!a} is not UTF-8 text")
+    if wanted.type is not None and wanted.type not in memory.MEMORY_TYPES:
+        raise UsageError(f'--as cannot be "{wanted.type}"; {suggest(wanted.type, memory.MEMORY_TYPES)}')
+    if wanted.confidence is not None and not 0 <= wanted.confidence <= 1:
+        raise UsageError("--confidence must be from 0 to 1")
+    if wanted.id is not None and not wanted.id.strip():
+        raise UsageError("--id cannot be empty")
+    globs = tuple(glob for written in wanted.applies_to for glob in memory.split_globs(written))
+    for glob in globs:
+        if not governed.tidy(glob):
+            raise UsageError(f'--applies-to "{glob}" leaves the repository; write it from its root')
+    return wanted._replace(text=text, id=wanted.id and wanted.id.strip(), applies_to=globs)
+
+
+def plan_remember(snapshot: Snapshot, wanted: Memory, folder: str) -> Plan:
+    """The receipt is the page's path from `folder`."""
+    config, now = snapshot.config, time.time()
+    if wanted.scope:
+        check_scope(config, wanted.scope)
+    if page := _existing(snapshot, wanted):
+        return _revision(snapshot, page, wanted)._replace(receipt=[openable(config.root, page.path, folder)])
+    path = _free_path(config, wanted)
+    fields = {"tags": yaml_editor.flow_list([config.tag_aliases.get(_TAG, _TAG)])}
+    if path in Library(config):  # only a kind keeps it from being a library page
+        fields["kind"] = "note"
+    content = _valid(snapshot, path, lambda literal: new_page(wanted, fields, now, literal))
+    similar = [f"similar: {openable(config.root, other, folder)}" for other in _similar(snapshot, wanted)]
+    return Plan([Change(path, None, content)], [openable(config.root, path, folder)], warnings=similar)
+
+
+def _revision(snapshot: Snapshot, page: Page, wanted: Memory) -> Plan:
+    if page.library and says(page, wanted.text):
+        return Plan(warnings=["already remembered, in a library page, which kmd does not edit"])
+    if page.library or page.references("superseded_by"):
+        why = "is a library page" if page.library else "has been superseded"
+        raise KmdError(f"{page.path} holds this memory, but {why}; edit it, or word the memory anew")
+    before = inside(snapshot.config.root, page.path).read_bytes()
+    known, now = pages.editable(page.path, before), time.time()
+    after = _valid(snapshot, page.path, lambda literal: revised_page(before, known, wanted, now, literal))
+    if after == before:
+        return Plan(warnings=["already remembered"])
+    note = (
+        "already remembered; fields updated"
+        if says(known, wanted.text)
+        else f"revised; it said: {known.summary}"
+    )
+    return Plan([Change(page.path, before, after)], warnings=[note])
+
+
+def _existing(snapshot: Snapshot, wanted: Memory) -> Page | None:
+    """The page with this id, else one with this text. Pages with errors count, and a live one comes first."""
+    select = "SELECT path FROM pages INDEXED BY memories WHERE memory IS NOT NULL AND scope IS ?"
+    paths = [path for (path,) in snapshot.db.execute(select, (wanted.scope,))]
+    paths += [path for path in snapshot.held if path.startswith(_folder(wanted))]
+    found = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
+    found.sort(key=memory.is_retired)
+    named = (page for page in found if wanted.id and page.text("id") == wanted.id)
+    return next(chain(named, (page for page in found if says(page, wanted.text))), None)
+
+
+def _folder(wanted: Memory) -> str:
+    return f"projects/{wanted.scope}/notes/" if wanted.scope else "notes/"
+
+
+def _free_path(config: Config, wanted: Memory) -> str:
+    """The random ending lets two branches remember the same thing and still merge."""
+    opening = " ".join(f"mem {wanted.id or wanted.text}".split()[:_WORDS_IN_NAME])
+    stem = _folder(wanted) + slugify(opening)
+    path = f"{stem}.md" if wanted.id else ""
+    while not path or os.path.lexists(os.path.join(config.root, path)):
+        path = f"{stem}-{os.urandom(3).hex()}.md"
+    return path
+
+
+def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], bytes]) -> bytes:
+    """A link that reaches a page stays a link. If the text would give any finding, it is made literal."""
+    content = write(False)
+    if findings_for(snapshot, parse_page(path, content)):
+        content = write(True)
+        if errors := errors_among(findings_for(snapshot, parse_page(path, content))):
+            raise KmdError(f"the memory would not be a valid page, so nothing was written: {errors[0]}")
+    return content
+
+
+def _similar(snapshot: Snapshot, wanted: Memory) -> list[str]:
+    """Live pages whose whole text, or whose summary, is much the same."""
+    ours = duplicates.sketch(wanted.text)
+    ranking = rank(snapshot.db, wanted.text.replace('"', " "), live_ids(snapshot, wanted.scope))
+    return [
+        page.path
+        for page in (versions.load(snapshot.db, id) for id in islice(ranking.scores, _CONSIDERED))
+        if any(
+            duplicates.similarity(ours, duplicates.sketch(text)) >= _SIMILAR
+            for text in (page.body, page.summary or page.title)
+        )
+    ][:_MOST_SIMILAR]

@@ -1,0 +1,174 @@
+"""Changes to a vault's files: planned in full, then shown or applied.
+
+A plan of several steps is journalled first, so that the next writer finishes it if this one dies.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from difflib import unified_diff
+from pathlib import Path
+from typing import NamedTuple
+
+from kmd.edit.journal import Entry, Journal
+from kmd.edit.three_way import carried_over
+from kmd.errors import KmdError
+from kmd.system import files
+from kmd.system.lock import locked
+
+_LONGEST_NAME = 255
+
+
+class Change(NamedTuple):
+    path: str  # as it is after the plan's move
+    before: bytes | None  # None to create
+    after: bytes | None  # None to delete
+
+
+class Plan(NamedTuple):
+    changes: Sequence[Change] = ()
+    receipt: Sequence[str] = ()
+    move: tuple[str, str] | None = None  # of a file or a folder, made first
+    warnings: Sequence[str] = ()
+
+
+def moved(path: str, old: str, new: str) -> str:
+    return new + path[len(old) :] if path == old or path.startswith(f"{old}/") else path
+
+
+def inside(root: str, path: str) -> Path:
+    """Where to write a path, which must neither leave the vault nor pass through a symlink."""
+    parts, location = path.replace(os.sep, "/").split("/"), root
+    if os.path.splitdrive(path)[0] or not parts[0] or any(part.startswith(".") for part in parts):
+        raise KmdError(f"{path} is hidden or outside the vault")
+    for part in parts:
+        if len(os.fsencode(part)) > _LONGEST_NAME:
+            raise KmdError(f"{path} has a name of over {_LONGEST_NAME} bytes, which disks cannot hold")
+        if os.path.islink(location := os.path.join(location, part)):
+            raise KmdError(f"{path} lies behind a symlink, which kmd does not follow")
+    return Path(location)
+
+
+def read(root: str, path: str) -> bytes:
+    """For a planner, whose OSError would be taken for a fault of the index."""
+    try:
+        return inside(root, path).read_bytes()
+    except OSError as error:
+        raise KmdError(f"{path} cannot be read ({error.strerror})") from None
+
+
+def diff(plan: Plan) -> Iterator[str]:
+    if plan.move:
+        yield from (f"rename from {plan.move[0]}", f"rename to {plan.move[1]}")
+    for path, before, after in plan.changes:
+        old, new = ((content or b"").decode(errors="replace").splitlines() for content in (before, after))
+        names = "/dev/null" if before is None else f"a/{path}", "/dev/null" if after is None else f"b/{path}"
+        yield from unified_diff(old, new, *names, lineterm="")
+
+
+@contextmanager
+def writing(root: str) -> Iterator[Entry | None]:
+    """Hold this while planning and applying. It gives any interrupted change that it had to finish."""
+    journal = Journal(root)
+    with locked(str(journal.folder)):
+        try:
+            finished = _resume(root, journal)
+        except (KmdError, OSError) as error:
+            remedy = f"mend that and run this again, or delete {journal.file} to give the change up"
+            raise KmdError(f"an interrupted change cannot be finished ({error}); {remedy}") from error
+        yield finished
+
+
+def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
+    """`command` lets a second run recognise the plan as its own."""
+    _check(root, plan)
+    move = (*plan.move, inside(root, plan.move[0]).stat().st_ino) if plan.move else None
+    journal, entry = Journal(root), Entry(command, plan.receipt, move, plan.changes)
+    if move or len(plan.changes) > 1:
+        journal.begin(entry)
+    try:
+        if plan.move and not _move(root, *plan.move):
+            raise KmdError(f"{plan.move[1]} already exists; nothing was written")
+    except (KmdError, OSError):
+        journal.abandon()
+        raise
+    _write_all(root, [change for change in plan.changes if change.after is not None])
+    _write_all(root, [change for change in plan.changes if change.after is None])
+    journal.end(entry)
+
+
+def _check(root: str, plan: Plan) -> None:
+    for path, before, _ in plan.changes:
+        inside(root, path)
+        location = inside(root, present := moved(path, plan.move[1], plan.move[0]) if plan.move else path)
+        if files.content_of(location) != before:
+            raise KmdError(f"{present} changed after kmd read it; nothing was written, so run this again")
+        if before is not None and not os.access(location.parent, os.W_OK):
+            raise KmdError(
+                f"the folder of {present} is read-only, so nothing was written; mend its permissions"
+            )
+
+
+def _write_all(root: str, changes: list[Change]) -> None:
+    """Side by side, since each write mostly waits for the disk."""
+    with ThreadPoolExecutor(16) as pool:
+        writes = {change.path: pool.submit(_write, root, change) for change in changes}
+    for path, write in writes.items():
+        if not write.result():
+            raise KmdError(f"{path} changed after kmd read it, and is kept; run this again to finish")
+
+
+def _move(root: str, old: str, new: str) -> bool:
+    source, target = inside(root, old), inside(root, new)
+    if not (target.exists() and source.samefile(target)):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return files.rename_if_free(source, target)
+    if {source.name, target.name} <= {*os.listdir(source.parent), *os.listdir(target.parent)} and (
+        source.is_file() and source.stat().st_nlink > 1
+    ):
+        source.unlink()  # an earlier run died between linking and unlinking
+    else:
+        source.rename(target)  # only the letter case differs, on a disk that ignores it
+    return True
+
+
+def _write(root: str, change: Change) -> bool:
+    location = inside(root, change.path)
+    if change.after is not None:
+        return files.write_if_unchanged(location, change.before, change.after)
+    if unchanged := files.content_of(location) == change.before:
+        location.unlink()
+    return unchanged
+
+
+def _resume(root: str, journal: Journal) -> Entry | None:
+    entry = journal.pending()
+    if not entry or (entry.move and not _resume_move(root, *entry.move)):
+        journal.abandon()
+        return None
+    changes = sorted(map(Change._make, entry.changes), key=lambda change: change.after is None)
+    entry = entry._replace(receipt=[*entry.receipt, *_resume_changes(root, changes)])
+    journal.end(entry)
+    return entry
+
+
+def _resume_move(root: str, old: str, new: str, inode: int) -> bool:
+    source, target = inside(root, old), inside(root, new)
+    is_due = source.exists() and (source.stat().st_ino == inode or not target.exists())
+    return _move(root, old, new) if is_due else target.exists()
+
+
+def _resume_changes(root: str, changes: list[Change]) -> list[str]:
+    left: list[str] = []
+    for path, before, after in changes:
+        if (current := files.content_of(inside(root, path))) == after:
+            continue
+        wanted = after if current == before else None
+        if current != before and before and after and current:
+            wanted = carried_over(before, after, current)
+        # A page is deleted only once its text is known to be safe elsewhere.
+        may_write = wanted is not None or (current == before and not left)
+        if not (may_write and _write(root, Change(path, current, wanted))):
+            left.append(f"kept {path} as it is, because of an edit made meanwhile; see `kmd validate`")
+    return left

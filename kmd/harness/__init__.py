@@ -1,0 +1,1 @@
+"""What differs between coding agents: their events, their replies and their settings files."""

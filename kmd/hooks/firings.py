@@ -1,0 +1,39 @@
+"""How often, and when last, each trigger has fired on this machine.
+
+A firing appends one byte to the trigger's file, so the file's size and time are the whole record, and
+parallel hooks need no lock.
+"""
+
+import os
+from binascii import crc32
+
+from kmd.config.state import make_folder, state_folder
+from kmd.hooks.session import file_name
+from kmd.lean_typing import NamedTuple
+
+
+class Activity(NamedTuple):
+    times: int
+    last: float | None  # seconds since the epoch
+
+
+def activity(root: str, trigger_id: str) -> Activity:
+    try:
+        status = os.lstat(_path(root, trigger_id))
+    except OSError:
+        return Activity(0, None)
+    return Activity(status.st_size, status.st_mtime)
+
+
+def record_firing(root: str, trigger_id: str) -> None:
+    path = _path(root, trigger_id)
+    make_folder(os.path.dirname(path))
+    descriptor = os.open(path, os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0), 0o666)
+    try:
+        os.write(descriptor, b".")
+    finally:
+        os.close(descriptor)
+
+
+def _path(root: str, trigger_id: str) -> str:
+    return os.path.join(state_folder(root), "fired", f"{crc32(os.fsencode(root)):08x}", file_name(trigger_id))

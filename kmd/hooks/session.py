@@ -1,0 +1,137 @@
+"""What a session has been told, as one empty file for each thing.
+
+Creating a file is the one step that parallel hooks cannot both win. No prompt text is ever kept.
+"""
+
+import os
+import time
+from binascii import crc32
+from collections.abc import Callable, Sequence
+
+from kmd.config.state import make_folder, replace_file, state_folder
+from kmd.system.paths import is_device
+
+_KEPT_FOR = 7 * 86_400
+_LIST = "#list-"
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-")
+
+
+def file_name(name: str) -> str:
+    """Different names stay different, and none leaves its folder."""
+    if _PLAIN.issuperset(name) and name[-1:] not in "." and len(name) <= 100 and not is_device(name):
+        return name
+    plain = "".join(character if character in _PLAIN else "_" for character in name[:80]).replace(".", "_")
+    return f"{plain}-{crc32(ascii(name).encode()):08x}"
+
+
+class Memory:
+    """One context's keys, which compaction clears. A `lasting` key is the session's, and survives it."""
+
+    def __init__(
+        self, root: str, session: str, agent: str, read_only: bool, warn: Callable[[str], None]
+    ) -> None:
+        self._session = os.path.join(state_folder(root), "hook", file_name(session))
+        self._context = os.path.join(self._session, f"#agent-{file_name(agent)}") if agent else self._session
+        self._read_only = read_only
+        self._warn = warn
+
+    def has(self, key: str, *, lasting: bool = False) -> bool:
+        return os.path.lexists(self._path(key, lasting))
+
+    def claim(self, key: str, *, lasting: bool = False) -> bool:
+        """True the first time only. Where nothing can be recorded, every time is the first."""
+        if self.has(key, lasting=lasting):
+            return False
+        try:
+            if not self._read_only:
+                self._prepare(os.path.dirname(path := self._path(key, lasting)))
+                os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666))
+        except OSError as error:
+            if self.has(key, lasting=lasting):
+                return False
+            self._failed(error)
+        return True
+
+    def keys(self, prefix: str, *, lasting: bool = False) -> list[str]:
+        """What follows the prefix in each claimed key that has it. Only for keys of plain characters."""
+        folder, start = (self._session, f"#{prefix}") if lasting else (self._context, prefix)
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        return [name.removeprefix(start) for name in names if name.startswith(start)]
+
+    def clear(self, *, everything: bool = False) -> None:
+        """`everything` takes in the lists too."""
+        if self._read_only or os.path.realpath(self._context) != self._context:
+            return
+        try:
+            for name in self.keys(""):
+                if not name.startswith("#") or (everything and name.startswith(_LIST)):
+                    os.unlink(os.path.join(self._context, name))
+        except FileNotFoundError:
+            self.clear(everything=everything)  # a second delivery of the event is clearing them too
+        except OSError as error:
+            self._failed(error)
+
+    def append(self, key: str, lines: Sequence[str]) -> None:
+        """Add to a list of this context's that survives compaction. One write, so parallel hooks can."""
+        if self._read_only:
+            return
+        flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
+        try:
+            self._prepare(self._context)
+            with open(os.open(os.path.join(self._context, _LIST + key), flags, 0o666), "ab") as file:
+                file.write(b"".join(os.fsencode(line) + b"\0" for line in lines))
+        except OSError as error:
+            self._failed(error)
+
+    def appended(self, key: str) -> list[str]:
+        path = os.path.join(self._context, _LIST + key)
+        if not os.path.isfile(path) or os.path.realpath(path) != path:
+            return []
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).split("\0")[:-1]
+
+    def leave(self, key: str, note: str) -> None:
+        """Keep a line for a later event to `take`."""
+        try:
+            replace_file(self._path(key, True), note.encode(errors="replace"))
+        except OSError as error:
+            self._failed(error)
+
+    def take(self, key: str) -> str | None:
+        path = self._path(key, True)
+        if self._read_only or not os.path.isfile(path) or os.path.realpath(path) != path:
+            return None
+        try:
+            with open(path, "rb") as file:
+                note = file.read().decode(errors="replace")
+            os.unlink(path)  # of two readers, only one gets past this
+        except OSError:
+            return None
+        return note
+
+    def _path(self, key: str, lasting: bool) -> str:
+        name = file_name(key)
+        return os.path.join(self._session, f"#{name}") if lasting else os.path.join(self._context, name)
+
+    def _prepare(self, folder: str) -> None:
+        is_new = not os.path.isdir(self._session)
+        make_folder(folder)
+        if is_new:
+            _remove_old(os.path.dirname(self._session))
+
+    def _failed(self, error: OSError) -> None:
+        self._warn(
+            f"cannot keep state in {self._session} ({error.strerror or error}), so reminders may repeat"
+        )
+
+
+def _remove_old(sessions: str) -> None:
+    for entry in list(os.scandir(sessions)):
+        try:
+            is_old = entry.stat(follow_symlinks=False).st_mtime < time.time() - _KEPT_FOR
+        except FileNotFoundError:
+            continue
+        if is_old:
+            from shutil import rmtree
+
+            rmtree(entry.path, ignore_errors=True)

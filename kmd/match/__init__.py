@@ -1,1 +1,0 @@
-"""Does this pattern match this text, path or call. Knows nothing of vaults."""

@@ -1,0 +1,1 @@
+"""`prime`: the briefing on a scope, or on some files."""

@@ -1,0 +1,48 @@
+"""`prime` for files: the pages that govern them."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from kmd.code.drift import drift
+from kmd.code.governing import candidates, matching
+from kmd.config.scope import code_root
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.search.common import check_scope
+from kmd.system.paths import real
+from kmd.text.terminal import one_line
+
+
+def governing_pages(snapshot: Snapshot, files: Sequence[str], scope: str, folder: str) -> dict[str, Any]:
+    """A path starts at the working folder or, where that is outside a named scope's repository, there."""
+    config = snapshot.config
+    if not all(file and "\0" not in file for file in files):
+        raise KmdError("a file's path cannot be empty")
+    if scope:
+        check_scope(config, scope)
+    scope = scope or os.environ.get("WIKI_SCOPE", "")
+    root = code_root(config, scope, folder) if scope else None
+    here = os.path.join(real(folder), "")
+    is_elsewhere = root and not (here.startswith(os.path.join(root, "")) or root.startswith(here))
+    start = root if root and is_elsewhere else folder
+    located = [os.path.abspath(os.path.join(start, os.path.expanduser(file))) for file in files]
+    entries = matching(config, candidates(config, located), located, scope)
+    drifted = drift(snapshot, folder, {entry["scope"] for entry in entries}).drifted
+    pages = [
+        {key: entry[key] for key in ("path", "title", "summary", "card")}
+        | {"drifted": entry["path"] in drifted}
+        for entry in entries
+    ]
+    return {"vault_root": config.root, "files": list(files), "pages": pages}
+
+
+def file_briefing(data: dict[str, Any]) -> str:
+    files = one_line(", ".join(data["files"]))
+    if not data["pages"]:
+        return f"No page governs {files}."
+    lines = [
+        f"- {one_line(page['path'])}{' [drifted]' * page['drifted']}: {page['card']}"
+        for page in data["pages"]
+    ]
+    return "\n".join([f"# Pages that govern {files}", f"Vault root: `{data['vault_root']}`", *lines])

@@ -1,0 +1,1 @@
+"""`kmd reflect`: what in a vault needs upkeep."""

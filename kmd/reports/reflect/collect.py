@@ -1,0 +1,159 @@
+"""Gather what in a vault needs upkeep. `reflection.py` words it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from kmd.code.drift import drift, expired
+from kmd.config.settings import Config
+from kmd.config.templates import template_text, templates
+from kmd.errors import KmdError
+from kmd.index import versions
+from kmd.index.schema import LIVE
+from kmd.index.snapshot import Snapshot
+from kmd.reports.graph import orphans
+from kmd.search import common, duplicates
+from kmd.text.timestamps import DAY, instant
+from kmd.vault import memory, paths
+from kmd.vault.page import Page
+
+Data = dict[str, Any]
+
+CONFIDENT = 0.8
+OLD_AFTER_DAYS = 30
+
+_PAGES_FOR_PHRASES = 1500  # shared among the scopes, the newest first
+_FEWEST_FOR_PHRASES = 30
+_CHARACTERS_FOR_PHRASES = 6000  # of a page
+
+
+def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[str], bool]) -> Data:
+    """`has_fired` takes a trigger's id. `folder` is where the work goes on."""
+    live = live_pages(snapshot)
+    survey = drift(snapshot, folder)
+    return {
+        "expired": [_expired(snapshot, *each) for each in expired(snapshot).items()],
+        "drifted": [{"path": path, **found._asdict()} for path, found in survey.drifted.items()],
+        "drift_unknown": [{"path": path, "reason": reason} for path, reason in survey.unknown.items()],
+        "duplicates": _duplicates(snapshot, live),
+        "contradictions": [{"paths": pair} for pair in _pairs(snapshot, live, "contradicts")],
+        "confident_beliefs": list(_confident_beliefs(live)),
+        "old_questions": list(_old_questions(live)),
+        "orphans": _orphans(snapshot, live),
+        "idle_triggers": _idle_triggers(snapshot, has_fired),
+        **_vocabulary(snapshot, live),
+        "held": common.held(snapshot),
+    }
+
+
+def live_pages(snapshot: Snapshot) -> dict[str, Page]:
+    """By path, the newest first."""
+    select = f"""SELECT id FROM pages WHERE {LIVE} ORDER BY updated_at DESC, path"""
+    ids = snapshot.db.execute(select, {"now": time.time()}).fetchall()
+    return {page.path: page for page in (versions.load(snapshot.db, id) for (id,) in ids)}
+
+
+def _expired(snapshot: Snapshot, path: str, moment: str) -> Data:
+    (type,) = snapshot.db.execute("SELECT memory FROM pages WHERE path = ?", (path,)).fetchone()
+    return {"path": path, "stale_after": moment, "memory": type}
+
+
+def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
+    sketches = [duplicates.sketch(duplicates.statement(page)) for page in live.values()]
+    groups = duplicates.near_duplicates(list(live), sketches)
+    found = [
+        {
+            "paths": group.paths,
+            "similarity": group.similarity,
+            "exact": len({duplicates.exact_key(live[path]) for path in group.paths}) == 1,
+        }
+        for group in groups
+    ]
+    grouped = {path: number for number, group in enumerate(groups) for path in group.paths}
+    declared = (
+        pair for pair in _pairs(snapshot, live, "same_as") if grouped.get(pair[0], -1) != grouped.get(pair[1])
+    )
+    return found + [{"paths": pair, "similarity": None, "exact": False} for pair in declared]
+
+
+def _pairs(snapshot: Snapshot, live: dict[str, Page], field: str) -> list[list[str]]:
+    """Live pages of which one names the other in a field."""
+    named = (
+        (page.path, other)
+        for page in live.values()
+        if field in page.fields
+        for other in snapshot.referenced(page, field)
+    )
+    return sorted(map(sorted, {frozenset(pair) for pair in named if pair[1] in live and pair[0] != pair[1]}))
+
+
+def _memories(live: dict[str, Page], type: str) -> list[Page]:
+    return [live[path] for path in sorted(live) if memory.memory_type(live[path]) == type]
+
+
+def _confident_beliefs(live: dict[str, Page]) -> Iterator[Data]:
+    for page in _memories(live, memory.BELIEF):
+        if (confidence := memory.confidence(page) or 0) >= CONFIDENT:
+            yield {"path": page.path, "title": page.title, "confidence": confidence}
+
+
+def _old_questions(live: dict[str, Page]) -> Iterator[Data]:
+    for page in _memories(live, memory.QUESTION):
+        asked = instant(page.text("created")) or instant(page.updated)
+        if asked and (days := int((time.time() - asked) // DAY)) >= OLD_AFTER_DAYS:
+            yield {"path": page.path, "title": page.title, "days": days}
+
+
+def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
+    """Front pages, memories and governing pages reach the agent with no link."""
+    return [
+        {"path": path, "title": page.title}
+        for path in orphans(snapshot)
+        if (page := live.get(path))
+        and page.kind not in ("project", "topic", "glossary")
+        and not (memory.memory_type(page) or memory.applies_to(page))
+    ]
+
+
+def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list[Data]:
+    lists = (
+        each for key in ("triggers", "triggers_extra") for each in snapshot.config.values.get(key, {}).items()
+    )
+    faults = [found.message for found in snapshot.findings() if found.rule == "trigger-never-fires"]
+    return [
+        {"id": id, "scope": scope, "cause": next((fault for fault in faults if f'"{id}"' in fault), None)}
+        for scope, triggers in lists
+        for trigger in triggers
+        if not has_fired(id := trigger["id"])
+    ]
+
+
+def _vocabulary(snapshot: Snapshot, live: dict[str, Page]) -> Data:
+    from kmd.reports.reflect.terms import missing_phrases, tag_variants
+
+    by_scope: dict[str | None, list[Page]] = {}
+    for path, page in live.items():
+        by_scope.setdefault(paths.scope_of(path), []).append(page)
+    share = max(_PAGES_FOR_PHRASES // max(len(by_scope), 1), _FEWEST_FOR_PHRASES)
+    glossaries = [
+        page for page in live.values() if page.kind == "glossary" or paths.name_of(page.path) == "glossary"
+    ]
+    boilerplate = _boilerplate(snapshot.config)
+    phrases = []
+    for scope, pages in sorted(by_scope.items(), key=lambda each: each[0] or ""):
+        known = [page.body for page in glossaries if not scope or paths.scope_of(page.path) in (scope, None)]
+        texts = [f"{page.summary}\n{page.body[:_CHARACTERS_FOR_PHRASES]}" for page in pages[:share]]
+        phrases += [{"scope": scope, **found} for found in missing_phrases(texts, [boilerplate, *known])]
+    uses = Counter(tag for page in live.values() for tag in page.tags)
+    return {"tag_variants": tag_variants(snapshot.config, uses), "missing_phrases": phrases}
+
+
+def _boilerplate(config: Config) -> str:
+    """Every page of a kind shares its template's words."""
+    texts = []
+    for template in templates(config):
+        with suppress(KmdError):
+            texts.append(template_text(config, template.file))
+    return "\n".join(texts)

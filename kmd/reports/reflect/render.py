@@ -1,0 +1,107 @@
+"""Word the upkeep report: each section says what to do about its items."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from kmd.code.drift import drift_summary
+from kmd.reports.reflect.collect import OLD_AFTER_DAYS, Data
+from kmd.text.terminal import clipped, counted, one_line
+
+_MOST_ITEMS = 20
+_MOST_COMMITS = 3
+_MOST_IN_GROUP = 6
+
+
+def reflection(data: Data) -> str:
+    sections = [
+        (
+            f"## {heading} ({len(items)})",
+            advice,
+            *(f"- {item}" for item in items[:_MOST_ITEMS]),
+            *_rest(items),
+        )
+        for heading, advice, items in _sections(data)
+        if items
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections) or "Nothing needs upkeep."
+
+
+def _rest(items: list[str]) -> list[str]:
+    return [f"(… {len(items) - _MOST_ITEMS} more: add `--json`)"] if len(items) > _MOST_ITEMS else []
+
+
+def _sections(data: Data) -> Iterator[tuple[str, str, list[str]]]:
+    if held := data["held"]:
+        advice = f"{counted(held['count'], 'page')} with errors cannot be judged; `kmd validate` says why."
+        yield "Held", advice, list(map(one_line, held["paths"]))
+    advice = "Move `stale_after` on if the page still holds. `kmd reflect --apply` archives the memories."
+    yield (
+        "Expired",
+        advice,
+        [
+            _item(page, f"{page['memory'] or 'page'}, since {page['stale_after'][:10]}")
+            for page in data["expired"]
+        ],
+    )
+    advice = "Check each against its code, then correct it or set `updated` to now."
+    yield "Drifted", advice, list(map(_drifted, data["drifted"]))
+    reasons = Counter(page["reason"] for page in data["drift_unknown"])
+    unknown = [one_line(f"{counted(count, 'page')}: {reason}") for reason, count in reasons.items()]
+    yield "Drift unknown", "Git cannot tell whether these have drifted.", unknown
+    advice = "`kmd mv <old> <new> --merge` folds one into another. `kmd reflect --apply` merges exact ones."
+    yield "Duplicates", advice, list(map(_duplicates, data["duplicates"]))
+    advice = "Both are live. Decide which holds, then `kmd supersede <old> <new>`."
+    yield (
+        "Contradictions",
+        advice,
+        [one_line(" against ".join(pair["paths"])) for pair in data["contradictions"]],
+    )
+    beliefs = [_item(page, f"({page['confidence']:g}) {page['title']}") for page in data["confident_beliefs"]]
+    yield "Beliefs to propose as facts", "Once one is confirmed, set `memory: fact`.", beliefs
+    advice = f"Open for {OLD_AFTER_DAYS} days or more. Remember the answer, then set `status: archived`."
+    yield (
+        "Old questions",
+        advice,
+        [_item(page, f"({page['days']} days) {page['title']}") for page in data["old_questions"]],
+    )
+    advice = "Nothing links to these. Link or archive them."
+    yield "Orphans", advice, [_item(page, page["title"]) for page in data["orphans"]]
+    advice = "None has fired on this machine. `kmd hook <event> --explain` shows why one does not."
+    yield "Idle triggers", advice, list(map(_trigger, data["idle_triggers"]))
+    aliases = [
+        one_line(f"{json.dumps(alias, ensure_ascii=False)}: {json.dumps(each['tag'], ensure_ascii=False)}")
+        for each in data["tag_variants"]
+        for alias in each["aliases"]
+    ]
+    yield "Tag variants", "Add these under `tags.aliases` in vault.yaml, then `kmd validate --fix`.", aliases
+    phrases = [
+        one_line(f"{each['phrase']} ({counted(each['pages'], 'page')} of {each['scope'] or 'no scope'})")
+        for each in sorted(data["missing_phrases"], key=lambda each: -each["pages"])
+    ]
+    yield "Phrases that the glossary lacks", "Define those that are terms of the project.", phrases
+
+
+def _item(page: Data, text: str) -> str:
+    return one_line(f"{page['path']}: {clipped(text, 160)}")
+
+
+def _drifted(page: Data) -> str:
+    commits = [
+        one_line(f"  {commit['id']} {commit['date'][:10]} {clipped(commit['subject'], 80)}")
+        for commit in page["commits"][:_MOST_COMMITS]
+    ]
+    return "\n".join([_item(page, drift_summary(page["total"], page["matches_nothing"])), *commits])
+
+
+def _duplicates(group: Data) -> str:
+    paths, similarity = group["paths"], group["similarity"]
+    degree = "exact" if group["exact"] else f"{similarity:.0%} alike" if similarity else "by `same_as`"
+    rest = f", and {len(paths) - _MOST_IN_GROUP} more" if len(paths) > _MOST_IN_GROUP else ""
+    return one_line(f"{', '.join(paths[:_MOST_IN_GROUP])}{rest} ({degree})")
+
+
+def _trigger(trigger: Data) -> str:
+    return one_line(
+        f"{trigger['id']} ({trigger['scope']})" + (f": {trigger['cause']}" if trigger["cause"] else "")
+    )

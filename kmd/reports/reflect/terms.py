@@ -1,0 +1,111 @@
+"""Tags that are variants of one another, and phrases that a glossary lacks. Loads NLTK, which is slow."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from nltk.collocations import BigramCollocationFinder
+from nltk.metrics import BigramAssocMeasures, edit_distance
+from nltk.probability import FreqDist
+from nltk.stem import PorterStemmer
+
+from kmd.config.settings import Config
+from kmd.text import words
+from kmd.text.stop_words import STOP_WORDS
+from kmd.vault.paths import folded
+
+_SHORTEST_MISSPELT = 5
+_LONGEST_TAG = 60
+_FEWEST_PAGES = 3
+_MOST_HOLDERS = 12  # pages; a line that more of them share is a template's
+_MOST_PHRASES = 10
+_LEAST_LIKELIHOOD = 15  # Dunning's ratio; two unrelated words reach it once in 10,000 times
+# Code, comments, HTML, links, addresses and headings: none is the project's prose.
+_NOT_PROSE = re.compile(
+    r"```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)|%%.*?(?:%%|\Z)"
+    r"|`[^`\n]*`|\[\[[^\]\n]*|\]\([^)\n]*|<[^<>\n]*>|://\S+|\n#+ [^\n]*",
+    re.DOTALL,
+)
+_TOKEN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\s*_]")
+
+_stem = cache(PorterStemmer().stem)
+
+
+def tag_variants(config: Config, uses: Counter[str]) -> list[dict[str, Any]]:
+    """Each tag to keep, with the aliases to add for it. Those that vault.yaml has already are left out."""
+    canonical = set(config.canonical_tags) | set(config.tag_aliases.values())
+    tags = (canonical | uses.keys()) - config.tag_aliases.keys()
+    keepers: dict[str, str] = {}  # by their key, and by each spelling of it with a letter left out
+    aliases: dict[str, list[str]] = {}
+    for tag in sorted(
+        tags, key=lambda tag: (tag not in canonical, -uses[tag], tag != tag.lower(), len(tag), tag)
+    ):
+        bare = re.sub(r"[-_ ]", "", folded(tag))
+        stem = "".join(map(_stem, re.split(r"[-_ ]", folded(tag))))
+        near = (
+            {f"~{bare[:cut]}{bare[cut + 1 :]}" for cut in range(len(bare) + 1)} if _is_word(bare) else set()
+        )
+        misspelt = (keepers[key] for key in sorted(near & keepers.keys()) if _is_slip(tag, keepers[key]))
+        keeper = keepers.get(bare) or keepers.get(stem) or next(misspelt, None)
+        if keeper and tag not in canonical:
+            aliases.setdefault(keeper, []).append(tag)
+        else:
+            keepers |= {key: tag for key in {bare, stem, *near} if key not in keepers}
+    return [
+        {"tag": tag, "aliases": sorted(others), "pages": sum(uses[other] for other in others)}
+        for tag, others in sorted(aliases.items())
+    ]
+
+
+def missing_phrases(texts: Sequence[str], known: Iterable[str]) -> list[dict[str, Any]]:
+    """Pairs of words that keep company on several pages, and that none of the known texts holds."""
+    single: Counter[str] = Counter()
+    pairs: Counter[tuple[str, str]] = Counter()
+    proses = [_NOT_PROSE.sub(" . ", f"\n{text}").lower().split("\n") for text in texts]
+    holders = Counter(line for lines in proses for line in set(lines))
+    for lines in proses:
+        tokens = _TOKEN.findall("\n".join(line for line in lines if holders[line] <= _MOST_HOLDERS))
+        single.update(tokens)
+        pairs.update(set(pairwise(tokens)))
+    frequent = {
+        pair: count for pair, count in pairs.items() if count >= _FEWEST_PAGES and all(map(_is_term, pair))
+    }
+    if not frequent:
+        return []
+    finder = BigramCollocationFinder(FreqDist(single), FreqDist(frequent))
+    scored = finder.score_ngrams(BigramAssocMeasures.likelihood_ratio)
+    seen = {pair for text in known for pair in _stemmed_pairs(text)}
+    found = []
+    for pair, score in scored:
+        if score >= _LEAST_LIKELIHOOD and not seen.issuperset(stems := _stemmed_pairs(" ".join(pair))):
+            seen |= stems
+            found.append({"phrase": " ".join(pair), "pages": frequent[pair]})
+            if len(found) == _MOST_PHRASES:
+                break
+    return sorted(found, key=lambda phrase: -phrase["pages"])
+
+
+@cache
+def _stemmed_pairs(text: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(map(_stem, words.split(text))))
+
+
+def _is_term(word: str) -> bool:
+    return len(word) > 2 and word not in STOP_WORDS and not words.is_unspaced(word)
+
+
+def _is_word(tag: str) -> bool:
+    """Short tags and numbered ones differ by a letter on purpose."""
+    return _SHORTEST_MISSPELT <= len(tag) <= _LONGEST_TAG and tag.isalpha()
+
+
+def _is_slip(tag: str, other: str) -> bool:
+    """A letter too few, too many or out of place. In a short tag, another letter makes another word."""
+    tag, other = folded(tag), folded(other)
+    is_substitution = len(tag) == len(other) and sorted(tag) != sorted(other)
+    if tag[0] != other[0] or (is_substitution and len(tag) < 2 * _SHORTEST_MISSPELT - 2):
+        return False
+    return bool(edit_distance(tag, other, transpositions=True) == 1)

@@ -1,0 +1,1 @@
+"""Find pages: queries, ranking, excerpts, recall, and search by meaning."""

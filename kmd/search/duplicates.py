@@ -1,0 +1,112 @@
+"""Pages that say nearly the same, found without comparing every pair."""
+
+from binascii import crc32
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import chain
+from typing import NamedTuple
+
+from kmd.text import words
+from kmd.text.stop_words import STOP_WORDS
+from kmd.vault import memory, paths
+from kmd.vault.page import Page
+
+NEAR = 0.6  # the share of features that near-duplicates have in common
+
+_SHORT = 70  # words; one edit spoils too many of a shorter text's runs of three
+_SKETCH = 64
+_SMALLEST_SAMPLE = 16
+_MOST_HOLDERS = 12  # different texts; a run of words that more of them share is a template's
+_PROBES = 8
+_MOST_RIVALS = 6  # for one probe
+
+
+class Group(NamedTuple):
+    paths: list[str]
+    similarity: float  # of the least alike pair that joined it
+
+
+def exact_key(page: Page) -> tuple[object, ...]:
+    """Equal for pages of which one can stand for the other. Templates make a body alone too little."""
+    place, type, text = paths.location_of(page.path), memory.memory_type(page), memory.normalised(page.body)
+    if type and text:
+        return place, type, page.text("id"), text
+    keys = (
+        ("title", "summary") if page.kind == "note" else page.fields.keys() - {"created", "updated", "tags"}
+    )
+    return (
+        place,
+        page.kind,
+        type,
+        repr([(key, page.fields.get(key)) for key in sorted(keys)]),
+        page.body.strip(),
+    )
+
+
+def statement(page: Page) -> str:
+    """What a page says, with its title only where it has little else."""
+    return (
+        page.body
+        if len(page.body) > len(page.summary) // 2 + 8
+        else f"{page.title}\n{page.summary}\n{page.body}"
+    )
+
+
+def sketch(text: str) -> frozenset[int]:
+    """A sample of the text's features that similar texts draw alike: those with the smallest hashes."""
+    split = words.split(text)
+    if len(split) < _SHORT:
+        kept = [word for word in split if word not in STOP_WORDS]
+        return frozenset(crc32(stem.encode()) for stem in words.stems(kept))
+    hashes = list(map(crc32, map(str.encode, split)))
+    return frozenset(sorted(set(map(hash, zip(hashes, hashes[1:], hashes[2:], strict=False))))[:_SKETCH])
+
+
+def similarity(first: frozenset[int], second: frozenset[int], boilerplate: Set[int] = frozenset()) -> float:
+    """The Jaccard index. For long texts it is an estimate, from the features that are not boilerplate."""
+    if not (shared := first & second) or first == second:
+        return float(bool(shared))
+    if len(first) < _SKETCH and len(second) < _SKETCH:
+        return len(shared) / len(first | second)
+    sample = set(sorted(first | second)[:_SKETCH]) - boilerplate
+    return len(shared & sample) / max(len(sample), _SMALLEST_SAMPLE)
+
+
+def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) -> list[Group]:
+    leaders = list(range(len(names)))
+
+    def leader(page: int) -> int:
+        while leaders[page] != page:
+            leaders[page] = leaders[leaders[page]]
+            page = leaders[page]
+        return page
+
+    least: dict[int, float] = {}
+    counts = Counter(chain.from_iterable(sketches))
+    holders = Counter(chain.from_iterable(set(sketches)))
+    boilerplate = {feature for feature, count in holders.items() if count > _MOST_HOLDERS}
+    for page, rivals in _rivals(sketches, counts):
+        for rival in rivals:
+            ours, theirs = leader(page), leader(rival)
+            if ours != theirs and (alike := similarity(sketches[page], sketches[rival], boilerplate)) >= NEAR:
+                leaders[ours] = theirs
+                least[theirs] = min(alike, least.pop(ours, 1), least.get(theirs, 1))
+    members: dict[int, list[str]] = {}
+    for page, name in enumerate(names):
+        members.setdefault(leader(page), []).append(name)
+    return sorted(Group(sorted(members[page]), round(alike, 2)) for page, alike in least.items())
+
+
+def _rivals(sketches: Sequence[frozenset[int]], counts: Counter[int]) -> Iterator[tuple[int, Iterable[int]]]:
+    """For each page, a few earlier ones that share its rarest features, as a near-duplicate would."""
+    common = {feature for feature, count in counts.items() if count > 1}
+    holders: dict[int, list[int]] = {}
+    for page, features in enumerate(sketches):
+        if len(shared := features & common) >= NEAR * len(features):
+            probes = sorted(sorted(shared), key=counts.__getitem__)[:_PROBES]
+            yield (
+                page,
+                sorted({rival for probe in probes for rival in holders.get(probe, [])[-_MOST_RIVALS:]}),
+            )
+            for probe in probes:
+                holders.setdefault(probe, []).append(page)

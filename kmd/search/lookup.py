@@ -1,0 +1,66 @@
+"""From what a person typed to a file of the vault, and from a file to a name that reaches it."""
+
+import os
+import posixpath
+
+from kmd.config.starter import DOMAINS
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.system.paths import real, relative
+from kmd.vault import paths
+from kmd.vault.page import NAME, Link
+from kmd.vault.resolve import Resolver
+
+
+def from_here(root: str, typed: str) -> str:
+    """The vault-relative form of a path typed from the working directory."""
+    holder, name = os.path.split(os.path.abspath(os.path.expanduser(typed)))
+    return relative(os.path.join(real(holder), name), root)
+
+
+def folder(root: str, typed: str) -> str:
+    """A folder that may not exist yet, typed from the working directory or from the vault's root."""
+    spelt = posixpath.normpath(typed.replace(os.sep, "/"))
+    return (
+        spelt if spelt.partition("/")[0] in DOMAINS and not os.path.isdir(typed) else from_here(root, typed)
+    )
+
+
+def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") -> str:
+    """A folder's path ends in `/`. Among namesakes, one under the folder `near` is preferred."""
+    typed = typed[2:-2] if typed.startswith("[[") and typed.endswith("]]") else typed
+    spelt = posixpath.normpath(typed.replace(os.sep, "/"))
+    here = from_here(snapshot.config.root, typed)
+    named = [
+        path
+        for path in owners(snapshot, spelt if spelt.strip("./") else here)
+        if folders or not path.endswith("/")
+    ]
+    if typed.endswith(("/", os.sep)):
+        named = [path for path in named if path.endswith("/")]
+    for place in (here, spelt):
+        if exact := [path for path in (place, f"{place}.md", f"{place}/") if path in named]:
+            return exact[0]
+    ending = "/" + paths.folded(spelt).removesuffix(".md")
+    matches = [
+        path for path in named if f"/{paths.folded(path)}".rstrip("/").removesuffix(".md").endswith(ending)
+    ]
+    matches = [path for path in matches if not path.endswith("/")] or matches
+    matches = [path for path in matches if path.startswith(near)] or matches
+    if not matches:
+        raise KmdError(f'nothing in the vault is named "{typed}"; try `kmd search`')
+    if len(matches) > 1:
+        raise KmdError(f'"{typed}" could be any of these; give its path:\n  ' + "\n  ".join(matches))
+    return matches[0]
+
+
+def reference(resolver: Resolver, source: str, path: str) -> str:
+    """The shortest way for a frontmatter key of `source` to name a page."""
+    found = resolver.resolve(source, Link(paths.slug_of(path), "", 0, NAME))
+    return paths.slug_of(path) if found.path == path and not found.rivals else path.removesuffix(".md")
+
+
+def owners(snapshot: Snapshot, path: str) -> list[str]:
+    name = paths.name_of(path).encode(errors="backslashreplace").decode()  # an argument may not be UTF-8
+    rows = snapshot.db.execute("SELECT path FROM files WHERE name = ?", (name,))
+    return [owner for (owner,) in rows]

@@ -1,0 +1,106 @@
+"""Search by meaning, where a vault switches it on. The model's libraries load only then."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from kmd.config.settings import Config
+from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
+from kmd.index.store import Store
+from kmd.search.ranking import STRONG, Ranking
+from kmd.text.terminal import counted
+
+if TYPE_CHECKING:
+    from kmd.search.model import Model
+    from kmd.search.vectors import Likeness
+
+_SHARE = 0.4
+_DEPTH = 100  # each kind of score is scaled over this many pages
+# Cosines: unrelated texts seldom pass the first, and almost never the second.
+_RELATED = 0.2
+_ANSWERS = 0.45
+_LEAST_SHARE = 0.05
+
+
+class NotInstalled(KmdError):
+    def __init__(self) -> None:
+        super().__init__(
+            "search by meaning needs the extra knowledge-markdown[semantic], which is not installed"
+        )
+
+
+class Mix(NamedTuple):
+    scores: dict[int, float]
+    likenesses: Mapping[int, "Likeness"] = MappingProxyType({})
+    notes: Sequence[str] = ()
+    trust: float = 0  # in the model, for this query
+
+    def strength(self, id: int) -> float:
+        likeness = self.likenesses.get(id)
+        return min(1, max(0, likeness.similarity) * self.trust * STRONG / _ANSWERS) if likeness else 0
+
+    def passage(self, id: int) -> int | None:
+        return self.likenesses[id].offset if id in self.likenesses else None
+
+
+def is_on(config: Config) -> bool:
+    return bool(config.values.get("search", {}).get("semantic"))
+
+
+def mix(snapshot: Snapshot, text: str, ranking: Ranking) -> Mix:
+    """The keyword scores with meaning mixed in; or as they are, with the reason why."""
+    if not is_on(snapshot.config):
+        return Mix(ranking.scores)
+    try:
+        model = _model(may_download=False)
+        from kmd.search.vectors import nearest
+
+        likenesses, waiting = nearest(snapshot.config.root, snapshot.db, model, text, ranking.among, _DEPTH)
+    except (KmdError, OSError) as error:
+        return Mix(ranking.scores, notes=[f"Searched by keyword only: {error}."])
+    pages = counted(len(waiting), "page is", "pages are")
+    notes = [f"{pages} not embedded yet, so searched by keyword only; `kmd sync` embeds."] if waiting else []
+    trust = model.familiarity(text)
+    if _SHARE * trust < _LEAST_SHARE:
+        return Mix(ranking.scores, notes=notes)
+    return Mix(_blend(ranking.scores, likenesses, waiting, _SHARE * trust), likenesses, notes, trust)
+
+
+def embed(config: Config, progress: Callable[[str, int, int], None] = lambda label, done, total: None) -> int:
+    """Embed the published pages that need it, and count them. The first call downloads the model."""
+    model = _model(may_download=True)
+    from kmd.search.vectors import embed_missing
+
+    with closing(Store(config.root)) as store:
+        return embed_missing(config.root, store.db, model, progress) if store.open_existing() else 0
+
+
+def _model(may_download: bool) -> "Model":
+    try:
+        from kmd.search.model import load_model
+
+        return load_model(may_download)
+    except ImportError as error:
+        raise NotInstalled from error
+
+
+def _blend(
+    keyword: dict[int, float], likenesses: Mapping[int, "Likeness"], waiting: set[int], share: float
+) -> dict[int, float]:
+    by_keyword = _scaled(keyword, 0, 0)
+    by_meaning = _scaled({id: each.similarity for id, each in likenesses.items()}, _RELATED / 2, _ANSWERS)
+    by_meaning |= {id: by_keyword[id] for id in waiting & keyword.keys()}  # waiting costs a page nothing
+    found = keyword.keys() | {id for id, each in likenesses.items() if each.similarity >= _RELATED}
+    scores = {id: (1 - share) * by_keyword.get(id, 0) + share * by_meaning.get(id, 0) for id in found}
+    return {id: score for id, score in scores.items() if score > 0}
+
+
+def _scaled(scores: dict[int, float], low: float, high: float) -> dict[int, float]:
+    """From 0 to 1. `low` and `high` keep a few poor scores from being stretched over the whole range."""
+    ordered = sorted(scores.values(), reverse=True)
+    high = max([high, *ordered[:1]])
+    if len(ordered) >= _DEPTH and ordered[_DEPTH - 1] < high:
+        low = max(low, ordered[_DEPTH - 1])
+    return {id: max(0, (score - low) / (high - low)) for id, score in scores.items()}

@@ -1,0 +1,106 @@
+"""All of the checks, as one report."""
+
+import os
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from subprocess import SubprocessError
+from typing import Any
+
+from kmd.config.locate import Location, NoVaultError, locate
+from kmd.config.scope import scope_at
+from kmd.config.settings import load_config
+from kmd.errors import KmdError
+from kmd.harness.table import HARNESSES, project_root
+from kmd.hooks.command_line import parse_arguments
+from kmd.hooks.live_triggers import live_triggers
+from kmd.index.refresh import consult
+from kmd.setup.doctor.probes import probe_hook, probe_server
+from kmd.setup.doctor.problem import Problem
+from kmd.setup.doctor.vault import health, index_problems, index_state, no_vault
+from kmd.setup.doctor.wiring import wiring_problems
+from kmd.setup.registrations import Registration
+from kmd.text.timestamps import stamp
+
+Report = dict[str, Any]
+
+_PROBES: dict[str, tuple[Callable[[str, str, str], None], str]] = {
+    "hook": (probe_hook, "kmd hook pretool --explain"),
+    "server": (probe_server, "kmd mcp"),
+}
+
+
+def examine(positional: str | None, folder: str) -> Report:
+    problems: list[Problem] = []
+    report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
+    report |= {"triggers": [], "probes": {}, "program": _program()}
+    registrations = [Registration(harness, project_root(folder)) for harness in HARNESSES.values()]
+    report["harnesses"] = {found.harness.name: found.summary() for found in registrations}
+    try:
+        report["vault"], report["source"] = _vault(positional, folder, registrations)
+        _examine_vault(report, folder, _named_scope(registrations), problems)
+    except NoVaultError:
+        problems.append(no_vault(folder))
+    except (KmdError, OSError) as error:
+        problems.append(Problem(f"no gate works: {error}", "mend that, then run `kmd validate`"))
+    for found in registrations:
+        problems += wiring_problems(found, report["vault"], folder)
+    if not any(found.is_wired for found in registrations):
+        remedy = f"run `kmd install <harness>`, with one of: {', '.join(HARNESSES)}"
+        problems.append(Problem("no agent is wired to kmd", remedy))
+    if not report["program"]:
+        remedy = "run `uv tool install .` in kmd's checkout, then `uv tool update-shell`"
+        problems.append(Problem("kmd is not on PATH, where agents look for it", remedy))
+    elif report["pages"]:
+        _probe(report, folder, problems)
+    return report | {"problems": [problem._asdict() for problem in problems]}
+
+
+def _vault(positional: str | None, folder: str, registrations: list[Registration]) -> Location:
+    """The one that was asked for, else the one that an agent here would use."""
+    wired = (found.vault(folder) for found in registrations if not positional)
+    return next(filter(None, wired), None) or locate(positional, folder)
+
+
+def _named_scope(registrations: list[Registration]) -> str | None:
+    scopes = (parse_arguments(it.call.arguments)[1].scope for found in registrations for it in found.hooks)
+    return next(filter(None, scopes), os.environ.get("WIKI_SCOPE"))
+
+
+def _program() -> str | None:
+    """Windows also looks in the working directory, where a clone could have put one."""
+    found = shutil.which("kmd")
+    return found if found and os.path.dirname(found) != os.curdir else None
+
+
+def _examine_vault(report: Report, folder: str, named_scope: str | None, problems: list[Problem]) -> None:
+    config = load_config(report["vault"])
+    scope = report["scope"] = named_scope or scope_at(config, folder)
+    if scope and scope not in config.scopes:
+        message = f'a hook\'s --scope, or WIKI_SCOPE, is "{scope}", which is no scope'
+        problems.append(Problem(message, f"remove it, or name one of: {', '.join(config.scopes)}"))
+    elif not scope:
+        message = "no scope covers this folder, so agents get no orientation and only the `_all` triggers"
+        problems.append(Problem(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))
+    report["triggers"] = [_firings(trigger) for trigger in live_triggers(config, [scope])]
+    report["pages"], found = consult(config, health)
+    report["index"] = index_state(config.root)
+    problems += [*found, *index_problems(report["index"])]
+
+
+def _firings(trigger: dict[str, Any]) -> dict[str, Any]:
+    last = stamp(trigger["last"]) if trigger["times"] else None
+    return {key: trigger[key] for key in ("id", "on", "enforce", "times")} | {"last_fired": last}
+
+
+def _probe(report: Report, folder: str, problems: list[Problem]) -> None:
+    arguments = report["program"], report["vault"], folder
+    with ThreadPoolExecutor() as pool:
+        runs = {name: pool.submit(probe, *arguments) for name, (probe, _) in _PROBES.items()}
+    for name, run in runs.items():
+        try:
+            run.result()
+        except (KmdError, OSError, SubprocessError, ValueError) as error:
+            remedy = f"see that {report['program']} is this kmd, and try `{_PROBES[name][1]}` yourself"
+            problems.append(Problem(f"the {name} failed its probe: {error}", remedy))
+        report["probes"][name] = run.exception() is None

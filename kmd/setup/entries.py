@@ -1,0 +1,62 @@
+"""kmd's entries in a harness's settings. An entry is ours only if it is just what we would write."""
+
+from kmd.harness.table import PLUGIN, SERVER, Harness
+from kmd.setup.invocations import answers, hook_calls, is_obeyed, server_calls, unheard
+from kmd.setup.settings import Settings, section
+
+_LIST_VERSION = "v1"
+
+
+def add_hooks(settings: Settings, harness: Harness) -> None:
+    """An event that is soundly wired already, by hand or by us, is not wired twice."""
+    if harness.lists_hooks:
+        settings.setdefault("version", _LIST_VERSION)
+    sound = [
+        it for it in hook_calls(settings.get("hooks")) if answers(harness, it) and is_obeyed(harness, it)
+    ]
+    for trigger in harness.events:
+        calls = [call for call in sound if call.name == trigger]
+        if not calls or unheard(harness, trigger, calls):
+            section(*_holder(settings, harness, trigger), list).append(_entry(harness, trigger))
+
+
+def remove_hooks(settings: Settings, harness: Harness) -> None:
+    if not settings.get("hooks"):
+        return
+    for trigger in harness.events:
+        holder, key = _holder(settings, harness, trigger)
+        if key in holder and (entry := _entry(harness, trigger)) in section(holder, key, list):
+            holder[key].remove(entry)
+            _drop_if_empty(holder, key)
+    _drop_if_empty(settings, "hooks")
+    if harness.lists_hooks and settings == {"version": _LIST_VERSION}:
+        settings.clear()
+
+
+def add_server(settings: Settings, key: str, harness: Harness) -> None:
+    """The user's own entry stays, under any name: its arguments may be all that names their vault."""
+    if not any(server_calls(servers := section(settings, key, dict))):
+        servers.setdefault(SERVER, harness.server)
+
+
+def remove_server(settings: Settings, key: str, harness: Harness) -> None:
+    if key in settings and section(settings, key, dict).get(SERVER) == harness.server:
+        del settings[key][SERVER]
+        _drop_if_empty(settings, key)
+
+
+def _holder(settings: Settings, harness: Harness, trigger: str) -> tuple[Settings, str]:
+    return (settings, "hooks") if harness.lists_hooks else (section(settings, "hooks", dict), trigger)
+
+
+def _entry(harness: Harness, trigger: str) -> Settings:
+    event = harness.events[trigger]
+    action = {"type": "command", "command": harness.command(event)}
+    if harness.lists_hooks:
+        return {"name": f"{PLUGIN}-{event}", "trigger": trigger, "action": action}
+    return {"hooks": [action]}
+
+
+def _drop_if_empty(holder: Settings, key: str) -> None:
+    if not holder.get(key):
+        holder.pop(key, None)

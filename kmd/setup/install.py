@@ -1,0 +1,129 @@
+"""Work out every change that installing or uninstalling makes, then make them."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from kmd.edit.transaction import Change
+from kmd.errors import KmdError
+from kmd.harness.table import HARNESSES, SERVER, Harness
+from kmd.setup import entries
+from kmd.setup.invocations import hook_calls, server_calls
+from kmd.setup.settings import (
+    Settings,
+    Unfit,
+    as_json,
+    at,
+    parse,
+    servers_key,
+    toml_table,
+    with_table,
+    without_table,
+)
+from kmd.setup.skills import skill_files
+from kmd.system.files import content_of, write_atomically
+
+
+class Refusal(NamedTuple):
+    path: Path
+    reason: str
+    snippet: str
+
+
+@dataclass
+class Wiring:
+    harness: Harness
+    project: Path | None  # None for the user's own files
+    removing: bool
+    rewrites: list[Change] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        hooks, server, skills = self.harness.paths(self.project)
+        self._plan_settings(hooks, self._edit_hooks)
+        self._plan_settings(server, self._edit_server)
+        try:
+            if self.removing and (other := self._sharer(skills)):
+                self.notes.append(f"kept the skills in {skills}, which {other.title} uses too")
+                return
+            for path, content in list(skill_files(skills, self.removing, self.notes)):
+                self._want(path, content_of(path), content)
+        except (Unfit, OSError) as error:
+            self.refusals.append(Refusal(skills, str(error), ""))
+
+    def apply(self) -> None:
+        for name, old, new in self.rewrites:
+            if content_of(path := Path(name)) != old:
+                raise KmdError(f"{path} changed meanwhile; run the command again")
+            if new is None:
+                self._delete(path)
+            else:  # settings are often a link into a repository of dotfiles
+                write_atomically(Path(os.path.realpath(path)), new)
+
+    def _edit_hooks(self, settings: Settings, path: Path, removing: bool) -> None:
+        (entries.remove_hooks if removing else entries.add_hooks)(settings, self.harness)
+        if removing and (left := dict.fromkeys(call.name for call in hook_calls(settings.get("hooks")))):
+            self.notes.append(f"kept your own kmd hooks in {path}: {', '.join(left)}")
+
+    def _edit_server(self, settings: Settings, path: Path, removing: bool) -> None:
+        key = servers_key(path)
+        (entries.remove_server if removing else entries.add_server)(settings, key, self.harness)
+        servers = at(settings, key)
+        if names := [call.name for call in server_calls(servers)]:
+            own = [name for name in names if (name, servers[name]) != (SERVER, self.harness.server)]
+            self.notes += [f'kept your own "{name}" server in {path}' for name in own]
+        elif not removing:
+            raise Unfit(f'its "{SERVER}" server does not start kmd, and needs another name')
+
+    def _sharer(self, skills: Path) -> Harness | None:
+        """Another wired harness whose folder of skills is this one, through a symlink."""
+        for other in HARNESSES.values():
+            hooks, _, theirs = other.paths(self.project)
+            is_shared = other is not self.harness and theirs.resolve() == skills.resolve()
+            if is_shared and any(hook_calls(parse(hooks, content_of(hooks)).get("hooks"))):
+                return other
+        return None
+
+    def _plan_settings(self, path: Path, edit: Callable[[Settings, Path, bool], None]) -> None:
+        try:
+            before = parse(path, old := content_of(path))
+            edit(after := deepcopy(before), path, self.removing)
+            if after != before:
+                self._want(path, old, self._written(path, old, after))
+        except (Unfit, OSError) as error:
+            ours: Settings = {}
+            edit(ours, path, False)
+            snippet = self._table(path) if path.suffix == ".toml" else as_json(ours).decode()
+            self.refusals.append(Refusal(path, str(error), snippet))
+
+    def _written(self, path: Path, old: bytes | None, settings: Settings) -> bytes | None:
+        if path.suffix != ".toml":
+            return as_json(settings, old) if settings or path.is_symlink() else None
+        new = (without_table if self.removing else with_table)(old, self._table(path))
+        with suppress(Unfit):
+            if parse(path, new) in (settings, {servers_key(path): {}} | settings):
+                return new if new or path.is_symlink() else None
+        raise Unfit("its layout and comments could not be kept")
+
+    def _table(self, path: Path) -> str:
+        return toml_table(f"{servers_key(path)}.{SERVER}", self.harness.server)
+
+    def _want(self, path: Path, old: bytes | None, new: bytes | None) -> None:
+        if old == new:
+            return
+        if self.project and not Path(os.path.realpath(path)).is_relative_to(self.project):
+            raise Unfit("a symlink leads out of the project")
+        self.rewrites.append(Change(str(path), old, new))
+
+    def _delete(self, path: Path) -> None:
+        path.unlink()
+        with suppress(OSError):
+            for folder in path.parents:
+                if folder in (self.project, Path.home()):
+                    break
+                folder.rmdir()

@@ -1,0 +1,118 @@
+"""How a harness's settings wire it to kmd in a project. Nothing that they name is run."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kmd.config.locate import Location, locate
+from kmd.errors import KmdError
+from kmd.harness.table import PLUGIN, SERVER, Harness
+from kmd.hooks.command_line import parse_arguments
+from kmd.setup.invocations import Call, hook_calls, server_calls
+from kmd.setup.settings import Settings, Unfit, at, parse, servers_key
+from kmd.system.files import content_of
+
+THE_PLUGIN = f"the {PLUGIN} plugin"
+
+
+class Entry(NamedTuple):
+    source: str  # a file, or the plugin
+    call: Call
+
+
+class Registration:
+    def __init__(self, harness: Harness, project: Path) -> None:
+        self.harness, self.project = harness, project
+        self.files: dict[Path, Settings] = {}  # the user's first, since a project's override them
+        self.unreadable: dict[Path, str] = {}
+        hook_files = self._read(harness.user.hooks, harness.project.hooks, *harness.other_hooks)
+        server_files = self._read(harness.user.server, harness.project.server)
+        self.hooks = [
+            Entry(str(path), call)
+            for path in hook_files
+            for call in hook_calls(self.files[path].get("hooks"))
+        ]
+        self.servers = self._servers(server_files)
+        self.has_plugin = self._has_plugin()
+        if self.has_plugin:
+            self._add_plugin()
+
+    @property
+    def is_wired(self) -> bool:
+        return bool(self.hooks or self.servers)
+
+    def summary(self) -> dict[str, Any]:
+        hooks, server = (
+            sorted({it.source for it in part} - {THE_PLUGIN}) for part in (self.hooks, self.servers)
+        )
+        return {"wired": self.is_wired, "plugin": self.has_plugin, "hooks": hooks, "server": server}
+
+    def vault(self, folder: str) -> Location | None:
+        """That of the first call that finds one."""
+        for source, call in self.hooks + self.servers:
+            if location := self.vault_of(call, folder):
+                is_named = location.source in ("positional", "--default-root")
+                return location._replace(source=location.source + f" in {source}" * is_named)
+        return None
+
+    def vault_of(self, call: Call, folder: str) -> Location | None:
+        """The vault that a call would work on, were the agent started in the folder."""
+        options = parse_arguments(call.arguments)[1]
+        project = self._path(call.variables.get("KMD_PROJECT_DIR")) or folder
+        fallback = self._path(options.default_root) or self._path(call.variables.get("WIKI_VAULT"))
+        with suppress(KmdError):
+            return locate(self._path(options.root), project, fallback)
+        return None
+
+    def _path(self, written: object) -> str | None:
+        """None also for a path that only the harness's shell could work out."""
+        text = str(written or "")
+        for variable in ("$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"):
+            text = text.replace(variable, ".")
+        path = os.path.join(self.project, os.path.expanduser(text := os.path.expandvars(text)))
+        return path if text and ("$" not in text or os.path.exists(path)) else None
+
+    def _read(self, users: str, projects: str, *others: str) -> list[Path]:
+        globs = [self.harness.path(place, None) for place in (users, *others)]
+        globs += [self.project / place for place in (projects, *others)]
+        paths = dict.fromkeys(path for it in globs for path in sorted(it.parent.glob(it.name)))
+        for path in paths:
+            try:
+                self.files[path] = parse(path, content_of(path))
+            except (Unfit, OSError) as error:
+                self.unreadable[path] = str(error)
+        return [path for path in paths if path in self.files]
+
+    def _servers(self, paths: list[Path]) -> list[Entry]:
+        """Of servers that share a name, the harness starts only the most local."""
+        tables = [(path, at(self.files[path], servers_key(path))) for path in paths]
+        tables += [(it, at(self.files[it], "projects", str(self.project), servers_key(it))) for it in paths]
+        chosen = {name: (path, at(table, name)) for path, table in tables for name in table}
+        declined = [it.get("disabledMcpjsonServers") for it in self.files.values()]
+        return [
+            Entry(str(path), call)
+            for name, (path, server) in chosen.items()
+            if _is_on(server) and not any(isinstance(names, list) and name in names for names in declined)
+            for call in server_calls({name: server})
+        ]
+
+    def _has_plugin(self) -> bool:
+        key = self.harness.plugins_key
+        states = {name: it for file in self.files.values() for name, it in at(file, key).items()}
+        return any(name.startswith(f"{PLUGIN}@") and _is_on(state) for name, state in states.items())
+
+    def _add_plugin(self) -> None:
+        options: Settings = {}
+        for settings in self.files.values():
+            options |= at(settings, "pluginConfigs", f"{PLUGIN}@kmd", "options")
+        flags = [f"--harness={self.harness.name}", f"--default-root={options.get('vault_path') or ''}"]
+        for trigger, event in self.harness.events.items():
+            self.hooks.append(Entry(THE_PLUGIN, Call(trigger, "kmd", [event, *flags], {})))
+        self.servers.append(Entry(THE_PLUGIN, Call(SERVER, "kmd", ["mcp", *flags], {})))
+
+
+def _is_on(state: object) -> bool:
+    if isinstance(state, dict):
+        return bool(state.get("enabled", True) and not state.get("disabled"))
+    return bool(state)

@@ -1,0 +1,44 @@
+"""Copy the bundled skills. A receipt tells our files from the user's own, and from ones that they edited."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+
+from kmd.config.starter import bundled
+from kmd.harness.table import PLUGIN
+from kmd.setup.settings import as_json, parse
+from kmd.system.files import content_of
+
+SKILLS = f"plugins/src/{PLUGIN}/skills"
+RECEIPT = f".{PLUGIN}.json"
+
+
+def bundled_skills() -> dict[str, bytes]:
+    root = Path(bundled(SKILLS))
+    return {file.relative_to(root).as_posix(): file.read_bytes() for file in sorted(root.rglob("*.md"))}
+
+
+def skill_files(folder: Path, removing: bool, notes: list[str]) -> Iterator[tuple[Path, bytes | None]]:
+    """What each of our files should hold; None for nothing. A skill that the user touched stays whole."""
+    skills, receipt = bundled_skills(), parse(folder / RECEIPT, content_of(folder / RECEIPT))
+    theirs = {
+        _skill(name)
+        for name, content in skills.items()
+        if (found := content_of(folder / name))
+        and _digest(found) not in (_digest(content), receipt.get(name))
+    }
+    notes += [f"kept your own {folder / name}" for name in sorted(theirs)]
+    ours = {name: content for name, content in skills.items() if _skill(name) not in theirs}
+    for name, content in ours.items():
+        yield folder / name, None if removing else content
+    digests = {name: _digest(content) for name, content in ours.items()}
+    yield folder / RECEIPT, None if removing else as_json(digests)
+
+
+def _skill(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _digest(content: bytes) -> str:
+    """The same whichever line endings git checked the file out with."""
+    return sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -1,0 +1,216 @@
+"""One simple command, and the commands that it starts in turn."""
+
+import os
+from collections.abc import Iterator
+
+from kmd.lean_typing import NamedTuple
+from kmd.shell.arguments import Arguments
+from kmd.system.checkout import checkout_root
+from kmd.system.paths import native
+
+_NEEDS_QUOTES = frozenset(" \t\n'\";&|<>")
+_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
+_GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+# A program that runs the rest of its line: its options that take a value, and how many operands are its own.
+_WRAPPERS = {
+    "builtin": ("", 0),
+    "busybox": ("", 0),
+    "caffeinate": ("-t -w", 0),
+    "command": ("", 0),
+    "coproc": ("", 0),
+    "doas": ("-u -C", 0),
+    "env": ("-u -C -S --unset --chdir --split-string", 0),
+    "exec": ("-a", 0),
+    "flock": ("-w -E --timeout", 1),
+    "gtimeout": ("-s -k --signal --kill-after", 1),
+    "ionice": ("-c -n", 0),
+    "nice": ("-n --adjustment", 0),
+    "nohup": ("", 0),
+    "setsid": ("", 0),
+    "stdbuf": ("-i -o -e", 0),
+    "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir", 0),
+    "time": ("-f -o --format --output", 0),
+    "timeout": ("-s -k --signal --kill-after", 1),
+}
+
+
+class Command(NamedTuple):
+    words: list[str]
+    folder: str | None  # None after a `cd` to somewhere that only the running shell knows
+    stdin: str = ""  # as far as the line itself shows it
+    outputs: tuple[str, ...] = ()  # where redirections write
+
+    @property
+    def program(self) -> str:
+        name = self.words[0] if self.words else ""
+        if name.startswith(("$(which ", "$(command -v ")):
+            name = name.removesuffix(")").rpartition(" ")[2]
+        return name.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe").removesuffix(".cmd")
+
+    def spellings(self) -> list[str]:
+        """What a `command` pattern is tried on: the words, with and without the program's folder."""
+        arguments = "".join(f" {_quoted(word)}" for word in self.words[1:])
+        return [name + arguments for name in {self.program, *self.words[:1]} if name]
+
+    def locate(self, path: str) -> str | None:
+        """The absolute path that this word names, where the line alone can tell."""
+        path = native(path)
+        start, slash, rest = path.partition("/")
+        if start in ("~", "$HOME", "${HOME}"):
+            path = os.path.expanduser("~") + slash + rest
+        elif start in ("$PWD", "${PWD}", "$(pwd)", "`pwd`"):
+            path = "." + slash + rest
+        elif start in ("$(git rev-parse --show-toplevel)", "$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"):
+            path = ((self.folder and checkout_root(self.folder)) or "$") + slash + rest
+        if not path or path[0] in "$`" or not (self.folder or os.path.isabs(path)):
+            return None
+        return os.path.normpath(os.path.join(self.folder or "", path))
+
+    def within(self, folders: list[str]) -> "Command":
+        command = self
+        for folder in folders:
+            command = command._replace(folder=command.locate(folder))
+        return command
+
+    def running(self, words: list[str]) -> "Command":
+        return Command(words, self.folder, self.stdin)
+
+
+class Script(NamedTuple):
+    code: str
+    folder: str | None
+
+
+def without_git_options(command: Command) -> Command:
+    if command.program != "git":
+        return command
+    arguments = Arguments(command.words[1:], _GIT_OPTIONS, options_first=True)
+    if not arguments.operands:
+        return command
+    return command.within(arguments.values("-C")).running([command.words[0], *arguments.operands])
+
+
+def is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.removesuffix("+").isidentifier()
+
+
+def started_by(command: Command) -> Iterator[Command | Script]:
+    program, words = command.program, command.words[1:]
+    if program in _WRAPPERS:
+        yield from _wrapped(command)
+    elif program in _SHELLS:
+        yield from _interpreted(command)
+    elif program == "xargs":
+        yield _fed(command)
+    elif program == "find":
+        yield from _found(command)
+    elif program == "eval":
+        yield Script(" ".join(words), command.folder)
+    elif program == "trap":
+        yield from (Script(code, command.folder) for code in Arguments(words).operands[:1])
+    elif program == "watch":
+        yield Script(" ".join(Arguments(words, "-n --interval", options_first=True).operands), command.folder)
+    elif program in ("su", "script"):
+        yield from (
+            Script(code, command.folder) for code in Arguments(words, "-c --command").values("-c --command")
+        )
+    elif program in ("pwsh", "powershell", "cmd") and words:
+        flags = [at for at, word in enumerate(words) if word.lower() in ("-c", "-command", "/c")]
+        yield from (Script(" ".join(words[at + 1 :]), command.folder) for at in flags[:1])
+    elif program == "git" and words[:2] == ["submodule", "foreach"]:
+        yield Script(" ".join(Arguments(words[2:], options_first=True).operands), None)
+
+
+def printed_by(command: Command) -> str:
+    """What the next command of a pipeline reads, where the line shows it. A glob stands for its files."""
+    operands = Arguments(command.words[1:]).operands
+    match command.program:
+        case "echo" | "printf":
+            words = command.words[1:]
+            is_preamble = bool(words[1:]) and (words[0] in ("-e", "-n") or words[0].startswith("%"))
+            return " ".join(words[is_preamble:]).replace("\\n", "\n")
+        case "find":
+            return "\n".join(sought_by(command))
+        case "ls":
+            return "\n".join(operands)
+        case "grep" | "rg" if Arguments(command.words[1:]).has("-l --files-with-matches"):
+            return "\n".join(f"{path}\n{path}/" for path in operands[1:])  # itself, or something in it
+        case "cat" | "sort" | "uniq" | "tee" | "head" | "tail":
+            return command.stdin
+    return ""
+
+
+def sought_by(find: Command) -> list[str]:
+    """Globs for what `find` selects. Under a test other than a name, all that is sure is where it looks."""
+    words = find.words[1:]
+    count = next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))
+    starts, tests = words[:count] or ["."], words[count:]
+    if not {"-not", "!", "-prune", "-maxdepth"}.isdisjoint(tests):
+        return [f"{start}/*" if start != "." else start for start in starts]
+    if paths := [tests[at + 1] for at, test in enumerate(tests[:-1]) if test == "-path"]:
+        return [path.replace("*/", "**/") for path in paths]
+    names = [tests[at + 1] for at, test in enumerate(tests[:-1]) if test in ("-name", "-iname")]
+    if names:
+        return [f"{start}/**/{name}" for start in starts for name in names]
+    return [f"{start}/**/*" if start != "." else "$(find)" for start in starts]
+
+
+def _wrapped(command: Command) -> Iterator[Command | Script]:
+    valued, own = _WRAPPERS[command.program]
+    arguments = Arguments(command.words[1:], valued, options_first=True)
+    words = arguments.operands[own:]
+    if command.program == "command" and arguments.has("-v -V"):
+        return
+    if command.program in ("env", "sudo"):
+        command = command.within(arguments.values("--chdir -C" if command.program == "env" else "--chdir -D"))
+        while words and (is_assignment(words[0]) or words[0] == "-"):
+            del words[0]
+    if command.program == "env" and arguments.has("-S --split-string"):
+        yield Script(" ".join(arguments.values("-S --split-string") + words), command.folder)
+    elif command.program == "flock" and words[:1] == ["-c"]:
+        yield Script(" ".join(words[1:]), command.folder)
+    elif words:
+        yield command.running(words)
+
+
+def _interpreted(command: Command) -> Iterator[Script]:
+    words = [f"-{word[1:]}" if word[:1] == "+" else word for word in command.words[1:]]
+    arguments = Arguments(words, "-o -O --rcfile --init-file", options_first=True)
+    if arguments.has("-n"):
+        return
+    if arguments.has("-c"):
+        yield from (Script(code, command.folder) for code in arguments.operands[:1])
+    elif arguments.has("-s") or arguments.operands in ([], ["-"]):
+        yield Script(command.stdin, command.folder)
+
+
+def _fed(xargs: Command) -> Command:
+    valued = "-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file"
+    arguments = Arguments(xargs.words[1:], valued, options_first=True)
+    items = xargs.stdin.split()
+    if marks := arguments.values("-I") or ["{}"] * arguments.has("-i --replace"):
+        return Command(_filled(arguments.operands, marks[0], items or ["$1"]), xargs.folder)
+    return Command(arguments.operands + items, xargs.folder)
+
+
+def _found(find: Command) -> Iterator[Command]:
+    words = iter(find.words)
+    for word in words:
+        if word in ("-exec", "-execdir", "-ok", "-okdir"):
+            action = []
+            for part in words:
+                if part in (";", "+"):
+                    break
+                action.append(part)
+            yield Command(_filled(action, "{}", sought_by(find)), find.folder)
+
+
+def _filled(words: list[str], mark: str, items: list[str]) -> list[str]:
+    return [word.replace(mark, item) for word in words for item in (items if mark in word else items[:1])]
+
+
+def _quoted(word: str) -> str:
+    if word and _NEEDS_QUOTES.isdisjoint(word):
+        return word
+    return "'" + word.replace("'", "'\"'\"'") + "'"

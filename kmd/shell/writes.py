@@ -1,0 +1,221 @@
+"""Which paths a shell command would create, change, move or delete."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from kmd.shell import patches
+from kmd.shell.arguments import Arguments
+from kmd.shell.commands import Command, sought_by
+
+# A path may end in one of these. Shell wildcards stay in it.
+INTO = "/"  # if it is a folder, something in it changes
+TREE = "/**"  # if it is a folder, everything in it changes
+
+# Programs that change each operand, with their options that take a value.
+_CHANGE_OPERANDS = {
+    "tee": "",
+    "sponge": "",
+    "unlink": "",
+    "rmdir": "",
+    "shred": "-n -s",
+    "touch": "-r -d -t --reference --date",
+    "mkdir": "-m --mode",
+    "truncate": "-s -r --size --reference",
+    "dos2unix": "",
+    "unix2dos": "",
+    "ed": "-p",
+    "ex": "-c",
+}
+# Programs that write where an option says.
+_OUTPUT_OPTIONS = {
+    "sort": "-o --output",
+    "curl": "-o --output --output-dir",
+    "wget": "-O -P --output-document --directory-prefix",
+    "unzip": "-d",
+    "pandoc": "-o --output",
+    **dict.fromkeys(("cc", "gcc", "g++", "clang"), "-o"),
+}
+# Programs that change their operands when given one of these options.
+_REWRITE_OPTIONS = {
+    "prettier": "-w --write",
+    "eslint": "--fix",
+    "gofmt": "-w",
+    "clang-format": "-i",
+    "yq": "-i --inplace",
+}
+_RUNNERS = {"npx", "bunx", "uvx", "uv run", "poetry run", "pnpm exec", "bundle exec"}
+_CMDLETS = {"set-content", "add-content", "clear-content", "out-file", "new-item"}
+_POWERSHELL = {"remove-item": ["rm", "-r"], "del": ["rm", "-r"], "move-item": ["mv"], "copy-item": ["cp"]}
+_NAMED = r"""(?:['"]([^'"\n]+)['"]|(\w+))"""
+_WRITING_CODE = (
+    rf"""\bopen\(\s*{_NAMED}\s*,\s*(?:mode\s*=\s*)?['"](?:[wax]|r\+)"""
+    rf"|(?:Path\(\s*{_NAMED}\s*\)|\b(\w+))\.(?:write_text|write_bytes|unlink|touch)\("
+    rf"|\b(?:(?:write|append)File(?:Sync)?|(?:unlink|rm)Sync|os\.(?:remove|unlink)|rmtree)\(\s*{_NAMED}"
+)
+
+
+def written_by(command: Command) -> Iterator[str]:
+    """Absolute paths."""
+    for path in (*command.outputs, *_targets(command)):
+        reach = TREE if path.endswith(TREE) else INTO if path.endswith(INTO) else ""
+        if located := command.locate(path.removesuffix(reach) or reach[:1]):
+            yield located.replace(os.sep, "/").rstrip("/") + reach
+
+
+def _targets(command: Command) -> Iterable[str]:
+    program, words = command.program, command.words[1:]
+    if program in _RUNNERS or f"{program} {''.join(words[:1])}" in _RUNNERS:
+        rest = words[program not in _RUNNERS :]
+        return _targets(command.running(Arguments(rest, "-p --with --python", options_first=True).operands))
+    if program in _CHANGE_OPERANDS:
+        return Arguments(words, _CHANGE_OPERANDS[program]).operands
+    if program in _OUTPUT_OPTIONS:
+        outputs = Arguments(words, _OUTPUT_OPTIONS[program]).values(_OUTPUT_OPTIONS[program])
+        return _each((path for path in outputs if path != "-"), INTO)
+    if program in _REWRITE_OPTIONS:
+        arguments = Arguments(words, "-c --config --ignore-path")
+        return _each(arguments.operands, INTO) if arguments.has(_REWRITE_OPTIONS[program]) else ()
+    if program.lower() in _CMDLETS or program.lower() in _POWERSHELL:
+        return _powershell(command)
+    reader = _READERS.get(program.rstrip("0123456789."))
+    return reader(command) if reader else ()
+
+
+def _each(paths: Iterable[str], reach: str) -> list[str]:
+    return [
+        written for path in paths if path for written in (path.rstrip("/") or path, path.rstrip("/") + reach)
+    ]
+
+
+def _remove(command: Command) -> list[str]:
+    arguments = Arguments(command.words[1:])
+    return _each(arguments.operands, TREE) if arguments.has("-r -R --recursive") else arguments.operands
+
+
+def _change_mode(command: Command) -> list[str]:
+    words = [word for word in command.words[1:] if word[:2] not in ("-R", "-v", "-f", "-h", "--")]
+    return _each(words[1:], INTO)
+
+
+def _copy(command: Command) -> Iterator[str]:
+    valued = {"install": "-m -o -g --mode", "rsync": "-e -f --exclude --include --filter --exclude-from"}
+    program = command.program
+    into = "" if program == "rsync" else "-t --target-directory"
+    arguments = Arguments(command.words[1:], f"{into} {valued.get(program, '')}")
+    if program == "install" and arguments.has("-d"):
+        yield from arguments.operands
+    *sources, target = (arguments.operands + arguments.values(into)) or [""]
+    if not sources or arguments.has("--dry-run") or (program == "rsync" and arguments.has("-n")):
+        return
+    if program == "mv":
+        yield from _each(sources, TREE)
+    if target.endswith("/") or arguments.has(into) or os.path.isdir(command.locate(target) or ""):
+        # A wildcard picks among the sources; it must not pick among the files that are there already.
+        names = [os.path.basename(source.rstrip("/")).replace("*", "_") for source in sources]
+        yield from _each((f"{target}/{name}" for name in names), INTO)
+    else:
+        yield from _each([target], INTO)
+
+
+def _sed(command: Command) -> list[str]:
+    words = [word for word in command.words[1:] if word]  # BSD's sed takes `-i ''`
+    words = ["-i" if word.startswith("-i.") else word for word in words]
+    arguments = Arguments(words, "-e -f -l --expression --file")
+    if not arguments.has("-i -I --in-place"):
+        return []
+    return arguments.operands[not arguments.has("-e -f --expression --file") :]
+
+
+def _perl(command: Command) -> list[str]:
+    words = [
+        word.partition("i.")[0] + "i" if word[:1] == "-" and "i." in word else word for word in command.words
+    ]
+    arguments = Arguments(words[1:], "-e -E -M -m -I -r")
+    return arguments.operands[not arguments.has("-e -E") :] if arguments.has("-i") else []
+
+
+def _awk(command: Command) -> list[str]:
+    arguments = Arguments(command.words[1:], "-i -f -v -F")
+    return arguments.operands[not arguments.has("-f") :] if "inplace" in arguments.values("-i") else []
+
+
+def _tar(command: Command) -> list[str]:
+    first, *rest = command.words[1:] or [""]
+    arguments = Arguments([first if first[:1] == "-" else f"-{first}", *rest], "-f -C --file --directory")
+    if arguments.has("-x --extract"):
+        return _each(arguments.values("-C --directory") or ["."], INTO)
+    return [
+        path for path in arguments.values("-f --file") if path != "-" and arguments.has("-c -r -u --create")
+    ]
+
+
+def _compress(command: Command) -> list[str]:
+    arguments = Arguments(command.words[1:])
+    return [] if arguments.has("-c -l -t --stdout --list --test") else arguments.operands
+
+
+def _patch(command: Command) -> list[str]:
+    arguments = Arguments(command.words[1:], "-p -i -d -o")
+    return [] if arguments.has("--dry-run") else arguments.operands[:1] or patches.in_diff(command.stdin)
+
+
+def _git(command: Command) -> Iterable[str]:
+    action = command.words[1:2]
+    arguments = Arguments(command.words[2:], "-s --source -b -B -e")
+    if arguments.has("--cached --check --stat -n --dry-run"):
+        return ()
+    if action in (["rm"], ["mv"]):
+        return _targets(command.running(command.words[1:]))
+    if action == ["apply"]:
+        return patches.in_diff(command.stdin)
+    if action == ["restore"] and arguments.has("-S --staged") and not arguments.has("-W --worktree"):
+        return ()
+    if action == ["checkout"] and "--" not in command.words:  # a branch, unless a file has that name
+        return [word for word in arguments.operands if os.path.isfile(command.locate(word) or "")]
+    if action == ["checkout"]:
+        return _each(command.words[command.words.index("--") + 1 :], INTO)
+    return _each(arguments.operands, INTO) if action in (["restore"], ["clean"]) else ()
+
+
+def _inline_code(command: Command) -> Iterator[str]:
+    """The plainest ways in which a one-off script writes a file that it names."""
+    code = "\n".join([*Arguments(command.words[1:], "-c -e --eval").values("-c -e --eval"), command.stdin])
+    for call in re.finditer(_WRITING_CODE, code) if code else ():
+        name = call[call.lastindex or 0]
+        variable = (
+            rf"""\b{re.escape(name)}\s*=\s*(?:(?:pathlib\.)?Path\()?['"]([^'"\n]+)['"]\)?\s*(?:$|[;\n])"""
+        )
+        is_literal = code[call.start(call.lastindex or 0) - 1] in "'\""
+        yield from [name] if is_literal else re.findall(variable, code[: call.start()])[-1:]
+
+
+def _powershell(command: Command) -> Iterable[str]:
+    name, words = command.program.lower(), command.words[1:]
+    operands = [word for word in words if not word.startswith("-")]
+    if name in _POWERSHELL:
+        return _targets(command.running(_POWERSHELL[name] + operands))
+    flags = [
+        at for at, word in enumerate(words[:-1]) if word.lower() in ("-path", "-literalpath", "-filepath")
+    ]
+    return [words[at + 1] for at in flags] or operands[:1]
+
+
+_READERS: dict[str, Callable[[Command], Iterable[str]]] = {
+    "rm": _remove,
+    **dict.fromkeys(("rimraf", "trash"), lambda command: _each(Arguments(command.words[1:]).operands, TREE)),
+    "tar": _tar,
+    "git": _git,
+    "patch": _patch,
+    "dd": lambda command: [word[3:] for word in command.words if word.startswith("of=")],
+    "zip": lambda command: Arguments(command.words[1:]).operands[:1],
+    "find": lambda command: sought_by(command) if "-delete" in command.words else (),
+    "apply_patch": lambda command: patches.in_patch("\n".join([*command.words, command.stdin])),
+    **dict.fromkeys(("cp", "mv", "ln", "install", "rsync"), _copy),
+    **dict.fromkeys(("chmod", "chown", "chgrp"), _change_mode),
+    **dict.fromkeys(("sed", "gsed"), _sed),
+    **dict.fromkeys(("perl", "ruby"), _perl),
+    **dict.fromkeys(("awk", "gawk"), _awk),
+    **dict.fromkeys(("gzip", "gunzip", "bzip", "xz"), _compress),
+    **dict.fromkeys(("python", "node"), _inline_code),
+}

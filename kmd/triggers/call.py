@@ -1,0 +1,93 @@
+"""A tool call, seen in the ways that triggers ask about. Each is worked out when first asked for."""
+
+import json
+import os
+from collections.abc import Callable
+from functools import cached_property
+
+from kmd.lean_typing import TYPE_CHECKING, Any
+from kmd.shell import patches
+from kmd.system.paths import native
+from kmd.triggers import tools
+
+if TYPE_CHECKING:
+    from kmd.shell.commands import Command
+
+_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "targetFile", "source", "destination")
+_PATCH_KEYS = ("patch", "input", "command")
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
+
+
+class Call:
+    def __init__(self, tool: str, arguments: Any, cwd: str, roots: Callable[[], list[str]]) -> None:
+        """`roots` gives the folders that globs start from: the project's root, and its other worktrees."""
+        self.tool, self.arguments, self.cwd, self._roots = tool, arguments, cwd, roots
+        self.fields: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+
+    @cached_property
+    def roots(self) -> list[str]:
+        return self._roots()
+
+    @cached_property
+    def line(self) -> str | None:
+        """What a shell call runs, as typed."""
+        if not tools.is_shell(self.tool):
+            return None
+        line = self.fields.get("command", self.fields.get("cmd", self.arguments))
+        if isinstance(line, list):
+            import shlex
+
+            return shlex.join(map(str, line))
+        return line if isinstance(line, str) else ""
+
+    @cached_property
+    def json(self) -> str:
+        arguments = {} if self.arguments is None else self.arguments
+        if self.line is not None and self.fields:
+            arguments = {key: value for key, value in self.fields.items() if key != "description"}
+        return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
+
+    @property
+    def folder(self) -> str:
+        """Where a shell call starts."""
+        return os.path.normpath(os.path.join(self.cwd, *self._strings(_FOLDER_KEYS)[:1]))
+
+    @cached_property
+    def commands(self) -> list["Command"]:
+        if not self.line:
+            return []
+        from kmd.shell.line import commands
+
+        is_powershell = self.tool.lower() in ("powershell", "execute_pwsh")
+        return commands(self.line.replace("\\", "/") if is_powershell else self.line, self.folder)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return [spelling for command in self.commands for spelling in command.spellings()]
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The absolute paths that the input names. A shell line's words are not among them."""
+        named: list[Any] = self._strings(_PATH_KEYS)
+        for key in ("operations", "paths"):
+            items = self.fields.get(key)
+            for item in items if isinstance(items, list) else ():
+                named.append(item.get("path") if isinstance(item, dict) else item)
+        texts = [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
+        if self.line is None or "apply_patch" in self.line:
+            named += [path for text in texts for path in patches.in_patch(text)]
+        usable = (native(path) for path in named if isinstance(path, str) and path and "\0" not in path)
+        return [os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path))) for path in usable]
+
+    @cached_property
+    def written(self) -> list[str]:
+        """The absolute paths that it would change. A shell call's are as `writers` gives them."""
+        if self.line is not None:
+            from kmd.shell.writes import written_by
+
+            paths = (path for command in self.commands for path in written_by(command))
+            return [path for path in dict.fromkeys(paths) if "\0" not in path]
+        return self.files if tools.is_writer(self.tool) and self.fields.get("command") != "view" else []
+
+    def _strings(self, keys: tuple[str, ...]) -> list[str]:
+        return [self.fields[key] for key in keys if isinstance(self.fields.get(key), str)]

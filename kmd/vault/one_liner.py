@@ -1,0 +1,37 @@
+"""A page in one line, for a model that has not asked for it."""
+
+import os
+
+from kmd.system.paths import real
+
+_TITLE, _SUMMARY, _PATH = 100, 240, 240
+
+
+def card(title: str, summary: str, standing: str = "") -> str:
+    """A memory's title is the start of its summary, and is not said twice."""
+    from kmd.text.terminal import clipped, one_line
+
+    title, summary = (" ".join(text[: 4 * _SUMMARY].split()) for text in (title, summary))
+    parts = [] if summary.startswith(title.removesuffix("…")) else [clipped(one_line(title), _TITLE)]
+    parts += [clipped(one_line(summary), _SUMMARY)] if summary else []
+    return (f"({standing}) " if standing else "") + " — ".join(parts)
+
+
+def standing(status: str, memory: str | None, confidence: float | None) -> str:
+    """What a reader must know to weigh the page."""
+    marks = ["draft" * (status == "draft"), memory, confidence is not None and f"confidence {confidence:g}"]
+    return ", ".join(mark for mark in marks[: 3 if memory else 1] if mark)
+
+
+def openable(root: str, path: str, folder: str) -> str:
+    """A page's path, as one who works in the folder can open it."""
+    return short(os.path.normpath(os.path.join(root, path)), real(folder))
+
+
+def short(file: str, folder: str) -> str:
+    name = file.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")
+    if not name.isprintable():  # rare, and pretool feels every import
+        from kmd.text.terminal import one_line
+
+        name = one_line(name)
+    return name if len(name) <= _PATH else f"…{name[-_PATH:]}"
