@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import DryRun, VaultOption, find_config, project_folder
+from kmd.cli.common import DryRun, VaultOption, find_config, project_folder, warn
 from kmd.cli.writing import carry_out
+from kmd.config.scope import chosen_scope
 from kmd.edit.new.plan import Wanted, plan_new
 from kmd.errors import UsageError
 
@@ -31,4 +32,6 @@ def new(
         "".join([title, topic, folder, parent, summary, text or "", *wanted.tags]).encode()
     except UnicodeError:
         raise UsageError("the text is not UTF-8") from None
-    carry_out(find_config(vault), [], lambda snapshot: plan_new(snapshot, wanted, project_folder()), dry_run)
+    config = find_config(vault)
+    in_force = chosen_scope(config, scope, project_folder(), warn) or ""
+    carry_out(config, [], lambda snapshot: plan_new(snapshot, wanted, in_force), dry_run)

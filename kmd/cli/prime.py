@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder
+from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder, warn
+from kmd.config.scope import named_scope, required_scope
 from kmd.config.settings import Config
 from kmd.reports.prime import collect as answers
 from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
@@ -28,7 +29,7 @@ def prime(
     config = find_config(vault)
     if file:
         return _for_files(config, scope, file, as_json)
-    chosen = answers.choose_scope(config, scope, project_folder())
+    chosen = required_scope(config, scope, project_folder(), warn)
     data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
     if as_json:
         print_json(data)
@@ -40,7 +41,8 @@ def prime(
 def _for_files(config: Config, scope: str, files: list[str], as_json: bool) -> None:
     from kmd.reports.prime.for_files import file_briefing, governing_pages
 
-    data = ask(config, lambda snapshot: governing_pages(snapshot, files, scope, os.getcwd()))
+    named = named_scope(config, scope, warn)
+    data = ask(config, lambda snapshot: governing_pages(snapshot, files, named, os.getcwd()))
     if as_json:
         print_json(data)
     else:

@@ -10,12 +10,11 @@ import typer
 from kmd.cli.common import DryRun, VaultArgument, find_config, project_folder, warn
 from kmd.cli.writing import carry_out
 from kmd.config.locate import default_vault_root
-from kmd.config.scope import code_root
+from kmd.config.scope import chosen_scope, code_root
 from kmd.config.settings import Config, load_config
 from kmd.edit.remember import plan as edit
 from kmd.edit.remember.text import Memory
-from kmd.errors import CodedError, UsageError
-from kmd.reports.prime.collect import choose_scope
+from kmd.errors import UsageError
 from kmd.system.paths import real
 from kmd.text.timestamps import instant, span
 
@@ -58,13 +57,10 @@ def remember(
 
 
 def _scope(config: Config, asked: str) -> str | None:
-    try:
-        return choose_scope(config, asked, project_folder())
-    except CodedError:
-        if asked:
-            raise
-    warn("this folder is in no scope's repo, so the memory is for all scopes; --scope chooses one")
-    return None
+    scope = chosen_scope(config, asked, project_folder(), warn)
+    if config.scopes and not scope:
+        warn("this folder is in no scope's repo, so the memory is for all scopes; --scope chooses one")
+    return scope
 
 
 def _expiry(ttl: str | None) -> float | None:

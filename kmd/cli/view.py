@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, project_folder, say
+from kmd.config.scope import check_scope
 from kmd.config.state import replace_file, state_folder
 from kmd.errors import UsageError
-from kmd.search.common import check_scope
 from kmd.system.files import write_atomically
 
 

@@ -7,8 +7,7 @@ from kmd.config import pointers
 from kmd.config.state import DOT_KMD, is_kmd_home
 from kmd.errors import KmdError
 from kmd.lean_typing import NamedTuple
-from kmd.system.checkout import ancestors
-from kmd.system.paths import real
+from kmd.system.paths import ancestors, real
 
 
 class Location(NamedTuple):

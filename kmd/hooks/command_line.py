@@ -62,7 +62,7 @@ def _answer(arguments: list[str]) -> Output:
 
 
 def parse_arguments(arguments: list[str]) -> tuple[str | None, Options]:
-    flags: dict[str, Any] = {"scope": os.environ.get("WIKI_SCOPE")}
+    flags: dict[str, Any] = {}
     operands = []
     pending = arguments[::-1]
     while pending:

@@ -23,7 +23,15 @@ def point(at: Situation) -> list[str]:
     entries = governing.candidates(at.config, named if is_spelled_out else None, keep=not at.is_probe)
     if all(at.memory.has(GOVERNS + entry["path"]) for entry in entries):
         return []
-    return _lines(at, governing.matching(at.config, entries, _touched_files(at), at.options.scope))
+    return _lines(
+        at,
+        governing.matching(
+            at.config,
+            entries,
+            _touched_files(at),
+            at.scope if at.options.scope or os.environ.get("WIKI_SCOPE") else None,
+        ),
+    )
 
 
 def _lines(at: Situation, entries: list[governing.Entry]) -> list[str]:

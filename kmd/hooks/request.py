@@ -3,6 +3,7 @@
 import os
 from functools import cached_property
 
+from kmd.config.scope import hook_scope, project_roots
 from kmd.config.settings import Config, load_config
 from kmd.harness.event import Event, Options
 from kmd.hooks.session import Memory
@@ -22,11 +23,7 @@ class Situation:
 
     @cached_property
     def scope(self) -> str | None:
-        if self.options.scope or not self.event.text("cwd"):
-            return self.options.scope or None
-        from kmd.config.scope import scope_at
-
-        return scope_at(self.config, self.cwd)
+        return hook_scope(self.config, self.options.scope, self.event.text("cwd") and self.cwd, self.warn)
 
     @cached_property
     def cwd(self) -> str:
@@ -46,6 +43,4 @@ class Situation:
         return str(self.config.values.get("builtin_hooks", {}).get(hook, {}).get(key, default))
 
     def _roots(self) -> list[str]:
-        from kmd.config.scope import project_roots
-
         return project_roots(self.config, self.scope, self.cwd)

@@ -5,9 +5,9 @@ import time
 from functools import cache
 from typing import NamedTuple
 
+from kmd.config.scope import check_scope
 from kmd.errors import CodedError, KmdError
 from kmd.index.snapshot import Snapshot
-from kmd.search.common import check_scope
 from kmd.system.undated import last_changed
 from kmd.text.timestamps import DAY, instant, span
 

@@ -3,8 +3,9 @@
 from mcp import types
 from pydantic import Field
 
+from kmd.config.scope import named_scope, required_scope
 from kmd.index.snapshot import Snapshot
-from kmd.reports.prime.collect import choose_scope, prime
+from kmd.reports.prime.collect import prime
 from kmd.reports.prime.for_files import file_briefing, governing_pages
 from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.server.live_vault import LiveVault
@@ -24,10 +25,14 @@ class Prime(Tool):
 
     def call(self, vault: LiveVault) -> types.CallToolResult:
         def brief(snapshot: Snapshot) -> str:
+            config, notes = snapshot.config, list[str]()
             if self.file:
-                return file_briefing(governing_pages(snapshot, [self.file], self.scope, vault.project))
-            scope = choose_scope(snapshot.config, self.scope, vault.project)
-            return briefing(prime(snapshot, scope, self.task, vault.project), snapshot.config, self.budget)
+                scope = named_scope(config, self.scope, notes.append)
+                text = file_briefing(governing_pages(snapshot, [self.file], scope, vault.project))
+            else:
+                scope = required_scope(config, self.scope, vault.project, notes.append)
+                text = briefing(prime(snapshot, scope, self.task, vault.project), config, self.budget)
+            return "\n\n".join([text, *notes])
 
         # Text alone, since Claude Code hides text that comes with structured content.
         return reply(vault.ask(brief))

@@ -1,19 +1,13 @@
-"""Climbing from a folder towards the root."""
+"""Find a git checkout and its worktrees by reading `.git`, since a hook cannot afford to run git."""
 
 import os
-from collections.abc import Iterator
 from stat import S_ISVTX
 
-
-def ancestors(folder: str) -> Iterator[str]:
-    """The folder, then each one above it."""
-    yield folder
-    while (parent := os.path.dirname(folder)) != folder:
-        yield (folder := parent)
+from kmd.system.paths import ancestors, real
 
 
 def checkout_root(folder: str) -> str | None:
-    """The top of the git checkout or worktree that holds a real path.
+    """Return the top of the git checkout or worktree that holds a real path.
 
     Codex's sandbox puts an empty `.git` in each folder that it may write to, so an empty one counts only
     where there is no other, and never in a shared folder such as `/tmp`.
@@ -29,6 +23,38 @@ def checkout_root(folder: str) -> str | None:
 
 
 def is_repository(checkout: str) -> bool:
-    """A worktree's `.git` is a file."""
+    """Whether the folder's `.git` is a real one. A worktree's is a file."""
     marker = os.path.join(checkout, ".git")
     return os.path.isfile(marker) or os.path.lexists(os.path.join(marker, "HEAD"))
+
+
+def in_main_checkout(folder: str) -> str | None:
+    """Map a folder of a linked worktree to the same folder in the main checkout. None for any other."""
+    checkout = checkout_root(folder)
+    if not checkout or (main := main_checkout(checkout)) == checkout:
+        return None
+    return main + folder[len(checkout) :]
+
+
+def main_checkout(checkout: str) -> str:
+    own = _path_in(checkout, ".git")
+    common = own and _path_in(own, "commondir")
+    return os.path.dirname(common) if common and os.path.basename(common) == ".git" else checkout
+
+
+def worktrees(checkout: str) -> list[str]:
+    """List the repository's checkouts, the main one first."""
+    main = main_checkout(checkout)
+    records = os.path.join(main, ".git", "worktrees")
+    names = os.listdir(records) if os.path.isdir(records) else []
+    links = (_path_in(os.path.join(records, name), "gitdir") for name in names)
+    return [main, *(os.path.dirname(link) for link in links if link)]
+
+
+def _path_in(folder: str, name: str) -> str | None:
+    """Read one of the small files, each holding a path, with which git links worktrees."""
+    if not os.path.isfile(os.path.join(folder, name)):
+        return None
+    with open(os.path.join(folder, name), "rb") as file:
+        path = os.fsdecode(file.readline(4096).strip().removeprefix(b"gitdir: "))
+    return real(os.path.join(folder, path))

@@ -1,13 +1,26 @@
-"""Where macOS and Windows spell a path differently from Linux."""
+"""Absolute paths, spelt so that they compare alike on Linux, macOS and Windows."""
 
 import os
 import sys
+from collections.abc import Iterator
 
-from kmd.system.checkout import ancestors
+
+def ancestors(folder: str) -> Iterator[str]:
+    """Yield the folder, then each one above it."""
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
+def holds(outer: str | None, inner: str) -> bool:
+    """Whether `inner` is the folder `outer`, or lies in it."""
+    if outer is None:
+        return False
+    return os.path.normcase(os.path.join(inner, "")).startswith(os.path.normcase(os.path.join(outer, "")))
 
 
 def real(path: str) -> str:
-    """Past any symlink, and spelled as the disk has it, so that two names of one place compare equal."""
+    """Resolve symlinks and letter case, so that two names of one place compare equal."""
     path = os.path.realpath(path)
     if sys.platform == "darwin":  # its disks ignore letter case, and there `realpath` keeps what was typed
         level = next(filter(os.path.exists, ancestors(path)))
@@ -16,7 +29,7 @@ def real(path: str) -> str:
 
 
 def relative(path: str, start: str) -> str:
-    """With `/` on every system. No route leads to another drive, so a path there only reads as outside."""
+    """Return the path from `start`, with `/` on every system. One on another drive reads as outside."""
     try:
         return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:
@@ -24,14 +37,14 @@ def relative(path: str, start: str) -> str:
 
 
 def native(path: str) -> str:
-    """Git Bash, in which agents work on Windows, writes `C:/code` as `/c/code`."""
+    """Turn Git Bash's `/c/code` into `C:/code`, on Windows."""
     if os.sep != "/" and path[:1] == "/" and path[1:2].isalpha() and path[2:3] in ("", "/"):
         return f"{path[1].upper()}:/{path[3:]}"
     return path
 
 
 def is_device(name: str) -> bool:
-    """Windows keeps these names for devices, whatever the extension, so no file or folder can have one."""
+    """Whether Windows keeps this name for a device, whatever its extension."""
     stem = name.partition(".")[0].lower()
     return stem in ("con", "prn", "aux", "nul") or (stem[:-1] in ("com", "lpt") and stem[-1].isdigit())
 

@@ -5,11 +5,11 @@ import time
 import unicodedata
 
 from kmd.config.kinds import KINDS
+from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.edit.transaction import inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.snapshot import Snapshot
-from kmd.search.common import check_scope
 from kmd.system.paths import is_device
 from kmd.text.timestamps import stamp
 from kmd.vault import paths

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kmd.config.kinds import KINDS, custom_kinds
-from kmd.config.scope import scope_at
 from kmd.config.settings import Config
 from kmd.config.templates import template_text
 from kmd.edit import pages
@@ -49,12 +48,11 @@ class Wanted(NamedTuple):
     folder: str = ""  # in place of the kind's own
 
 
-def plan_new(snapshot: Snapshot, wanted: Wanted, project: str) -> Plan:
-    """`project` is the folder where the work is going on, which may imply the scope."""
+def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
+    """Plan a new page. `scope` is the one in force, which the page's parent overrides."""
     config = snapshot.config
     wanted = wanted._replace(kind=_kind(config, wanted.kind), title=wanted.title.strip())
     check_length("title", wanted.title)
-    scope = wanted.scope or scope_at(config, project) or ""
     parent = wanted.parent and _parent(snapshot, wanted, scope)
     path = _path(snapshot, wanted, wanted.scope or paths.scope_of(parent) or scope, parent)
     content = _text(snapshot, wanted, path, parent)

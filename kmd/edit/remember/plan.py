@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from itertools import chain, islice
 
+from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.edit import pages
 from kmd.edit.new.placement import slugify
@@ -17,7 +18,7 @@ from kmd.index.pages import live_ids
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import errors_among
 from kmd.search import duplicates
-from kmd.search.common import check_length, check_scope
+from kmd.search.common import check_length
 from kmd.search.ranking import rank
 from kmd.text import governed, yaml_editor
 from kmd.text.spelling import suggest

@@ -1,13 +1,10 @@
 """Gather what an agent should know about a scope before it starts. `briefing.py` words it."""
 
-import os
 import re
 import time
 from typing import Any
 
 from kmd.code.drift import drift
-from kmd.config.scope import scope_at
-from kmd.config.settings import Config
 from kmd.index.pages import memories
 from kmd.index.snapshot import Snapshot
 from kmd.reports.stories import open_work
@@ -24,19 +21,6 @@ _INBOUND = f"""FROM pages AS page
     CROSS JOIN links ON name = name_of(page.path) AND target = page.path AND source != page.id
     CROSS JOIN pages AS origin ON origin.id = source
     WHERE page.scope IS :scope AND {_FRESH}"""
-
-
-def choose_scope(config: Config, asked: str | None, folder: str) -> str | None:
-    """The scope asked for, or the one that a working directory implies. None for a vault without scopes."""
-    if asked:
-        common.check_scope(config, asked)
-        return asked
-    forced = os.environ.get("WIKI_SCOPE")
-    if inferred := (forced if forced in config.scopes else scope_at(config, folder)):
-        return inferred
-    if len(config.scopes) <= 1:
-        return next(iter(config.scopes), None)
-    raise common.unknown_scope(config, f"no scope was given, and {folder} is in no scope's repo")
 
 
 def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | None = None) -> Data:

@@ -9,19 +9,17 @@ from kmd.code.governing import candidates, matching
 from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
-from kmd.search.common import check_scope
 from kmd.system.paths import real
 from kmd.text.terminal import one_line
 
 
-def governing_pages(snapshot: Snapshot, files: Sequence[str], scope: str, folder: str) -> dict[str, Any]:
+def governing_pages(
+    snapshot: Snapshot, files: Sequence[str], scope: str | None, folder: str
+) -> dict[str, Any]:
     """A path starts at the working folder or, where that is outside a named scope's repository, there."""
     config = snapshot.config
     if not all(file and "\0" not in file for file in files):
         raise KmdError("a file's path cannot be empty")
-    if scope:
-        check_scope(config, scope)
-    scope = scope or os.environ.get("WIKI_SCOPE", "")
     root = code_root(config, scope, folder) if scope else None
     here = os.path.join(real(folder), "")
     is_elsewhere = root and not (here.startswith(os.path.join(root, "")) or root.startswith(here))

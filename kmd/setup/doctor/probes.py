@@ -6,6 +6,8 @@ import tempfile
 from pathlib import Path
 from threading import Timer
 
+from kmd.config.settings import CONFIG_FILE
+from kmd.config.state import DOT_KMD
 from kmd.errors import KmdError
 
 _PATIENCE = 60
@@ -13,15 +15,16 @@ _WORD = "kmd-doctor"
 
 
 def probe_hook(program: str, root: str, folder: str) -> None:
-    """A made-up gate must deny a made-up call. Nothing is recorded as fired."""
+    """Check that a made-up gate denies a made-up call, in a scratch vault that takes its state with it."""
     gate = {"id": _WORD, "on": "pretool", "enforce": "block", "command": _WORD, "reason": _WORD}
-    event = {"session_id": _WORD, "cwd": folder, "tool_name": "Bash", "tool_input": {"command": _WORD}}
+    vocabulary: dict[str, object] = {"kinds": [], "statuses": [], "methodologies": []}
+    config = vocabulary | {"scopes": {}, "tags": {"canonical": [], "aliases": {}}}
     with tempfile.TemporaryDirectory() as scratch:
-        triggers = Path(scratch, "triggers.json")
-        triggers.write_text(json.dumps([gate]), encoding="utf-8")
-        flags = ["--harness", "claude", "--dry-run", "--scope", _WORD, "--triggers", str(triggers)]
+        Path(scratch, DOT_KMD).mkdir()
+        Path(scratch, CONFIG_FILE).write_text(json.dumps(config | {"triggers_extra": {"_all": [gate]}}))
+        event = {"session_id": _WORD, "cwd": scratch, "tool_name": "Bash", "tool_input": {"command": _WORD}}
         done = subprocess.run(
-            [program, "hook", "pretool", root, *flags],
+            [program, "hook", "pretool", scratch, "--harness", "claude", "--dry-run"],
             input=json.dumps(event),
             capture_output=True,
             encoding="utf-8",

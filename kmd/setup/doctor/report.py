@@ -8,7 +8,7 @@ from subprocess import SubprocessError
 from typing import Any
 
 from kmd.config.locate import Location, NoVaultError, locate
-from kmd.config.scope import scope_at
+from kmd.config.scope import hook_scope
 from kmd.config.settings import load_config
 from kmd.errors import KmdError
 from kmd.harness.table import HARNESSES, project_root
@@ -64,7 +64,7 @@ def _vault(positional: str | None, folder: str, registrations: list[Registration
 
 def _named_scope(registrations: list[Registration]) -> str | None:
     scopes = (parse_arguments(it.call.arguments)[1].scope for found in registrations for it in found.hooks)
-    return next(filter(None, scopes), os.environ.get("WIKI_SCOPE"))
+    return next(filter(None, scopes), None)
 
 
 def _program() -> str | None:
@@ -75,11 +75,10 @@ def _program() -> str | None:
 
 def _examine_vault(report: Report, folder: str, named_scope: str | None, problems: list[Problem]) -> None:
     config = load_config(report["vault"])
-    scope = report["scope"] = named_scope or scope_at(config, folder)
-    if scope and scope not in config.scopes:
-        message = f'a hook\'s --scope, or WIKI_SCOPE, is "{scope}", which is no scope'
-        problems.append(Problem(message, f"remove it, or name one of: {', '.join(config.scopes)}"))
-    elif not scope:
+    ignored: list[str] = []
+    scope = report["scope"] = hook_scope(config, named_scope, folder, ignored.append)
+    problems += [Problem(message, "remove it, or name a scope") for message in ignored]
+    if not scope:
         message = "no scope covers this folder, so agents get no orientation and only the `_all` triggers"
         problems.append(Problem(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))
     report["triggers"] = [_firings(trigger) for trigger in live_triggers(config, [scope])]
