@@ -27,7 +27,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 VaultOption = Annotated[str | None, typer.Option(help="The vault's root. By default, the one in force here.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print a diff, and write nothing.")]
 
-_PATIENCE = 0.5
+_PROGRESS_DELAY = 0.5
 
 
 def project_folder() -> str:
@@ -72,7 +72,7 @@ def warn(line: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Takes (label, done, total). Shows on a terminal only, and only once the work has proved slow."""
-    due = time.monotonic() + _PATIENCE if sys.stderr.isatty() else float("inf")
+    due = time.monotonic() + _PROGRESS_DELAY if sys.stderr.isatty() else float("inf")
     bar: Progress | None = None
 
     def report(label: str, done: int, total: int) -> None:

@@ -9,9 +9,10 @@ import typer
 from kmd.cli.common import JsonFlag, VaultArgument, find_vault, print_json, say
 from kmd.config.locate import NoVaultError
 from kmd.config.pointers import DEFAULT_VAULT, default_vault
-from kmd.config.state import index_path, kmd_home
+from kmd.config.state import index_path
 from kmd.errors import KmdError, UsageError
 from kmd.index.store import recorded, reset
+from kmd.system.files import kmd_home
 from kmd.text.terminal import one_line
 
 _Entry = dict[str, str | None]

@@ -10,9 +10,9 @@ import typer
 
 from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, project_folder, say
 from kmd.config.scope import check_scope
-from kmd.config.state import replace_file, state_folder
+from kmd.config.state import state_folder
 from kmd.errors import UsageError
-from kmd.system.files import write_atomically
+from kmd.system.files import replace_file, write_atomically
 
 
 def view(

@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kmd.config.caches import build
 from kmd.config.scope import code_root
-from kmd.config.state import replace_file, state_folder
+from kmd.config.state import state_folder
 from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
 from kmd.system.checkout import checkout_root
+from kmd.system.files import replace_file
 from kmd.text import globs, governed
 from kmd.text.terminal import counted
 from kmd.text.timestamps import DAY, is_bare_date, stamp

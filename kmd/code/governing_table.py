@@ -14,7 +14,7 @@ from itertools import accumulate
 from kmd.code.governing import PLACE_WIDTH, Entry, change_times, identity, open_table
 from kmd.config.caches import governing_table
 from kmd.config.settings import Config
-from kmd.config.state import replace_file
+from kmd.system.files import replace_file
 from kmd.text import globs
 from kmd.text.terminal import clipped
 from kmd.vault import one_liner, paths

@@ -7,9 +7,9 @@ from binascii import crc32
 from collections.abc import Callable
 
 from kmd.config.caches import build
-from kmd.config.state import replace_file
 from kmd.errors import KmdError
 from kmd.lean_typing import Any
+from kmd.system.files import replace_file
 
 _MOST_BYTES = 1 << 20
 _BUILD = build("config/schema.py", "config/trigger_schema.py", "config/checking.py", "text/yaml_reader.py")

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 
 from kmd.config import pointers
-from kmd.config.state import DOT_KMD, is_kmd_home
+from kmd.config.state import is_kmd_home
 from kmd.errors import KmdError
 from kmd.lean_typing import NamedTuple
+from kmd.system.files import DOT_KMD
 from kmd.system.paths import ancestors, real
 
 

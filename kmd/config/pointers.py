@@ -4,7 +4,7 @@ import os
 import re
 
 from kmd.config.cache import ConfigError, read_checked
-from kmd.config.state import kmd_home
+from kmd.system.files import kmd_home
 
 DEFAULT_VAULT = "default_vault"
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from kmd.config.locate import project_vault
 from kmd.config.settings import Config
-from kmd.config.state import DOT_KMD, is_kmd_home, tier_home
+from kmd.config.state import is_kmd_home, project_kmd_folder
 from kmd.errors import CodedError
 from kmd.system.checkout import checkout_root, in_main_checkout, main_checkout, worktrees
+from kmd.system.files import DOT_KMD
 from kmd.system.paths import ancestors, holds, real
 
 
@@ -134,7 +135,7 @@ def _project_of(config: Config, folder: str) -> str | None:
 def _repo(config: Config, scope: str, project: str | None) -> str | None:
     repo = os.path.expanduser(config.scopes.get(scope, {}).get("repo", ""))
     if repo and not os.path.isabs(repo):
-        tier = tier_home(config.root)
+        tier = project_kmd_folder(config.root)
         base = project or (os.path.dirname(tier) if tier else _project_of(config, config.root))
         repo = os.path.join(base, repo) if base else ""
     return real(repo) if repo and "\0" not in repo else None

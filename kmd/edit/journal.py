@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from kmd.config.state import make_folder, replace_file, state_folder
+from kmd.config.state import state_folder
 from kmd.system import files
+from kmd.system.files import make_folder, replace_file
 
 
 class Entry(NamedTuple):

@@ -134,12 +134,7 @@ def _move(root: str, old: str, new: str) -> bool:
 
 
 def _write(root: str, change: Change) -> bool:
-    location = inside(root, change.path)
-    if change.after is not None:
-        return files.write_if_unchanged(location, change.before, change.after)
-    if unchanged := files.content_of(location) == change.before:
-        location.unlink()
-    return unchanged
+    return files.write_if_unchanged(inside(root, change.path), change.before, change.after)
 
 
 def _resume(root: str, journal: Journal) -> Entry | None:

@@ -7,9 +7,10 @@ parallel hooks need no lock.
 import os
 from binascii import crc32
 
-from kmd.config.state import make_folder, state_folder
+from kmd.config.state import state_folder
 from kmd.hooks.session import file_name
 from kmd.lean_typing import NamedTuple
+from kmd.system.files import make_folder
 
 
 class Activity(NamedTuple):

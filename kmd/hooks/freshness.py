@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from kmd.config.state import replace_file, state_folder
+from kmd.config.state import state_folder
 from kmd.errors import KmdError
+from kmd.system.files import replace_file
 from kmd.text import globs
 
 _SETTLED_AFTER = 2  # seconds; sooner, a file can change again and keep its times

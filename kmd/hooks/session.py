@@ -8,7 +8,8 @@ import time
 from binascii import crc32
 from collections.abc import Callable, Sequence
 
-from kmd.config.state import make_folder, replace_file, state_folder
+from kmd.config.state import state_folder
+from kmd.system.files import make_folder, replace_file
 from kmd.system.paths import is_device
 
 _KEPT_FOR = 7 * 86_400

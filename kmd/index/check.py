@@ -14,7 +14,7 @@ from kmd.index.reading import UNREADABLE, Read, read_pages
 from kmd.index.snapshot import resolver
 from kmd.index.store import Store
 from kmd.rules import engine
-from kmd.system.parallel import WORTH_SPREADING, spread
+from kmd.system.parallel import PARALLEL_THRESHOLD, parallel_map
 from kmd.vault import paths
 from kmd.vault.resolve import Resolver
 from kmd.vault.walk import Tree
@@ -100,8 +100,8 @@ def _files(db: sqlite3.Connection) -> set[str]:
 def _read(
     db: sqlite3.Connection, config: Config, touched: dict[str, str], progress: Progress
 ) -> Iterator[Read]:
-    names = Resolver.over(config, _files(db)) if len(touched) >= WORTH_SPREADING else resolver(db, config)
-    for done, read in enumerate(spread(partial(read_pages, config, names), sorted(touched.items()))):
+    names = Resolver.over(config, _files(db)) if len(touched) >= PARALLEL_THRESHOLD else resolver(db, config)
+    for done, read in enumerate(parallel_map(partial(read_pages, config, names), sorted(touched.items()))):
         if read.digest == UNREADABLE:
             _look_again(db, read.path, touched[read.path])
         yield read

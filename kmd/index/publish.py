@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kmd.index import fulltext, versions
 from kmd.index.findings import Progress
-from kmd.system.parallel import spread
+from kmd.system.parallel import parallel_map
 from kmd.text.timestamps import instant
 from kmd.vault import memory, paths
 from kmd.vault.page import Page
@@ -46,7 +46,7 @@ def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -
         elif old:
             deleted += 1
             links_cleared += len({link.target for link in old.links})
-    entries = (entry for rows in _stored(db, arriving) for entry in spread(_entries, rows))
+    entries = (entry for rows in _stored(db, arriving) for entry in parallel_map(_entries, rows))
     for done, (card, texts) in enumerate(entries):
         db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(card))})", card)
         fulltext.add(db, card[0], texts)

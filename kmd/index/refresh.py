@@ -23,7 +23,7 @@ Survey = Callable[[Config], Tree]
 _ATTEMPTS = 8
 _MOST_WALKS = 8
 # Seconds that a read waits for a writer, which may have been suspended, before it builds its own index.
-_PATIENCE, _PATIENCE_PER_FILE = 20, 0.002
+_TIMEOUT, _TIMEOUT_PER_FILE = 20, 0.002
 _COSTLY_FAILURE, _PAUSE_AFTER_IT = 1, 60
 
 # By vault: the index in memory that last stood in for the stored one, and when to try the disk again.
@@ -114,7 +114,7 @@ def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress:
     db.executescript(f"PRAGMA synchronous = {'NORMAL' if writes else 'OFF'}; PRAGMA cache_size = -16000")
     if step is not Step.SYNC:
         files = sum((folder.listing or b"").count(0) + 1 for folder in tree.folders.values())
-        store.patience = _PATIENCE + _PATIENCE_PER_FILE * files
+        store.timeout = _TIMEOUT + _TIMEOUT_PER_FILE * files
     with store.writing():
         if store.get("writes") != writes:
             # Another process got in first, and may have seen newer files than that walk did.

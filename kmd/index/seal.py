@@ -8,7 +8,7 @@ import os
 import time
 from contextlib import suppress
 
-from kmd.config.state import once_closed, replace_file
+from kmd.system.files import replace_file, retry_on_windows
 
 SUFFIX = "-seal"
 _BACKDATING = 3  # seconds, so that a write within one tick of the coarsest clock still shows
@@ -48,4 +48,4 @@ def affix(path: str) -> None:
 
 def remove(path: str) -> None:
     with suppress(FileNotFoundError):
-        once_closed(lambda: os.unlink(path + SUFFIX))
+        retry_on_windows(lambda: os.unlink(path + SUFFIX))

@@ -10,7 +10,7 @@ from kmd.config.caches import build
 from kmd.config.state import index_path
 from kmd.index import seal
 from kmd.index.schema import STATEMENTS
-from kmd.system.lock import LOCK_FILE, PATIENCE, inode_of, locked
+from kmd.system.lock import LOCK_FILE, TIMEOUT, inode_of, locked
 
 _PAGE_SIZE = "PRAGMA page_size = 8192"
 # The database goes first, so that nobody opens it without its log.
@@ -37,7 +37,7 @@ class Store:
         self.path = None if in_memory else index_path(root)
         # A copied or cloned index has another inode, so one that a repository brings is never believed.
         self._identity = f"{_BUILD} {root!a} {os.stat(root).st_ino}"
-        self.patience: float = PATIENCE  # seconds to wait for a turn
+        self.timeout: float = TIMEOUT  # seconds to wait for a turn
         self._root = root
         self._inode = 0
         self._db: sqlite3.Connection | None = None
@@ -121,7 +121,7 @@ class Store:
         """Close, and seal the index if nobody else is using it. Otherwise the last of them does."""
         self.close()
         if self.path and not seal.recorded(self.path) and not self.was_replaced():
-            with suppress(OSError), locked(os.path.dirname(self.path), patience=0):
+            with suppress(OSError), locked(os.path.dirname(self.path), timeout=0):
                 seal.affix(self.path)
 
     def _is_ours(self, db: sqlite3.Connection) -> bool:
@@ -158,7 +158,7 @@ class Store:
         if self.path is None:
             yield
             return
-        with locked(os.path.dirname(self.path), self.patience):
+        with locked(os.path.dirname(self.path), self.timeout):
             yield
 
 

@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmd.config.state import index_path, make_folder
+from kmd.config.state import index_path
 from kmd.errors import KmdError
 from kmd.index import versions
 from kmd.search.model import Model, Vectors
 from kmd.search.passages import passages
+from kmd.system.files import make_folder
 from kmd.vault.page import Page
 
 _SCHEMA = """

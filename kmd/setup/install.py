@@ -25,7 +25,7 @@ from kmd.setup.settings import (
     without_table,
 )
 from kmd.setup.skills import skill_files
-from kmd.system.files import content_of, write_atomically
+from kmd.system.files import content_of, write_if_unchanged
 
 
 class Refusal(NamedTuple):
@@ -58,12 +58,12 @@ class Wiring:
 
     def apply(self) -> None:
         for name, old, new in self.rewrites:
-            if content_of(path := Path(name)) != old:
-                raise KmdError(f"{path} changed meanwhile; run the command again")
+            # Settings are often a link into a repository of dotfiles, so a write follows it.
+            path = Path(name if new is None else os.path.realpath(name))
+            if not write_if_unchanged(path, old, new):
+                raise KmdError(f"{name} changed meanwhile; run the command again")
             if new is None:
-                self._delete(path)
-            else:  # settings are often a link into a repository of dotfiles
-                write_atomically(Path(os.path.realpath(path)), new)
+                self._remove_empty_parents(path)
 
     def _edit_hooks(self, settings: Settings, path: Path, removing: bool) -> None:
         (entries.remove_hooks if removing else entries.add_hooks)(settings, self.harness)
@@ -120,8 +120,7 @@ class Wiring:
             raise Unfit("a symlink leads out of the project")
         self.rewrites.append(Change(str(path), old, new))
 
-    def _delete(self, path: Path) -> None:
-        path.unlink()
+    def _remove_empty_parents(self, path: Path) -> None:
         with suppress(OSError):
             for folder in path.parents:
                 if folder in (self.project, Path.home()):

@@ -1,90 +1,147 @@
-"""Write a file so that a crash leaves all of the old text or all of the new."""
+"""Atomic writes: a reader, or a crash, finds all of the old content or all of the new.
+
+A user's file is synced to disk first. A state file is not, as hooks cannot wait for that.
+Hooks import this module, so it loads nothing but os, sys and time.
+"""
 
 import os
-import re
-import shutil
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
 
-from kmd.config.state import once_closed
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
 
-_DRAFT = re.compile(r"\.kmd-(\d{1,9})-[0-9a-f]{12}\.tmp")
+DOT_KMD = ".kmd"
+
+_RETRIES = 100
 _LONGEST_WRITE = 60  # seconds
+_swept: "set[Path]" = set()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Keeps the file's permissions. Replaces a symlink rather than writing through it."""
-    with _draft(path, content) as draft:
-        once_closed(lambda: draft.replace(path))
-
-
-def write_if_absent(path: Path, content: bytes) -> None:
-    if not os.path.lexists(path):
-        write_if_unchanged(path, None, content)
-
-
-def write_if_unchanged(path: Path, expected: bytes | None, content: bytes) -> bool:
-    """`expected` is None for a file that must not exist. It is compared after the slow part, the sync."""
-    with _draft(path, content) as draft:
-        if expected is None:
-            return rename_if_free(draft, path)
-        if unchanged := content_of(path) == expected:
-            once_closed(lambda: draft.replace(path))
-        return unchanged
-
-
-def rename_if_free(old: Path, new: Path) -> bool:
-    """A hard link, unlike a rename, fails when another writer has just taken the name."""
-    try:
-        os.link(old, new)
-    except OSError:  # also for a folder, and on a disk that has no hard links
-        if os.path.lexists(new):
-            return False
-        once_closed(lambda: old.rename(new))
-    else:
-        once_closed(old.unlink)
-    return True
-
-
-def content_of(path: Path) -> bytes | None:
+def content_of(path: "Path") -> bytes | None:
+    """Read a file, or return None if it does not exist."""
     try:
         return path.read_bytes()
     except FileNotFoundError:
         return None
 
 
-@contextmanager
-def _draft(path: Path, content: bytes) -> Iterator[Path]:
+def write_atomically(path: "Path", content: bytes) -> None:
+    """Write a user's file, keeping its permissions. A symlink is replaced, not followed."""
+    _write(path, content, lambda draft: _replace(draft, path))
+
+
+def write_if_absent(path: "Path", content: bytes) -> None:
+    if not os.path.lexists(path):
+        write_if_unchanged(path, None, content)
+
+
+def write_if_unchanged(path: "Path", expected: bytes | None, content: bytes | None) -> bool:
+    """Write a user's file only if it still holds `expected`, and return whether it did.
+
+    None stands for no file: as `expected` it creates, as `content` it deletes.
+    """
+    if content is None:
+        if unchanged := content_of(path) == expected:
+            retry_on_windows(path.unlink)
+        return unchanged
+    if expected is None:
+        return _write(path, content, lambda draft: rename_if_free(draft, path))
+    # Compared after the sync, which is the slow part.
+    return _write(path, content, lambda draft: content_of(path) == expected and _replace(draft, path))
+
+
+def rename_if_free(old: "Path", new: "Path") -> bool:
+    """Rename unless the new name is taken, and return whether it did."""
+    try:
+        os.link(old, new)  # unlike a rename, this fails when another writer has just taken the name
+    except OSError:  # also for a folder, and on a disk that has no hard links
+        if os.path.lexists(new):
+            return False
+        retry_on_windows(lambda: old.rename(new))
+    else:
+        retry_on_windows(old.unlink)
+    return True
+
+
+def replace_file(path: str, content: bytes) -> None:
+    """Write a state file, creating its folder if need be."""
+    make_folder(os.path.dirname(path))
+    draft = f"{path}.{os.urandom(6).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            file.write(content)
+        _replace(draft, path)
+    finally:
+        if os.path.lexists(draft):
+            os.unlink(draft)
+
+
+def make_folder(folder: str) -> None:
+    """Create a folder for state. A cloned vault can hold symlinks, which must not carry writes elsewhere."""
+    if os.path.realpath(folder) != folder and not folder.startswith(kmd_home() + os.sep):
+        raise PermissionError(f"{folder} lies behind a symlink")
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+        _hide_from_git(folder)
+
+
+def kmd_home() -> str:
+    """Return the machine's own folder for config and state."""
+    return os.path.realpath(os.path.expanduser(os.environ.get("KMD_HOME") or f"~/{DOT_KMD}"))
+
+
+def retry_on_windows(change: "Callable[[], object]") -> None:
+    """Retry a rename or deletion, which Windows refuses while a reader or virus scanner has the file open."""
+    for _ in range(_RETRIES if sys.platform == "win32" else 0):
+        try:
+            change()
+            return
+        except PermissionError:
+            time.sleep(0.005)
+    change()
+
+
+def _replace(draft: "Path | str", path: "Path | str") -> bool:
+    retry_on_windows(lambda: os.replace(draft, path))
+    return True
+
+
+def _write(path: "Path", content: bytes, publish: "Callable[[Path], bool]") -> bool:
+    """Sync the content to a draft beside the file, and let `publish` put it in place."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    _sweep(path.parent)
+    if path.parent not in _swept:
+        _swept.add(path.parent)
+        _sweep(path.parent)
     draft = path.with_name(f".kmd-{os.getpid()}-{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)
-        yield draft
+        if path.exists():
+            draft.chmod(path.stat().st_mode & 0o7777)
+        return publish(draft)
     finally:
         draft.unlink(missing_ok=True)
 
 
-@cache
-def _sweep(folder: Path) -> None:
+def _sweep(folder: "Path") -> None:
     """Remove the drafts of writers that were killed, before someone commits them."""
+    import re
+
     for name in os.listdir(folder):
-        if draft := _DRAFT.fullmatch(name):
-            with suppress(OSError):
+        if draft := re.fullmatch(r"\.kmd-(\d{1,9})-[0-9a-f]{12}\.tmp", name):
+            try:
                 if not _may_be_writing(int(draft[1]), folder / name):
                     (folder / name).unlink()
+            except OSError:
+                continue
 
 
-def _may_be_writing(process: int, draft: Path) -> bool:
+def _may_be_writing(process: int, draft: "Path") -> bool:
     if sys.platform == "win32":  # where no signal is harmless
         return draft.stat().st_mtime > time.time() - _LONGEST_WRITE
     try:
@@ -92,3 +149,12 @@ def _may_be_writing(process: int, draft: Path) -> bool:
     except OSError as error:
         return not isinstance(error, ProcessLookupError)
     return True
+
+
+def _hide_from_git(folder: str) -> None:
+    """Add a `.gitignore` to a state folder whose `.kmd` has none, or the index would be committed."""
+    base, found, inside = folder.rpartition(f"{os.sep}{DOT_KMD}{os.sep}")
+    if found and not os.path.lexists(f"{base}{found}.gitignore"):
+        ignore = os.path.join(base + found, inside.split(os.sep)[0], ".gitignore")
+        if not os.path.lexists(ignore):
+            replace_file(ignore, b"*\n")

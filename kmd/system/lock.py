@@ -1,4 +1,4 @@
-"""Writers take turns through a lock on a file, which the system frees if its holder dies."""
+"""A lock between processes, which the system frees if its holder dies."""
 
 import os
 import sys
@@ -6,16 +6,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kmd.config.state import make_folder
+from kmd.system.files import make_folder
 
 LOCK_FILE = "index.lock"
-PATIENCE = 300  # seconds
+TIMEOUT = 300  # seconds
 
 
 @contextmanager
-def locked(folder: str, patience: float = PATIENCE) -> Iterator[None]:
+def locked(folder: str, timeout: float = TIMEOUT) -> Iterator[None]:
+    """Hold the folder's lock. Raises TimeoutError if it is not free in time."""
     path = os.path.join(folder, LOCK_FILE)
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         descriptor = _open_lock(path)
         try:
@@ -26,7 +27,7 @@ def locked(folder: str, patience: float = PATIENCE) -> Iterator[None]:
         finally:
             os.close(descriptor)
         if time.monotonic() >= deadline:
-            raise TimeoutError(f"another process has held {path} for {patience:.0f} s")
+            raise TimeoutError(f"another process has held {path} for {timeout:.0f} s")
         time.sleep(0.005)
 
 

@@ -1,4 +1,4 @@
-"""Spread a large batch of pure work over the cores.
+"""A parallel map over forked workers, for large batches of pure work.
 
 A process pool's workers outlive a killed parent, and keep its pipes open. These end at their next write.
 """
@@ -12,19 +12,21 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Work = Callable[[Sequence[Item]], list[Result]]
 
-WORTH_SPREADING = 400
+PARALLEL_THRESHOLD = 400  # items
 _MOST_WORKERS = 4
 _BATCH = 32
 
 
-def spread(function: Work[Item, Result], items: Sequence[Item]) -> Iterator[Result]:
-    """The function takes a batch, and gives a result for each item, or for as many of the first as it
-    cares to hold in memory at once. It must not touch the database.
+def parallel_map(function: Work[Item, Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Yield a result for each item, in order.
+
+    The function takes a batch and returns the results of all its items, or of as many of the first as fit
+    in memory. It must not touch the database.
     """
     batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
-    workers = _workers() if len(items) >= WORTH_SPREADING else 1
+    workers = _workers() if len(items) >= PARALLEL_THRESHOLD else 1
     if workers == 1:
-        yield from (result for batch in batches for lot in _lots(function, batch) for result in lot)
+        yield from (result for batch in batches for chunk in _chunks(function, batch) for result in chunk)
         return
     import pickle
 
@@ -46,15 +48,15 @@ def spread(function: Work[Item, Result], items: Sequence[Item]) -> Iterator[Resu
             os.waitpid(process, 0)
 
 
-def _lots(function: Work[Item, Result], batch: Sequence[Item]) -> Iterator[list[Result]]:
+def _chunks(function: Work[Item, Result], batch: Sequence[Item]) -> Iterator[list[Result]]:
     while batch:
-        lot = function(batch)
-        batch = batch[len(lot) :]
-        yield lot
+        chunk = function(batch)
+        batch = batch[len(chunk) :]
+        yield chunk
 
 
 def _workers() -> int:
-    """Forking is safe only on Linux, and only in a process with one thread."""
+    """Count the workers to start. Forking is safe only on Linux, and only in a process with one thread."""
     if sys.platform != "linux" or len(os.listdir("/proc/self/task")) > 1:
         return 1
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
@@ -85,8 +87,8 @@ def _work(function: Work[Item, Result], batches: Sequence[Sequence[Item]], writi
         os.closerange(writing + 1, 1024)
         with open(writing, "wb") as pipe:
             for batch in batches:
-                for lot in _lots(function, batch):
-                    pickle.dump(lot, pipe)
+                for chunk in _chunks(function, batch):
+                    pickle.dump(chunk, pipe)
                     pipe.flush()
     finally:
         os._exit(0)

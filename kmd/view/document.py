@@ -15,7 +15,7 @@ from string import Template
 from kmd import __version__
 from kmd.config.settings import Config
 from kmd.index.findings import Progress
-from kmd.system.parallel import spread
+from kmd.system.parallel import parallel_map
 from kmd.vault import paths
 from kmd.vault.parse import read_bytes
 from kmd.vault.resolve import Resolver
@@ -68,7 +68,7 @@ def vault_name(root: str) -> str:
 def _contents(config: Config, found: Survey, progress: Progress) -> dict[str, object]:
     reader = Reader(Resolver.over(config, found.files), {page.path for page in found.pages})
     bodies, pictures = [], []
-    for done, page in enumerate(spread(lambda batch: list(map(reader.render, batch)), found.pages)):
+    for done, page in enumerate(parallel_map(lambda batch: list(map(reader.render, batch)), found.pages)):
         bodies.append({"html": page.html, "properties": page.properties})
         pictures += page.images
         progress("Rendering pages", done, len(found.pages))

@@ -82,7 +82,7 @@ def test_a_closed_pipe_is_no_crash(vault):
 
 def test_slow_work_shows_a_bar_on_a_terminal(vault):
     vault.write("notes/a.md", page())
-    script = "from kmd.cli import app, common; common._PATIENCE = 0; app.run(['sync'])"
+    script = "from kmd.cli import app, common; common._PROGRESS_DELAY = 0; app.run(['sync'])"
     screen, terminal = pty.openpty()
     subprocess.run(
         [sys.executable, "-c", script],

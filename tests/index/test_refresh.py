@@ -11,7 +11,7 @@ from kmd.config.state import index_path
 from kmd.index import reading
 from kmd.index.refresh import Step
 from kmd.search.results import Query, search
-from kmd.system.parallel import WORTH_SPREADING
+from kmd.system.parallel import PARALLEL_THRESHOLD
 from tests.inspecting import ask, brief, findings, found, indexed, primed
 from tests.support import CONFIG, REPOSITORY, Sandbox, adr, page
 
@@ -109,7 +109,7 @@ def test_any_run_of_edits_and_refreshes_equals_a_run_with_no_cache(rounds):
 
 
 def test_a_large_batch_gives_the_findings_of_small_ones(vault):
-    count = WORTH_SPREADING + 50
+    count = PARALLEL_THRESHOLD + 50
     for number in range(count):
         vault.write(
             f"notes/n{number}.md",

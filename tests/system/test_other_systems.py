@@ -8,7 +8,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from kmd.config import state
 from kmd.config.settings import load_config
 from kmd.hooks.session import file_name
 from kmd.shell import commands
@@ -94,7 +93,7 @@ def test_a_state_file_has_a_name_that_windows_can_hold(name):
 
 
 def test_a_write_waits_for_a_reader_on_windows(sandbox, monkeypatch):
-    pretend(monkeypatch, state, "win32")
+    pretend(monkeypatch, files, "win32")
     refusals, replace = [PermissionError()] * 3, os.replace
 
     def refusing(old, new):

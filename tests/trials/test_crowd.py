@@ -135,7 +135,7 @@ CROWD = [moving] + [syncing] * 4 + [searching] * 3 + [hooking] * 3 + [rememberin
 @pytest.mark.parametrize("last", [serving, resetting])
 def test_a_crowd_gets_no_failure_and_no_wrong_answer(vault, monkeypatch, last):
     monkeypatch.chdir(vault.root)
-    monkeypatch.setattr(refresh, "_PATIENCE", 300)  # however slow the machine
+    monkeypatch.setattr(refresh, "_TIMEOUT", 300)  # however slow the machine
     if last is not resetting:
         monkeypatch.setattr(Store, "_create", once(Store._create, vault / ".created"))
     vault.configure(GATE)
@@ -172,7 +172,7 @@ def test_a_gate_and_a_current_read_never_wait_for_a_writer(vault, monkeypatch):
 
 
 def test_a_writer_that_is_suspended_holds_no_read_up_for_good(vault, monkeypatch):
-    monkeypatch.setattr(refresh, "_PATIENCE", 0.05)
+    monkeypatch.setattr(refresh, "_TIMEOUT", 0.05)
     vault.write("notes/a.md", page("walrus"))
     vault.kmd("sync")
     vault.write("notes/a.md", page("narwhal"))

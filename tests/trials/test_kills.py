@@ -15,7 +15,7 @@ from random import Random
 import pytest
 
 from kmd.config.state import index_path
-from kmd.system.parallel import WORTH_SPREADING
+from kmd.system.parallel import PARALLEL_THRESHOLD
 from tests.inspecting import ask, found
 from tests.support import CONFIG, Sandbox, adr, page
 from tests.trials.support import Fork, assert_index_is_right, fill, note, run, succeed, times, word
@@ -184,7 +184,7 @@ def is_kept(path, before, left, after):
 
 @pytest.mark.parametrize("start", ["with no index", "after edits"])
 def test_a_killed_sync_leaves_an_index_that_the_next_command_can_use(vault, start, monkeypatch):
-    monkeypatch.setattr("kmd.system.parallel.WORTH_SPREADING", 30)  # so that a first sync has workers
+    monkeypatch.setattr("kmd.system.parallel.PARALLEL_THRESHOLD", 30)  # so that a first sync has workers
     random, pages, kills = Random(start), 70, 0
     fill(vault, random, pages)
 
@@ -219,7 +219,7 @@ def running_in(session):
 
 
 def test_workers_end_with_a_killed_parent_and_leave_the_lock_free(vault):
-    for number in range(WORTH_SPREADING):
+    for number in range(PARALLEL_THRESHOLD):
         vault.write(f"notes/n{number}.md", page(f"{word(number)} {'.' * 20_000}"))  # more than a pipe holds
     parent = Fork(lambda: ask(vault, id, progress=lambda *_: os.kill(os.getpid(), signal.SIGKILL)))
     assert parent.wait()[0] == -signal.SIGKILL

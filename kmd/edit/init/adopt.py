@@ -6,12 +6,12 @@ from pathlib import Path
 
 from kmd.config.locate import project_vault
 from kmd.config.starter import DOMAINS, TEMPLATES, starter_template
-from kmd.config.state import DOT_KMD, is_kmd_home
+from kmd.config.state import is_kmd_home
 from kmd.edit.init.scaffold import add_folders_and_templates, add_starter, mark_project, require_no_vault
 from kmd.edit.move.library_globs import literal
 from kmd.errors import KmdError
 from kmd.system.checkout import checkout_root
-from kmd.system.files import write_if_absent
+from kmd.system.files import DOT_KMD, write_if_absent
 from kmd.text.yaml_editor import scalar
 
 

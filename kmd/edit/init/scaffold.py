@@ -9,11 +9,11 @@ from pathlib import Path
 from kmd.config import starter
 from kmd.config.kinds import KINDS
 from kmd.config.settings import CONFIG_FILE
-from kmd.config.state import DOT_KMD, is_kmd_home
+from kmd.config.state import is_kmd_home
 from kmd.edit.pages import from_template
 from kmd.errors import KmdError
 from kmd.system.checkout import checkout_root
-from kmd.system.files import write_if_absent
+from kmd.system.files import DOT_KMD, write_if_absent
 from kmd.text.yaml_editor import quoted, scalar
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from threading import Timer
 
 from kmd.config.settings import CONFIG_FILE
-from kmd.config.state import DOT_KMD
 from kmd.errors import KmdError
+from kmd.system.files import DOT_KMD
 
-_PATIENCE = 60
+_TIMEOUT = 60
 _WORD = "kmd-doctor"
 
 
@@ -29,7 +29,7 @@ def probe_hook(program: str, root: str, folder: str) -> None:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
         )
     if '"permissionDecision":"deny"' not in done.stdout:
         raise KmdError(done.stderr.strip() or "a test gate did not deny")
@@ -52,7 +52,7 @@ def probe_server(program: str, root: str, folder: str) -> None:
     with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
         assert server.stdin
         assert server.stdout
-        (watchdog := Timer(_PATIENCE, server.kill)).start()
+        (watchdog := Timer(_TIMEOUT, server.kill)).start()
         try:
             for message in messages:
                 server.stdin.write(json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n")
