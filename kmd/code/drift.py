@@ -24,7 +24,7 @@ from kmd.text.terminal import counted
 from kmd.text.timestamps import DAY, is_bare_date, stamp
 
 if TYPE_CHECKING:
-    from kmd.system.history import Checkout, Commit
+    from kmd.system.git import Checkout, Commit
 
 MOST_COMMITS = 10
 
@@ -63,7 +63,7 @@ def drift(
     survey = Survey({}, {})
     if not by_scope:
         return survey
-    from kmd.system.history import Checkout, Unknown
+    from kmd.system.git import Checkout, Unknown
 
     config, checkouts = snapshot.config, dict[str, Checkout]()
 

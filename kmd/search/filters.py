@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kmd.config.scope import check_scope
 from kmd.errors import CodedError, KmdError
 from kmd.index.snapshot import Snapshot
-from kmd.system.undated import last_changed
+from kmd.system.git import last_changed
 from kmd.text.timestamps import DAY, instant, span
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
