@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 MOST_COMMITS = 10
 
-_BUILD = build("code/drift.py", "system/history.py", "text/governed.py", "text/globs.py")
+_BUILD = build("code/drift.py", "system/git.py", "text/governed.py", "text/globs.py")
 
 
 class Drift(NamedTuple):
