@@ -33,8 +33,11 @@ def _run(arguments: list[str]) -> int:
     from kmd.cli import app
     from kmd.harness.event import EVENTS
 
-    if arguments[1:] and arguments[1] in EVENTS and arguments[0] not in app.COMMANDS:
-        # A mistyped registration. The usual exit 2 would block every prompt.
+    name = next((word for word in arguments if word in (*app.COMMANDS, "hook", *EVENTS)), None)
+    if name in ("hook", "mcp") and arguments[0].startswith("-"):  # a registration with its flags first
+        arguments.remove(name)
+        return _run([name, *arguments])
+    if name in ("hook", *EVENTS):  # a mistyped registration; the usual exit 2 would block every prompt
         print(f"kmd: unknown command {arguments[0]!a}; did you mean `kmd hook`?", file=sys.stderr)
         return 0
     return app.run(arguments)

@@ -1,6 +1,7 @@
 """What the commands share: finding the vault, and talking to a terminal."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -103,3 +104,16 @@ def _mention_unmarked_vault(chosen: str | None) -> None:
     nearest = enclosing_vault(real(project_folder()))
     if nearest and nearest != chosen and getattr(project_vault(nearest), "root", None) != nearest:
         warn(f"kmd: passing over the vault at {nearest}; create a .kmd folder in it to use it from here")
+
+
+def listed(values: list[str] | None) -> tuple[str, ...]:
+    """Flatten a repeated option, any value of which may itself be a list: `["a", "b"]` or `[a, b]`."""
+    items: list[str] = []
+    for value in values or ():
+        # `[a-z]` and `[slug]/[id]` are globs, not lists.
+        if whole := re.fullmatch(r"""\s*\[(\s*(?:['"].*)?|[^][]*[,/*][^][]*)\]\s*""", value, re.DOTALL):
+            found = re.findall(r"""'([^']*)'|"([^"]*)"|((?:\{[^}]*\}|[^,'"])+)""", whole[1])
+            items += filter(None, ("".join(forms).strip() for forms in found))
+        else:
+            items.append(value)
+    return tuple(items)

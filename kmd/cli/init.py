@@ -95,8 +95,8 @@ def _asked(question: str, default: bool) -> bool:
 def _upgrade(config: Config, apply: bool) -> None:
     delta = starter.delta(config)
     items = [
-        f"{label}: {name}{'/' if label == 'domain' else ''}"
-        for label, names in zip(("kind", "status", "methodology", "template", "domain"), delta, strict=True)
+        f"{label}: {name}"
+        for label, names in zip(("kind", "status", "methodology", "template"), delta, strict=True)
         for name in names
     ]
     differs = [f"  differs: {name} (kept)" for name in differing_templates(config)]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import DryRun, VaultOption, find_config, project_folder, warn
+from kmd.cli.common import DryRun, VaultOption, find_config, listed, project_folder, warn
 from kmd.cli.writing import carry_out
 from kmd.config.scope import chosen_scope
 from kmd.edit.new.plan import Wanted, plan_new
@@ -28,7 +28,7 @@ def new(
     """Create a valid page from the vault's template, and print its path."""
     try:
         text = sys.stdin.buffer.read().decode() if body == "-" else body
-        wanted = Wanted(kind, title, scope, topic, parent, summary, tuple(tag or ()), text, folder)
+        wanted = Wanted(kind, title, scope, topic, parent, summary, listed(tag), text, folder)
         "".join([title, topic, folder, parent, summary, text or "", *wanted.tags]).encode()
     except UnicodeError:
         raise UsageError("the text is not UTF-8") from None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder, warn
+from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, listed, print_json, project_folder, warn
 from kmd.config.scope import named_scope, required_scope
 from kmd.config.settings import Config
 from kmd.reports.prime import collect as answers
@@ -28,7 +28,7 @@ def prime(
     """Brief an agent on a scope: where it stands, what was decided, and what is open."""
     config = find_config(vault)
     if file:
-        return _for_files(config, scope, file, as_json)
+        return _for_files(config, scope, [*listed(file)], as_json)
     chosen = required_scope(config, scope, project_folder(), warn)
     data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
     if as_json:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import DryRun, VaultArgument, find_config, project_folder, warn
+from kmd.cli.common import DryRun, VaultArgument, find_config, listed, project_folder, warn
 from kmd.cli.writing import carry_out
 from kmd.config.locate import default_vault_root
 from kmd.config.scope import chosen_scope, code_root
@@ -47,7 +47,7 @@ def remember(
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="surrogateescape")
     wanted = Memory(
-        text, type and type.lower(), None, confidence, _expiry(ttl), source, tuple(applies_to or ()), id
+        text, type and type.lower(), None, confidence, _expiry(ttl), source, listed(applies_to), id
     )
     wanted = edit.checked(wanted)
     config = load_config(default_vault_root()) if personal else find_config(vault)

@@ -23,15 +23,14 @@ def search(
     status: Annotated[str, typer.Option(help="Only pages with this status.")] = "",
     tag: Annotated[str, typer.Option(help="Only pages with this tag.")] = "",
     since: Annotated[str, typer.Option(help="Only pages updated since: 2026-03-01, 7d, monday.")] = "",
-    limit: Annotated[str, typer.Option(metavar="N", help="From 1 to 50.")] = "5",
+    limit: Annotated[int, typer.Option(metavar="N", help="From 1 to 50.")] = 5,
     all_vaults: Annotated[bool, typer.Option("--all-vaults", help="Also search the default vault.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show why each hit scored as it did.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Find the pages that answer a question. With only filters, list the newest pages."""
-    most = int(limit) if limit.strip().removeprefix("-").isdecimal() else 5
     asked = answers.Query(
-        query, scope, kind, most, status=status, tag=tag, since=since, explain=explain, by_meaning=True
+        query, scope, kind, limit, status=status, tag=tag, since=since, explain=explain, by_meaning=True
     )
     if not query and not asked.is_filtered:
         raise UsageError("usage: kmd search <query> [<vault>] [options]; give a query or a filter")

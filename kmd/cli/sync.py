@@ -1,5 +1,6 @@
 """`kmd sync`."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import typer
@@ -7,9 +8,8 @@ import typer
 from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, say, warn
 from kmd.cli.validate import print_findings
 from kmd.config.settings import Config
-from kmd.config.starter import SCHEMA_FILE
+from kmd.config.starter import SCHEMA_FILE, refresh_schema
 from kmd.config.state import index_path
-from kmd.edit.schema_file import refresh_schema
 from kmd.errors import KmdError
 from kmd.index.publish import Published
 from kmd.index.refresh import Step
@@ -41,7 +41,7 @@ def sync(vault: VaultArgument = None) -> None:
         warn("sync: the vault has no page to index yet")
     print_findings(report.unadvanced)
     try:
-        if refresh_schema(config):
+        if refresh_schema(Path(config.root)):
             warn(f"sync: wrote {SCHEMA_FILE}")
     except OSError as error:
         warn(f"sync: cannot write {SCHEMA_FILE} ({error.strerror})")

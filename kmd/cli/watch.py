@@ -1,5 +1,6 @@
 """`kmd watch`."""
 
+import gc
 import os
 import sys
 from contextlib import closing, suppress
@@ -21,6 +22,8 @@ from kmd.vault.watcher import Watcher
 def watch(vault: VaultArgument = None) -> None:
     """Show the current findings and keep the index current while you edit. Ctrl-C stops it."""
     root, shown = find_vault(vault).root, None
+    gc.freeze()
+    gc.enable()
     with closing(Watcher(root, waking=True)) as watcher, suppress(KeyboardInterrupt):
         while os.path.isdir(root):
             if (lines := _report(root, watcher)) != shown:
@@ -32,7 +35,7 @@ def _report(root: str, watcher: Watcher) -> list[str]:
     try:
         findings = consult(load_config(root), Snapshot.findings, survey=watcher.survey)
     except (KmdError, OSError) as error:
-        return [*printable(str(error)).splitlines(), "watch: waiting for that to be mended"]
+        return [*printable(str(error)).splitlines(), "watch: waiting for that to be fixed"]
     findings.sort(key=lambda finding: finding.severity != ERROR)
     return [*map(str, findings), f"watch: {len(findings)} finding(s)"]
 
@@ -46,8 +49,10 @@ def _show(lines: list[str]) -> None:
 
 
 def _fitted(lines: list[str], width: int, height: int) -> list[str]:
-    """The first lines and the last, so that the first errors never scroll away."""
+    """Cut the lines to fit the screen, keeping the first ones and the last: errors come first."""
     *body, status = lines
     rows = accumulate(-(-cell_len(line) // width) or 1 for line in body)
     count = max(sum(1 for _ in takewhile(lambda used: used <= height - 2, rows)), 1)
-    return [*body[:count], status + f", {len(body) - count} not shown" * (count < len(body))]
+    if count < len(body):
+        status += f", {len(body) - count} not shown"
+    return [*body[:count], status]

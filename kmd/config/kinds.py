@@ -6,10 +6,10 @@ from kmd.config.settings import Config
 
 
 class Kind(NamedTuple):
-    signal: str
+    signal: str  # what such a page is for
     where: str  # `{x}` stands for one or more characters within a path segment
-    enforced: bool = False
-    required: str = ""
+    enforced: bool = False  # whether a page must lie there
+    required: str = ""  # keys, with spaces between
     template: str = ""
 
 

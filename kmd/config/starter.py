@@ -1,11 +1,15 @@
 """What a new vault starts with, and how far an existing one is behind that."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
+from kmd.system.files import write_atomically
 from kmd.text.terminal import counted
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 DOMAINS = ("projects", "research", "notes")
 STATUSES = ("draft", "active", "superseded", "archived")
@@ -18,23 +22,16 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 
 
 class Delta(NamedTuple):
-    """What the starter has and a vault lacks."""
+    """What the starter has and a vault lacks. Content folders do not count: git keeps no empty one."""
 
     kinds: list[str]
     statuses: list[str]
     methodologies: list[str]
     templates: list[str]
-    domains: list[str]
 
     def summary(self) -> str:
-        """Empty when the vault is not behind."""
-        names = [
-            ("kind",),
-            ("status", "statuses"),
-            ("methodology", "methodologies"),
-            ("template",),
-            ("domain dir",),
-        ]
+        """Count what is lacking, in words. Empty when the vault is not behind."""
+        names = [("kind",), ("status", "statuses"), ("methodology", "methodologies"), ("template",)]
         return ", ".join(counted(len(items), *name) for items, name in zip(self, names, strict=True) if items)
 
 
@@ -44,12 +41,11 @@ def delta(config: Config) -> Delta:
         [status for status in STATUSES if status not in config.statuses],
         [methodology for methodology in METHODOLOGIES if methodology not in config.methodologies],
         [name for name in TEMPLATES if not os.path.lexists(os.path.join(config.root, "templates", name))],
-        [domain for domain in DOMAINS if not os.path.lexists(os.path.join(config.root, domain))],
     )
 
 
 def bundled(path: str) -> str:
-    """Where a file from the top of the repository is: inside a wheel, or in place in a checkout."""
+    """Locate a file from the top of the repository: inside a wheel, or in place in a checkout."""
     in_wheel = os.path.join(_PACKAGE, "bundled")
     return os.path.join(in_wheel if os.path.isdir(in_wheel) else os.path.dirname(_PACKAGE), path)
 
@@ -62,3 +58,12 @@ def starter_template(name: str) -> bytes:
 def starter_schema() -> bytes:
     with open(os.path.join(_PACKAGE, "config", SCHEMA_FILE), "rb") as file:
         return file.read()
+
+
+def refresh_schema(root: "Path") -> bool:
+    """Update `vault.schema.json`, which editors read, unless it is current. Return whether it was written."""
+    file, schema = root / SCHEMA_FILE, starter_schema()
+    if file.is_file() and not file.is_symlink() and file.read_bytes().splitlines() == schema.splitlines():
+        return False
+    write_atomically(file, schema)
+    return True

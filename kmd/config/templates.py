@@ -4,9 +4,9 @@ import os
 from typing import NamedTuple
 
 from kmd.config.cache import read_text
-from kmd.config.kinds import custom_kinds
+from kmd.config.kinds import KINDS, custom_kinds
 from kmd.config.settings import Config
-from kmd.config.starter import TEMPLATES, starter_template
+from kmd.config.starter import PRIMER_TEMPLATE, TEMPLATES, starter_template
 from kmd.errors import KmdError
 
 
@@ -21,29 +21,25 @@ class Template(NamedTuple):
         return f"wiki://template/{self.address}"
 
 
-def _project(kind: str, description: str, name: str = "") -> Template:
-    return Template(f"project/{kind}", f"Project {name or kind}", f"project-{kind}.md", description)
-
-
-def _research(kind: str, description: str, name: str = "") -> Template:
-    return Template(f"research/{kind}", f"Research {name or kind}", f"research-{kind}.md", description)
+def _for_kind(kind: str, address: str, name: str) -> Template:
+    return Template(address, name, KINDS[kind].template, KINDS[kind].signal)
 
 
 _BUILT_IN = (
-    _project("index", "A scope's front page, with its methodology, phase and repo."),
-    _project("primer", "What a cold start needs: Focus, Next, Open and Read order. No title or kind."),
-    _project("glossary", "The scope's terms. `prime` quotes its Language section."),
-    _project("spec", "How something works today: Summary, Context, Details."),
-    _project("adr", "One decision and its consequences, with `supersedes` and `superseded_by`.", "ADR"),
-    _project("plan", "A stretch of work: Goal, Scope, Milestones, Dependencies."),
-    _project("ops", "A runbook: the steps to run, deploy or repair something."),
-    _project("story", "One need, with Scenarios, Slices, a `parent` plan and a `triage_state`."),
-    _project("intent", "An untriaged idea: Problem, Proposed outcome, Falsification; counts `sightings`."),
-    _research("index", "A topic's front page, with its `confidence`."),
-    _research("article", "Your own account of a subject within a topic."),
-    _research("src", "One outside source: Key Points, Quotes, Citation and `source_url`.", "source"),
-    Template("note", "Note", "note.md", "A quick note in `notes/`. It needs no kind."),
-    Template("project/note", "Project note", "note.md", "The same note, in a scope's own `notes/` folder."),
+    _for_kind("project", "project/index", "Project index"),
+    Template("project/primer", "Project primer", PRIMER_TEMPLATE, "What a cold start needs to know"),
+    _for_kind("glossary", "project/glossary", "Project glossary"),
+    _for_kind("spec", "project/spec", "Project spec"),
+    _for_kind("adr", "project/adr", "Project ADR"),
+    _for_kind("plan", "project/plan", "Project plan"),
+    _for_kind("ops", "project/ops", "Project ops"),
+    _for_kind("story", "project/story", "Project story"),
+    _for_kind("intent", "project/intent", "Project intent"),
+    _for_kind("topic", "research/index", "Research index"),
+    _for_kind("article", "research/article", "Research article"),
+    _for_kind("src", "research/src", "Research source"),
+    _for_kind("note", "note", "Note"),
+    _for_kind("note", "project/note", "Project note"),
 )
 
 

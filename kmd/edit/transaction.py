@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kmd.edit.journal import Entry, Journal
-from kmd.edit.three_way import carried_over
 from kmd.errors import KmdError
 from kmd.system import files
 from kmd.system.lock import locked
@@ -155,15 +154,12 @@ def _resume_move(root: str, old: str, new: str, inode: int) -> bool:
 
 
 def _resume_changes(root: str, changes: list[Change]) -> list[str]:
-    left: list[str] = []
-    for path, before, after in changes:
-        if (current := files.content_of(inside(root, path))) == after:
+    """Make the changes that remain, and return a warning for each file that was edited meanwhile."""
+    kept: list[str] = []
+    for change in changes:
+        if files.content_of(inside(root, change.path)) == change.after:
             continue
-        wanted = after if current == before else None
-        if current != before and before and after and current:
-            wanted = carried_over(before, after, current)
         # A page is deleted only once its text is known to be safe elsewhere.
-        may_write = wanted is not None or (current == before and not left)
-        if not (may_write and _write(root, Change(path, current, wanted))):
-            left.append(f"kept {path} as it is, because of an edit made meanwhile; see `kmd validate`")
-    return left
+        if (change.after is None and kept) or not _write(root, change):
+            kept.append(f"kept {change.path} as it is, because of an edit made meanwhile; see `kmd validate`")
+    return kept

@@ -11,7 +11,7 @@ from kmd.cli.app import COMMANDS
 from tests.support import KMD, page
 
 
-@pytest.mark.parametrize("arguments", [["--version"], ["-v"], ["sync", "--version"]])
+@pytest.mark.parametrize("arguments", [["--version"], ["-v"], ["--version", "sync"]])
 def test_the_version_is_bare(sandbox, arguments):
     assert re.fullmatch(r"1\.\d+\.\d+\n", sandbox.kmd(*arguments).stdout)
 
@@ -19,15 +19,29 @@ def test_the_version_is_bare(sandbox, arguments):
 def test_help_lists_every_command_in_its_group(sandbox):
     shown = sandbox.kmd("-h").stdout
     assert all(name in shown and command.group in shown for name, command in COMMANDS.items())
+    assert "kmd hook -h" in " ".join(shown.replace("│", "").split())
     assert sandbox.kmd(status=2).stdout == shown
 
 
+def test_a_command_has_its_own_help(sandbox):
+    assert "kmd sync [OPTIONS] [VAULT]" in sandbox.kmd("sync", "-h").stdout
+
+
+@pytest.mark.parametrize("value", ["-v", "--version", "-h", "--default-root"])
+def test_an_options_value_is_never_taken_for_a_flag(vault, value):
+    path = vault.kmd("remember", "Prices are in cents.", "--scope", "shop", "--source", value).stdout.strip()
+    assert f'source: "{value}"' in vault.read(path)
+
+
 @pytest.mark.parametrize(
-    ("arguments", "usage"),
-    [(["nope", "-h"], "COMMAND"), (["sync", "--nope", "--help"], "kmd sync [OPTIONS] [VAULT]")],
+    "line", ["hok prompt", "--harness claude hok pretool", "pretool --harness claude", "kmd hook stop"]
 )
-def test_help_overrides_all_else(sandbox, arguments, usage):
-    assert usage in sandbox.kmd(*arguments).stdout
+def test_a_mistyped_hook_registration_blocks_no_prompt(vault, line):
+    assert "did you mean `kmd hook`?" in vault.kmd(*line.split()).stderr
+
+
+def test_a_server_may_be_registered_with_its_flags_first(vault):
+    assert vault.kmd("--default-root", vault.root, "mcp", cwd="..").stderr == ""
 
 
 def test_a_hook_with_its_flags_first_blocks_no_prompt(vault):
@@ -48,6 +62,11 @@ def test_an_argument_that_is_no_vault_gets_its_likely_remedy(vault, arguments, a
     [
         ["nope"],
         ["sync", "--nope"],
+        ["sync", ".", "surplus"],
+        ["sync", "--default-root", "."],
+        ["config", ".", "surplus"],
+        ["config", "get", "default_vault", "surplus"],
+        ["search", "a", "--limit", "many"],
         ["db"],
         ["db", "drop"],
         ["search"],
@@ -59,11 +78,9 @@ def test_misuse_exits_2(vault, arguments):
     assert vault.kmd(*arguments, status=2).stderr
 
 
-def test_flags_stand_anywhere_and_default_root_is_ignored(vault):
+def test_arguments_are_utf8_whatever_the_locale(vault):
     vault.write("notes/a.md", page("café"))
-    answer = vault.json(
-        "--limit=1", "--default-root", "/nowhere", "search", "café", env={"LC_ALL": "C", "PYTHONUTF8": "0"}
-    )
+    answer = vault.json("search", "--limit=1", "café", env={"LC_ALL": "C", "PYTHONUTF8": "0"})
     assert [hit["path"] for hit in answer["results"]] == ["notes/a.md"]
 
 

@@ -40,7 +40,12 @@ def test_a_page_or_folder_gives_its_own_findings(vault, cwd, place):
 
 
 def test_strict_fails_on_a_warning(vault):
-    vault.kmd("validate", "notes/sub", "--strict", status=1)
+    lenient, strict = (
+        vault.kmd("validate", "notes/sub"),
+        vault.kmd("validate", "notes/sub", "--strict", status=1),
+    )
+    assert (strict.stdout, strict.stderr) == (lenient.stdout, lenient.stderr)
+    assert strict.stderr.startswith("warning: notes/sub/c.md:3 [tag-alias]")
 
 
 def test_a_path_that_is_not_there_is_an_error(vault):

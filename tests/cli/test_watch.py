@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 import threading
 
 import pytest
@@ -17,7 +18,7 @@ def test_watch_shows_findings_as_they_come_and_go(vault):
             vault.write("notes/.draft", page("[[gone]]")).replace(vault / "notes/a.md")
             assert any("dangling-link" in line for line in watch.stdout)
             vault.write("vault.yaml", "kinds: [")
-            assert any("mended" in line for line in watch.stdout)
+            assert any("fixed" in line for line in watch.stdout)
             vault.configure("rules: {dangling-link: off}")
             assert any("0 finding" in line for line in watch.stdout)
         finally:
@@ -40,3 +41,26 @@ def test_a_terminal_shows_the_first_errors_and_counts_the_rest(vault):
             watch.kill()
     assert "notes/0.md" in lines[0]
     assert lines[3] == "watch: 10 finding(s), 7 not shown\n"
+
+
+def test_watch_frees_reference_cycles_while_it_runs(vault):
+    script = """
+import sys, weakref
+from kmd.__main__ import main
+from kmd.vault.watcher import Watcher
+
+class Cycle:
+    def __init__(self):
+        self.itself = self
+
+def wait(watcher):
+    garbage = weakref.ref(Cycle())
+    work = [[] for _ in range(100_000)]
+    print("leaked" if garbage() else "freed")
+    raise KeyboardInterrupt
+
+Watcher.wait, sys.argv = wait, ["kmd", "watch"]
+main()
+"""
+    shown = subprocess.check_output([sys.executable, "-c", script], cwd=vault.root, text=True)
+    assert shown.splitlines() == ["watch: 0 finding(s)", "freed"]

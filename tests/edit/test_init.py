@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import shutil
@@ -61,7 +62,7 @@ def test_init_makes_a_valid_current_vault(sandbox, home):
 def test_init_needs_a_folder_with_nothing_but_dot_entries(sandbox):
     sandbox.write("full/notes.txt", "")
     assert sandbox.kmd("init", "full", status=1).stderr.startswith(
-        f"init: {sandbox / 'full'} is not empty (notes.txt)"
+        f"kmd init: {sandbox / 'full'} is not empty (notes.txt)"
     )
     sandbox.write("dots/.obsidian/app.json", "{}")
     sandbox.kmd("init", "-y", cwd="dots")
@@ -129,10 +130,10 @@ def test_upgrade_adds_what_is_missing_and_keeps_every_other_byte(sandbox):
     before = sandbox.snapshot()
     report = sandbox.kmd("init", "--upgrade", status=1).stdout.splitlines()
     assert report[:2] == [
-        "vault behind the starter: 12 kinds, 1 status, 2 methodologies, 12 templates, 3 domain dirs",
+        "vault behind the starter: 12 kinds, 1 status, 2 methodologies, 12 templates",
         "  kind: adr",
     ]
-    assert report[-3:-1] == ["  domain: notes/", "  differs: note.md (kept)"]
+    assert report[-3:-1] == ["  template: research-src.md", "  differs: note.md (kept)"]
     assert sandbox.snapshot() == before
 
     applied = sandbox.kmd("init", "--upgrade", "--apply").stdout.splitlines()
@@ -181,3 +182,21 @@ def test_an_adopted_subfolder_is_its_checkouts_vault_unless_that_has_one(sandbox
     untracked = sandbox.git("status", "--porcelain", "--untracked-files=all")
     assert "/db/" not in untracked
     assert "/state/" not in untracked
+
+
+def test_a_fresh_clone_is_current_and_needs_none_of_the_empty_folders(sandbox):
+    sandbox.git("init")
+    sandbox.kmd("init", "--local", "-y")
+    sandbox.git("add", ".")
+    sandbox.git("commit", "-m", "Start")
+    sandbox.git("clone", ".", "copy")
+    clone = Sandbox(sandbox / "copy")
+    assert not (clone / "vault/notes").exists()
+    assert clone.kmd("init", "--upgrade").stdout == f"{CURRENT}\n"
+    event = json.dumps({"session_id": "a", "cwd": str(clone.root)})
+    said = clone.kmd("hook", "session-start", stdin=event).stdout
+    assert "Wiki scope" in said
+    assert "starter" not in said
+    clone.kmd("new", "article", "Tides", "--topic", "sea")
+    clone.kmd("mv", "tides", "notes")
+    assert (clone / "vault/notes/tides.md").is_file()

@@ -233,9 +233,11 @@ def test_running_again_finishes_a_move_and_keeps_later_edits(vault, kmd, monkeyp
         kmd("mv", "old", "new", status=1)
         assert "cannot be finished" in kmd("remember", "A fact", status=1).err
     vault.write("notes/c.md", page("[[old]]\n\nEnd\nMore"))
-    assert "moved notes/old.md" in kmd("mv", "old", "new").out
+    receipt = kmd("mv", "old", "new").out
+    assert "moved notes/old.md" in receipt
+    assert "kept notes/c.md as it is" in receipt
     assert vault.read("notes/b.md") == page("[[new]]\n\nEnd")
-    assert vault.read("notes/c.md") == page("[[new]]\n\nEnd\nMore")
+    assert vault.read("notes/c.md") == page("[[old]]\n\nEnd\nMore")
 
 
 def test_a_file_that_changed_is_not_overwritten_and_a_dry_run_writes_nothing(vault, kmd):

@@ -116,3 +116,17 @@ def test_new_folders_have_names_that_windows_can_check_out(vault, kmd):
     assert kmd("new", "topic", "Aux").out.startswith("research/aux-topic/")
     kmd("new", "plan", "Con", "--scope", "shop")
     assert "/plan/plan-con/" in kmd("new", "story", "Pay", "--parent", "plan-con").out
+
+
+@pytest.mark.parametrize(
+    ("typed", "tags"),
+    [
+        *((form, ["a", "b"]) for form in ('["a", "b"]', "['#a','b']", "[a, b]", "a b", "a, b", "#a #b")),
+        ("[a]", ["a"]),
+        ("[]", ["note"]),
+        ('["deep sea", "a"]', ["deep sea", "a"]),
+    ],
+)
+def test_a_list_of_tags_may_be_typed_in_any_usual_way(vault, kmd, typed, tags):
+    vault.write("vault.yaml", CONFIG.replace("[auth,", "[deep sea, auth,"))
+    assert read(vault, kmd("new", "note", "Tides", "--tag", typed).out).fields["tags"] == tags

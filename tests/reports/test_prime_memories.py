@@ -1,7 +1,7 @@
 from kmd.reports.prime.collect import prime
 from kmd.reports.prime.render import briefing
 from tests.project import ADR
-from tests.server.test_server import talk
+from tests.server.support import talk
 from tests.support import adr, page
 
 

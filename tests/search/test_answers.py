@@ -143,7 +143,7 @@ def test_a_library_page_that_is_deprecated_ranks_lower(adopted):
 
 
 def test_the_command_line(mixed):
-    assert names(mixed.json("search", "--since", "7d", "--limit", "many")) == ["today"]
+    assert names(mixed.json("search", "--since", "7d")) == ["today"]
     hit = mixed.json("search", "walrus tusk", "--tag", "auth", "--explain")["results"][0]
     assert (hit["explain"]["clues"][0]["kind"], hit["explain"]["lacks"]) == ("word", ["tusk"])
     assert "usage" in mixed.kmd("search", status=2).stderr

@@ -1,27 +1,13 @@
 import json
-import os
 import shutil
 import signal
 import subprocess
 
-import anyio
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import MCPError
 
+from tests.server.support import talk
 from tests.support import CONFIG, KMD, Sandbox, adr, page
-
-
-def talk(sandbox, conversation, *arguments, env=None, **options):
-    """Run a conversation with a real server, through the SDK's client."""
-
-    async def main():
-        launch = StdioServerParameters(
-            command=KMD, args=["mcp", *arguments], cwd=sandbox.root, env=os.environ | (env or {})
-        )
-        async with Client(launch, **options) as client:
-            return await conversation(client)
-
-    return anyio.run(main)
 
 
 async def hits(client, query):

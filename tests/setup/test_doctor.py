@@ -155,3 +155,13 @@ def test_a_projects_server_hides_the_users_and_the_vault_that_it_names(project, 
 def test_a_vault_that_lacks_only_its_mark_is_not_to_be_made_again(project):
     Sandbox(project / "notes").write("vault.yaml", CONFIG)
     assert "make a .kmd folder" in project.kmd("doctor", status=1, cwd="notes").stdout
+
+
+def test_a_second_run_leaves_no_new_file(project, home):
+    project.with_vault(CONFIG.replace("shop: {", "shop: {repo: ., ") + GATE)
+    wired(project)
+    runs = []
+    for _ in range(2):
+        project.kmd("doctor")
+        runs.append({*project.root.rglob("*"), *home.rglob("*")})
+    assert runs[1] <= runs[0]

@@ -6,7 +6,6 @@ from kmd.config import starter
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.templates import template_text
 from kmd.edit.init.scaffold import add_folders_and_templates
-from kmd.edit.schema_file import refresh_schema
 from kmd.system.files import write_atomically
 from kmd.text import yaml_editor
 
@@ -27,7 +26,7 @@ def apply_delta(config: Config, delta: starter.Delta) -> None:
     for key in ("kinds", "statuses", "methodologies"):
         if missing := getattr(delta, key):
             text = yaml_editor.with_items(text, key, missing)
-    refresh_schema(config)  # first, since a second run would not notice that it alone was missing
+    starter.refresh_schema(root)  # first, since a second run would not notice that it alone was missing
     add_folders_and_templates(root)
     if text != original:
         write_atomically(file, text.encode())

@@ -22,7 +22,7 @@ def destination(snapshot: Snapshot, found: str, old: str, new: str) -> str:
     if not new.strip():
         raise KmdError("the new name is empty")
     path = _place(root, source, old, new)
-    receives = os.path.isdir(os.path.join(root, path)) or (new.endswith(("/", os.sep)) and found == source)
+    receives = _is_folder(root, path) or (new.endswith(("/", os.sep)) and found == source)
     if receives and paths.folded(path) != paths.folded(source):
         path = posixpath.normpath(posixpath.join(path, posixpath.basename(source)))
     elif (extension := posixpath.splitext(found)[1]) and not _has_extension(path, extension):
@@ -49,12 +49,17 @@ def _place(root: str, source: str, old: str, new: str) -> str:
     is_inside = not paths.is_outside(here)
     if is_inside and os.path.isdir(first):
         return here
-    if os.path.isdir(os.path.join(root, first)) or ("/" in new and first in DOMAINS):
+    if _is_folder(root, first):
         return spelt
     if "/" not in spelt and not new.endswith(("/", os.sep)):
         return posixpath.join(paths.folder_of(source), spelt)
     typed_from_here = source in (lookup.from_here(root, old), lookup.from_here(root, f"{old}.md"))
     return here if typed_from_here or is_inside else spelt
+
+
+def _is_folder(root: str, path: str) -> bool:
+    """Whether a path is a folder. A content folder counts even if absent, as git keeps no empty one."""
+    return path in DOMAINS or os.path.isdir(os.path.join(root, path))
 
 
 def _has_extension(path: str, extension: str) -> bool:

@@ -144,7 +144,7 @@ def _text(snapshot: Snapshot, wanted: Wanted, path: str, parent: str) -> bytes:
         fields["parent"] = yaml_editor.scalar(lookup.reference(snapshot.resolver, path, parent))
     if wanted.summary:
         fields["summary"] = yaml_editor.quoted(wanted.summary)
-    tags = [*listed_tags(page.fields), *listed_tags({"tags": ",".join(wanted.tags)})]
+    tags = [*listed_tags(page.fields), *_split_tags(wanted.tags, config)]
     tags = tags or page.tags or [pages.default_tag(page._replace(kind=wanted.kind))]
     fields["tags"] = yaml_editor.flow_list(list(dict.fromkeys(pages.canonical_tags(tags, config))))
     fields["created"] = fields["updated"] = yaml_editor.quoted(stamp(now))
@@ -180,3 +180,9 @@ def _for_its_place(page: Page, config: Config, kind: str) -> Iterator[tuple[str,
         if allowed and (page.text(key) or key in required):
             word = next(word for word in (preferred, page.text(key), allowed[0]) if word in allowed)
             yield key, yaml_editor.scalar(word)
+
+
+def _split_tags(typed: tuple[str, ...], config: Config) -> Iterator[str]:
+    """Split at commas and spaces. A tag holds a space only if the vault's vocabulary spells it so."""
+    for tag in listed_tags({"tags": ",".join(each.strip("[]") for each in typed)}):
+        yield from [tag] if tag in (*config.canonical_tags, *config.tag_aliases) else tag.split()

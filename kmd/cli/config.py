@@ -15,22 +15,22 @@ from kmd.index.store import recorded, reset
 from kmd.system.files import kmd_home
 from kmd.text.terminal import one_line
 
-_Entry = dict[str, str | None]
+_Facts = dict[str, str | None]
 Words = Annotated[list[str] | None, typer.Argument(metavar="VAULT | set KEY VALUE | get KEY | unset KEY")]
 
 
 def config(words: Words = None, as_json: JsonFlag = False) -> None:
     """Show which vault is in force and why, or set, get or unset `default_vault`."""
     match words or []:
-        case ["set", key, path, *_] if key == DEFAULT_VAULT and path:
+        case ["set", key, path] if key == DEFAULT_VAULT and path:
             from kmd.edit.default_vault import set_default_vault
 
             say(f"{key}: {set_default_vault(path)}")
-        case ["get", key, *_] if key == DEFAULT_VAULT:
+        case ["get", key] if key == DEFAULT_VAULT:
             if not (value := default_vault()):
                 raise typer.Exit(1)
             say(value)
-        case ["unset", key, *_] if key == DEFAULT_VAULT:
+        case ["unset", key] if key == DEFAULT_VAULT:
             from kmd.edit.default_vault import unset_default_vault
 
             if not unset_default_vault():
@@ -40,6 +40,8 @@ def config(words: Words = None, as_json: JsonFlag = False) -> None:
             raise UsageError(
                 f"usage: kmd config set {DEFAULT_VAULT} <path> | get {DEFAULT_VAULT} | unset {DEFAULT_VAULT}"
             )
+        case [_, _, *_]:
+            raise UsageError("usage: kmd config [<vault-root>]")
         case other:
             _show(next(iter(other), None), as_json)
 
@@ -58,23 +60,23 @@ def _show(positional: str | None, as_json: bool) -> None:
         print("\n\n".join(map(_lines, entries)))
 
 
-def _in_force(positional: str | None) -> _Entry:
+def _in_force(positional: str | None) -> _Facts:
     root, source = find_vault(positional)
     owner, synced = recorded(index := index_path(root))
     return {"vault": root, "index": index, "synced": synced if owner == root else None, "source": source}
 
 
-def _known_indexes() -> list[_Entry]:
+def _known_indexes() -> list[_Facts]:
     indexes = ((path, *recorded(path)) for path in sorted(map(str, Path(kmd_home()).glob("db/*/index.db"))))
     return [{"vault": root, "index": path, "synced": synced} for path, root, synced in indexes if root]
 
 
-def _lines(entry: _Entry) -> str:
+def _lines(entry: _Facts) -> str:
     return "\n".join(one_line(f"{key}: {value or 'never'}") for key, value in entry.items())
 
 
 def db(action: Annotated[str, typer.Argument(metavar="reset")], vault: VaultArgument = None) -> None:
-    """`db reset` deletes the vault's index. The next command rebuilds it."""
+    """`db reset` deletes the vault's index and caches. The next command rebuilds them."""
     if action != "reset":
         raise UsageError("usage: kmd db reset [<vault-root>]")
     try:
