@@ -1,12 +1,11 @@
-"""Turn libyaml's complaint into the slip that a person made, and what to write instead."""
+"""Turn libyaml's error into the syntax error that a person made, and what to write instead."""
 
 import json
 import re
 
 import yaml
 
-_CONFLICT = r"(?m)^<{7}( |\r?$)"
-# Slips that libyaml trips over a line later, or under a name that says nothing of them.
+# Errors that libyaml trips over a line later, or under a name that says nothing of them.
 _PASTED = (
     (r"(```|~~~)", "the YAML is inside a Markdown fence", "remove the fence's lines"),
     (r"[ -]*+([\w-]++:)?[\xa0\u202f]", "YAML does not take a no-break space for a space", "retype it"),
@@ -17,7 +16,7 @@ _LONGEST_ADVICE = 120
 
 
 def pasting_slip(text: str, first: int = 0, last: int | None = None) -> tuple[int, str, str] | None:
-    """The line from 0, the problem and the remedy, for lines that did not read as they should."""
+    """Find a fence or no-break space pasted into these lines. Return its line from 0, problem and remedy."""
     for number, line in enumerate(text.split("\n")[first:last], first):
         for pattern, problem, remedy in _PASTED:
             if re.match(pattern, line):
@@ -25,22 +24,43 @@ def pasting_slip(text: str, first: int = 0, last: int | None = None) -> tuple[in
     return None
 
 
+def conflict_line(text: str) -> int | None:
+    """Find the line, from 0, of git's first conflict marker."""
+    marker = re.search(r"(?m)^<{7}( |\r?$)", text)
+    return text.count("\n", 0, marker.start()) if marker else None
+
+
 def explain(error: yaml.YAMLError, text: str) -> tuple[int, str, str]:
-    """The line from 0, the problem and the remedy."""
-    if conflict := re.search(_CONFLICT, text):
-        return text.count("\n", 0, conflict.start()), "git conflict markers", "finish the merge"
+    """Explain an error as its line from 0, the problem and the remedy."""
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         line = text.count("\n", 0, control.start()) if (control := re.search(_CONTROL, text)) else 0
         return line, "a control character is not allowed in YAML", "remove it"
-    lines = text.split("\n")
+    lines = text.rstrip().split("\n")
     opened_earlier = error.context_mark and re.search("flow|quoted|simple key", error.context or "")
     mark = error.context_mark if opened_earlier and error.context_mark else error.problem_mark
     line = min(mark.line, len(lines) - 1)
-    if slip := pasting_slip(text, max(line - 1, 0), line + 1):
-        return slip
+    if found := pasting_slip(text, max(line - 1, 0), line + 1) or _commented_bracket(lines[: line + 1]):
+        return found
     if line and re.fullmatch(r"[\w-]+:\S.*", lines[line - 1]):
         line -= 1
     return line, f"invalid YAML ({error.problem})", _remedy(lines[line].rstrip())
+
+
+def _commented_bracket(lines: list[str]) -> tuple[int, str, str] | None:
+    """Find a line such as `tags: [#ops, db]`, where a comment hides the closing bracket."""
+    for number, line in enumerate(lines):
+        bare = re.sub(r"""(?<!\w)(?:"[^"]*"|'[^']*')""", "", line)
+        code = re.split(r"(?<=[\[{ ,])#", bare)[0]
+        if re.match(r"[ -]*+(?:[\w-]++: ++)?[\[{]", code) and _depth(code) > _depth(bare) <= 0:
+            remedy = "put the text that holds it in quotes"
+            if line.lower().startswith("tags:"):
+                remedy = _write(re.sub(r"(?<=[\[ ,])#(?=\S)", "", line.rstrip()))
+            return number, "`#` starts a comment in YAML, which hides the closing bracket", remedy
+    return None
+
+
+def _depth(text: str) -> int:
+    return sum(map(text.count, "[{")) - sum(map(text.count, "]}"))
 
 
 def _remedy(line: str) -> str:
@@ -51,8 +71,6 @@ def _remedy(line: str) -> str:
     if not (entry := re.fullmatch(_ENTRY, line)):
         return "write each entry as `key: value`, indented like its neighbours"
     lead, value = entry.groups()
-    if value.startswith("[") and re.search(r"[\[ ,]#", value):
-        return _write(f"{lead} {value.replace('#', '')}")
     if value[0] in "[{" and value.count(value[0]) > value.count(closer := "]" if value[0] == "[" else "}"):
         return f"close the `{value[0]}` with `{closer}`"
     if value[0] == '"' and "\\" in value:

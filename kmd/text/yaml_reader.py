@@ -13,7 +13,7 @@ import yaml
 from yaml import AliasEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 from yaml._yaml import CParser
 
-from kmd.text.yaml_errors import explain
+from kmd.text.yaml_errors import conflict_line, explain
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 64
@@ -25,10 +25,14 @@ _LITERAL = re.compile(
     r"true|True|TRUE|false|False|FALSE|0o[0-7]+|0x[\da-fA-F]+|[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?",
     re.ASCII,
 )
-_SURROGATE_PAIRS = r"(?i)(?:\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})+"
+# JSON's escape for an emoji, which YAML 1.2 allows and libyaml refuses.
+_SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_BACKSLASH = chr(0x10D000 + ord("\\"))
 # Pasted text holds these. libyaml takes some for line breaks and refuses the rest, so they are disguised.
 _MISREAD = "".join(map(chr, [*range(0x80, 0xA0), 0x2028, 0x2029]))
 _DISGUISES = "".join(chr(0x10D000 + ord(character)) for character in _MISREAD)
+
+Place = tuple[str | int, ...]  # the keys and list positions that lead to a value
 
 
 class Literal(str):
@@ -47,7 +51,16 @@ class Literal(str):
 
 class Document(NamedTuple):
     value: Any
-    lines: dict[tuple[str | int, ...], int]  # where each key or list item starts, by its path
+    lines: dict[Place, int]  # where each key or list item starts
+
+
+class Span(NamedTuple):
+    """Where a value is written, as offsets in characters. It includes any anchor, tag and quotes."""
+
+    start: int
+    end: int
+    is_flow: bool  # a collection in brackets or braces
+    key: tuple[int, int]  # where its key is written, if it has one
 
 
 class YamlError(ValueError):
@@ -56,11 +69,26 @@ class YamlError(ValueError):
         self.line = line
 
 
+class ConflictError(YamlError):
+    """The YAML holds git's conflict markers."""
+
+
 def read_yaml(text: str, first_line: int = 1) -> Document:
+    return _read(text, first_line, _Builder)[0]
+
+
+def read_spans(text: str) -> tuple[Any, dict[Place, Span]]:
+    """Read the value, and where each part of it is written. Parts that an alias stands for have no span."""
+    document, builder = _read(text, 1, lambda respelt, line: _SpanBuilder(respelt, line, text))
+    return document.value, builder.spans
+
+
+def _read(text: str, first_line: int, build: Any) -> tuple[Document, Any]:
     if len(text) > MAX_BYTES // 4 and len(text.encode()) > MAX_BYTES:
         raise YamlError(first_line, "the YAML is over the limit of 1 MiB", "move the bulk elsewhere")
     try:
-        return _Builder(text, first_line).document()
+        builder = build(text, first_line)
+        return builder.document(), builder
     except UnicodeDecodeError:  # libyaml undoes a tag's % escapes, whatever bytes they give
         line = first_line + text.count("\n", 0, max(text.find("!"), 0))
         raise YamlError(
@@ -69,27 +97,30 @@ def read_yaml(text: str, first_line: int = 1) -> Document:
     except yaml.YAMLError as error:
         if "nesting depth" in str(error):
             raise YamlError(first_line, *_TOO_DEEP) from None
-        if (respelt := _for_libyaml(text)) != text:
-            return read_yaml(respelt, first_line)
+        # YAML 1.2 allows a tab on a blank line or before a comment, and libyaml does not.
+        if (respelt := re.sub(r"(?m)^ *+\t[ \t]*+(?=#|\r?$)", "", text)) != text:
+            return _read(respelt, first_line, build)
+        if (conflict := conflict_line(text)) is not None:
+            raise ConflictError(first_line + conflict, "git conflict markers", "finish the merge") from None
         line, problem, remedy = explain(error, text)
         raise YamlError(first_line + line, problem, remedy) from None
 
 
-def _for_libyaml(text: str) -> str:
-    """YAML 1.2 allows an emoji escaped as JSON does it, and a tab on a blank line or before a comment."""
-    text = re.sub(_SURROGATE_PAIRS, lambda pairs: json.loads(f'"{pairs[0].lower()}"'), text)
-    return re.sub(r"(?m)^ *+\t[ \t]*+(?=#|\r?$)", "", text)
-
-
 def _events(text: str) -> Any:
-    """A function that gives the next event."""
-    if text.isascii() or not re.search(f"[{_MISREAD}]", text):
+    """Return a function that gives the next event. Disguises keep every character's line and column."""
+    if "\\u" not in text and (text.isascii() or not re.search(f"[{_MISREAD}]", text)):
         return CParser(text).get_event
+    text = re.sub(_SURROGATE_PAIR, lambda pair: pair[0].replace("\\", _BACKSLASH), text)
     parser = CParser(text.translate(str.maketrans(_MISREAD, _DISGUISES)))
-    restored = str.maketrans(_DISGUISES, _MISREAD)
+    restored = str.maketrans(_DISGUISES + _BACKSLASH, _MISREAD + "\\")
+
+    def emoji(pair: re.Match[str]) -> str:
+        return str(json.loads(f'"{pair[0].translate(restored)}"'))
 
     def next_event() -> Any:
-        if isinstance(event := parser.get_event(), ScalarEvent):
+        if isinstance(event := parser.get_event(), ScalarEvent) and not event.value.isascii():
+            if event.style == '"':
+                event.value = re.sub(f"(?:{_BACKSLASH}u[0-9a-fA-F]{{4}}){{2}}", emoji, event.value)
             event.value = event.value.translate(restored)
         return event
 
@@ -105,7 +136,7 @@ class _Builder:
     def __init__(self, text: str, first_line: int) -> None:
         self._next = _events(text)
         self._first_line = first_line
-        self._lines: dict[tuple[str | int, ...], int] = {}
+        self._lines: dict[Place, int] = {}
         self._anchors: dict[str, Any] = {}
         self._nodes = 0
 
@@ -119,7 +150,7 @@ class _Builder:
             raise self._error(second, "a second YAML document starts here", "remove the `---`")
         return Document(value, self._lines)
 
-    def _node(self, event: Any, path: tuple[str | int, ...]) -> Any:
+    def _node(self, event: Any, path: Place) -> Any:
         self._nodes += 1
         if self._nodes > MAX_NODES:
             raise self._too_many(event)
@@ -138,7 +169,7 @@ class _Builder:
             self._anchors[event.anchor] = value
         return value
 
-    def _sequence(self, path: tuple[str | int, ...]) -> list[Any]:
+    def _sequence(self, path: Place) -> list[Any]:
         items: list[Any] = []
         while type(event := self._next()) is not SequenceEndEvent:
             place = (*path, len(items))
@@ -146,7 +177,7 @@ class _Builder:
             items.append(self._node(event, place))
         return items
 
-    def _mapping(self, path: tuple[str | int, ...]) -> dict[str, Any]:
+    def _mapping(self, path: Place) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         while type(event := self._next()) is not MappingEndEvent:
             if type(event) is ScalarEvent and not event.anchor:
@@ -187,3 +218,36 @@ class _Builder:
 
     def _error(self, event: Any, problem: str, remedy: str) -> YamlError:
         return YamlError(event.start_mark.line + self._first_line, problem, remedy)
+
+
+class _SpanBuilder(_Builder):
+    """Also records spans, which only edits need."""
+
+    def __init__(self, text: str, first_line: int, written: str) -> None:
+        super().__init__(text, first_line)
+        self.spans: dict[Place, Span] = {}
+        self._written = written
+        self._line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n|\Z", written))]
+        self._end = 0
+        self._seen: list[Any] = []
+        next_event = self._next
+
+        def remembered() -> Any:
+            self._seen.append(next_event())
+            return self._seen[-1]
+
+        self._next = remembered
+
+    def _node(self, event: Any, path: Place) -> Any:
+        key, start = self._seen[-2], self._offset(event.start_mark)
+        value = super()._node(event, path)
+        is_flow = getattr(event, "flow_style", False)
+        # A block collection ends with its last value: its own mark lies past the comments that follow.
+        if is_flow or not isinstance(event, yaml.CollectionStartEvent):
+            self._end = start + len(self._written[start : self._offset(self._seen[-1].end_mark)].rstrip())
+        key_span = self._offset(key.start_mark), self._offset(key.end_mark)
+        self.spans.setdefault(path, Span(start, self._end, is_flow, key_span))
+        return value
+
+    def _offset(self, mark: Any) -> int:
+        return int(self._line_starts[mark.line] + mark.column)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kmd.text.yaml_errors import pasting_slip
-from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
+from kmd.text.yaml_reader import ConflictError, Document, Literal, Place, YamlError, read_yaml
 from kmd.vault import markdown
 from kmd.vault.page import CHAIN_FIELDS, NAME, REFERENCE_FIELDS, Flaw, Link
 
@@ -43,7 +43,7 @@ class Frontmatter(NamedTuple):
 
 
 def block_span(text: str) -> tuple[int, int, int] | None:
-    """Where the YAML starts and ends, and where the body starts. `text` has no byte-order mark."""
+    """Find where the YAML starts and ends, and where the body starts. `text` has no byte-order mark."""
     opener = _OPENER.match(text)
     closer = opener and _CLOSER.search(text, opener.end() - 1)
     return (opener.end(), closer.start() + 1, closer.end()) if opener and closer else None
@@ -58,7 +58,7 @@ def read_frontmatter(text: str) -> Frontmatter:
     try:
         document = read_yaml(block, first_line=2)
     except YamlError as error:
-        rule = "merge-conflict" if str(error).startswith("git conflict") else "frontmatter-parse"
+        rule = "merge-conflict" if isinstance(error, ConflictError) else "frontmatter-parse"
         return Frontmatter(nothing, body_start, Flaw(rule, error.line, str(error)))
     if isinstance(document.value, dict):
         return Frontmatter(document, body_start, _cut_short(block) if " #" in block else None)
@@ -70,7 +70,7 @@ def read_frontmatter(text: str) -> Frontmatter:
 
 
 def _cut_short(block: str) -> Flaw | None:
-    """`title: Fix #12` is valid YAML, for the title "Fix"."""
+    """Report text that a `#` turns into a comment: `title: Fix #12` is valid YAML, for the title "Fix"."""
     if not (found := re.search(_CUT_SHORT, block)):
         return None
     problem = f"`#` starts a comment, which cuts the {found[1]} short; put the {found[1]} in double quotes"
@@ -91,13 +91,13 @@ def property_links(document: Document) -> Iterator[Link]:
         if key in REFERENCE_FIELDS:
             yield from _references(document, key, value)
         elif value and (type(value) is not str or "[" in value) and key not in NAME_KEYS:
-            for place, text in _texts(value, (key,)):
+            for place, text in texts_in(value, (key,)):
                 if "[[" in text or "](" in text:
                     yield from _links_in(text, key, _line(document, place))
 
 
 def _references(document: Document, key: str, value: Any) -> Iterator[Link]:
-    for place, text in _texts(value, (key,)):
+    for place, text in texts_in(value, (key,)):
         line = _line(document, place)
         as_specified = key == "parent" if len(place) == 1 else False
         as_specified |= key in CHAIN_FIELDS and all(isinstance(step, int) for step in place[1:])
@@ -108,24 +108,25 @@ def _references(document: Document, key: str, value: Any) -> Iterator[Link]:
             yield Link(text.strip(), "", line, NAME, key, mild)
 
 
-class _Unquoted(str):
+class Unquoted(str):
     """A wikilink without quotes, which YAML takes for a list within a list."""
 
     __slots__ = ()
 
 
-def _texts(value: Any, place: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def texts_in(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
+    """Yield every text within a value, with the place of the scalar that holds it."""
     match value:
         case str():
             yield place, value
         case [[str() as target]] if not isinstance(target, Literal):
-            yield place, _Unquoted(f"[[{target}]]")
+            yield (*place, 0, 0), Unquoted(f"[[{target}]]")
         case list():
             for position, item in enumerate(value):
-                yield from _texts(item, (*place, position))
+                yield from texts_in(item, (*place, position))
         case dict():
             for key, item in value.items():
-                yield from _texts(item, (*place, key))
+                yield from texts_in(item, (*place, key))
 
 
 def _links_in(text: str, key: str, line: int) -> list[Link]:
@@ -133,5 +134,5 @@ def _links_in(text: str, key: str, line: int) -> list[Link]:
     return [Link(link.target, link.fragment, line, link.style, key, True) for link in links]
 
 
-def _line(document: Document, place: tuple[str | int, ...]) -> int:
+def _line(document: Document, place: Place) -> int:
     return document.lines.get(place) or document.lines[place[:1]]

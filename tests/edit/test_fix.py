@@ -143,3 +143,17 @@ def test_fixing_twice_equals_fixing_once(vault, kmd, seed):
         assert all(
             part.encode() in once[path] for part in ("# a comment", "Body é", "Text #b") if part in text
         )
+
+
+@pytest.mark.parametrize("title", [r'"Ship it \ud83d\ude80"', "It\x92s done"])
+def test_every_edit_works_on_yaml_that_libyaml_refuses(vault, kmd, title):
+    vault.write("notes/a.md", page(title=title, Summary="hi", see="[[b]]"))
+    vault.write("notes/b.md", page(title=title))
+    assert "key-spelling" in str(kmd("validate"))
+    kmd("view")
+    kmd("validate", "--fix")
+    kmd("mv", "b", "c")
+    assert vault.read("notes/a.md") == page(title=title, summary="hi", see="[[c]]")
+    kmd("supersede", "c", "a")
+    assert f"title: {title}\n" in vault.read("notes/c.md")
+    assert "superseded_by: a\n" in vault.read("notes/c.md")

@@ -289,3 +289,13 @@ def test_supersede_sets_both_pointers_once(vault, kmd):
     assert "status: superseded" in old
     assert "2026-01-02" not in old
     assert len(json.loads(kmd("links", "adr-c", "--json").out)["backlinks"]) == 2
+
+
+@pytest.mark.parametrize(
+    "written", ["&a @\nparent: *a", "&a '[[@]]'\nsee: *a", '[["@"]]', "\n- [@]", ">\n  see\n  [[@]]\n"]
+)
+def test_a_property_keeps_its_yaml_form(vault, kmd, written):
+    vault.write("notes/old.md", page())
+    vault.write("notes/a.md", page(same_as=written.replace("@", "old")))
+    kmd("mv", "old", "new")
+    assert vault.read("notes/a.md") == page(same_as=written.replace("@", "new"))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kmd.text.yaml_reader import Literal, YamlError, read_yaml
+from kmd.text.yaml_reader import Literal, YamlError, read_spans, read_yaml
 
 
 def test_scalars_keep_their_spelling():
@@ -46,7 +46,18 @@ def test_a_tag_that_is_not_text_is_an_error_like_any_other():
     assert caught.value.line == 2
 
 
+def test_spans_hold_whatever_the_text_holds():
+    text = 'é: "\\ud83d\\ude80 \x92🚀"\r\n\t#\r\nb:\r\n  - x\u2028y # no\r\n  - [z]\r\n\r\nc: &n |\r\n  t\r\n'
+    spans = read_spans(text)[1]
+    assert [(text[slice(*spans[key,].key)], text[spans[key,].start : spans[key,].end]) for key in "ébc"] == [
+        ("é", '"\\ud83d\\ude80 \x92🚀"'),
+        ("b", "- x\u2028y # no\r\n  - [z]"),
+        ("c", "&n |\r\n  t"),
+    ]
+
+
 def test_json_with_an_escaped_emoji():
+    assert read_yaml(r"'\ud83d\ude80'").value == r"\ud83d\ude80"
     assert read_yaml(json.dumps({"title": "🗂 a/b"})).value == {"title": "🗂 a/b"}
 
 
@@ -69,6 +80,11 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     [
         ("a: 1\ntitle: Decision: keep it", 2, 'write `title: "Decision: keep it"`'),
         ("a: 1\ntags: [#a, #b]\nb: 2", 2, "write `tags: [a, b]`"),
+        ("a: 1\ntags: [#ops, db]\n", 2, "`#` starts a comment"),
+        ("tags: [c#, #db]\nsources: []\nb:\n  - x\n", 1, "write `tags: [c#, db]`"),
+        ("a: 1\n\n{title: A, tags: [#a]}\n", 3, "`#` starts a comment"),
+        ("see:\n  - [issue #12]\n\n", 2, "the text that holds it in quotes"),
+        ("a: [x] # [y\nb: ['#', z]\ntags: [a,\n", 3, "close the `[`"),
         ("tags:\n  - @ann", 2, 'write `- "@ann"`'),
         ("tags: [a, b\nb: 2", 1, "close the `[`"),
         ('title: "open\nb: 2', 1, "close the quote"),
@@ -90,7 +106,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         pytest.param("a: " + "x" * 2**20, 1, "1 MiB", id="large"),
     ],
 )
-def test_a_slip_is_named_with_its_line_and_remedy(text, line, advice):
+def test_a_syntax_error_is_named_with_its_line_and_remedy(text, line, advice):
     with pytest.raises(YamlError) as caught:
         read_yaml(text)
     assert caught.value.line == line

@@ -2,17 +2,16 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 from urllib.parse import quote, unquote
-
-import yaml
 
 from kmd.edit.pages import with_frontmatter
 from kmd.errors import KmdError
 from kmd.text import yaml_editor
+from kmd.text.yaml_reader import Literal, Place, YamlError, read_spans, read_yaml
 from kmd.vault import markdown
-from kmd.vault.frontmatter import NAME_KEYS
+from kmd.vault.frontmatter import NAME_KEYS, Unquoted, texts_in
 from kmd.vault.page import NAME, REFERENCE_FIELDS, WIKILINK, Link
 from kmd.vault.parse import parse_page
 
@@ -28,14 +27,14 @@ _DEFINITION = re.compile(rb"\]:(?:[ \t]*[\r\n]+[> \t]*)?" + _ADDRESS)
 
 
 def links_in(content: bytes) -> list[Link]:
-    """Read as a library page, so that a flaw in one part of it hides no link in the rest."""
+    """List a page's links. It is read as a library page, so that a flaw in one part hides no link."""
     page = parse_page("", content, in_library=True)
     plain = [path for path in page.texts(SOURCES) if not _scanned(path)]
     return [*page.links, *(Link(path, "", page.line_of(SOURCES), NAME, SOURCES) for path in plain)]
 
 
 def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]:
-    """The page's text, and how many of its links changed."""
+    """Rewrite a page's links. Return its text, and how many links changed."""
     links = links_in(content)
     wanted = [retarget(link) or link.target for link in links]
     stale = [link for link, target in zip(links, wanted, strict=True) if target != link.target]
@@ -48,7 +47,7 @@ def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]
             content = with_frontmatter(content, lambda block: _in_yaml(block, retarget))
     except UnicodeDecodeError:
         raise KmdError(f"{path} has links to rewrite, but is not UTF-8; save it as UTF-8") from None
-    except (KmdError, yaml.YAMLError) as error:
+    except (KmdError, YamlError) as error:
         raise KmdError(f"{path}: {error}") from None
     if [link.target for link in links_in(content)] != wanted:
         raise KmdError(f"the links in {path} cannot hold that name as they are written; choose a plainer one")
@@ -72,11 +71,15 @@ def _edits(content: bytes, link: Link, target: str) -> dict[tuple[int, int], str
         start = content.index(link.target.encode(), link.start + 2)
         return {(start, start + len(link.target.encode())): target}
     if content[link.end - 1 : link.end] == b")":
-        found = [each for each in _INLINE.finditer(content, link.start, link.end) if _says(each, link)][-1:]
+        found = [
+            each for each in _INLINE.finditer(content, link.start, link.end) if _is_address_of(each, link)
+        ][-1:]
     else:
         visible = markdown.scan(re.sub(r"\r(?!\n)", "\n", content.decode())).visible
         found = [
-            each for each in _DEFINITION.finditer(content) if _says(each, link) and visible[each.start()] > 1
+            each
+            for each in _DEFINITION.finditer(content)
+            if _is_address_of(each, link) and visible[each.start()] > 1
         ]
     if not found:
         raise KmdError(
@@ -85,7 +88,7 @@ def _edits(content: bytes, link: Link, target: str) -> dict[tuple[int, int], str
     return {each.span(each.lastindex or 0): _encoded(target, each) for each in found}
 
 
-def _says(address: re.Match[bytes], link: Link) -> bool:
+def _is_address_of(address: re.Match[bytes], link: Link) -> bool:
     written = re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", address[address.lastindex or 0].decode())
     return link.target in (unquote(written), unquote(html.unescape(written)))
 
@@ -98,53 +101,40 @@ def _encoded(target: str, address: re.Match[bytes]) -> str:
 
 
 def _in_yaml(block: str, retarget: Retarget) -> str:
-    for start, (key, node, bracketed) in sorted(_values(block).items(), reverse=True):
-        if key in NAME_KEYS or (value := _in_value(node.value, key, bracketed, retarget)) == node.value:
-            continue
-        head, raw, rest = block[:start], block[start : node.end_mark.index], block[node.end_mark.index :]
-        lead, mark = _OPENING.findall(raw)[0]
-        inner = raw[len(lead + mark) : len(raw) - len(mark)]
-        block = head + lead + mark + _in_value(inner, key, bracketed, retarget) + mark + rest
-        if not _holds(block, start, value):
-            requoted = "'" + value.replace("'", "''") + "'" if mark == "'" else yaml_editor.quoted(value)
-            block = head + lead + requoted + rest
+    for place, text in _texts(block).items():
+        if (key := str(place[0])) not in NAME_KEYS:
+            block = _in_scalar(block, place, text, partial(_in_value, key=key, retarget=retarget))
     return block
 
 
-def _holds(block: str, start: int, value: str) -> bool:
-    """Whether the scalar at an offset reads as this text, to kmd and to other tools."""
+def _in_scalar(block: str, place: Place, text: str, edit: Callable[[str], str]) -> str:
+    """Edit a scalar as it is written, or else write it anew in quotes. An alias follows its anchor."""
+    wanted = edit(text)
+    if wanted == text or _texts(block).get(place) == wanted or not (span := read_spans(block)[1].get(place)):
+        return block
+    head, raw, rest = block[: span.start], block[span.start : span.end], block[span.end :]
+    lead, mark = map(str, _OPENING.findall(raw)[0])
+    inner = raw[len(lead + mark) : len(raw) - len(mark)]
+    # The brackets of an unquoted wikilink lie outside its scalar.
+    inner, value = (
+        (edit(f"[[{inner}]]")[2:-2], wanted[2:-2]) if type(text) is Unquoted else (edit(inner), wanted)
+    )
+    edited = head + lead + mark + inner + mark + rest
+    if (reread := _texts(edited).get(place)) == wanted and not isinstance(reread, Literal):
+        return edited
+    requoted = "'" + value.replace("'", "''") + "'" if mark == "'" else yaml_editor.quoted(value)
+    return head + lead + requoted + rest
+
+
+def _texts(block: str) -> dict[Place, str]:
+    """Return the frontmatter's texts by place, or none if it is invalid."""
     try:
-        _, node, _ = _values(block)[start]
-    except (yaml.YAMLError, KeyError):
-        return False
-    is_literal = not node.style and re.fullmatch(r"(?i)null|~|true|false|[\d.+-]+", value)
-    return node.value == value and not is_literal
+        return dict(texts_in(read_yaml(block).value, ()))
+    except YamlError:
+        return {}
 
 
-def _values(block: str) -> dict[int, tuple[str, Any, bool]]:
-    """Every scalar under a key, by its offset."""
-    return {
-        node.start_mark.index: (key.value, node, bracketed)
-        for key, value in yaml_editor.composed(block).value
-        for node, bracketed in _scalars(value)
-    }
-
-
-def _scalars(node: Any) -> Iterator[tuple[Any, bool]]:
-    """Each with whether it is a wikilink without quotes, which YAML takes for a list within a list."""
-    match node:
-        case yaml.ScalarNode():
-            yield node, False
-        case yaml.SequenceNode(value=[yaml.SequenceNode(value=[yaml.ScalarNode() as only])]):
-            yield only, True
-        case _:
-            for item in node.value:
-                yield from _scalars(item[1] if isinstance(item, tuple) else item)
-
-
-def _in_value(text: str, key: str, bracketed: bool, retarget: Retarget) -> str:
-    if bracketed:
-        return _in_value(f"[[{text}]]", key, False, retarget)[2:-2]
+def _in_value(text: str, key: str, retarget: Retarget) -> str:
     if links := [link._replace(field=key) for link in _scanned(text)]:
         return _spliced(text.encode(), links, retarget).decode()
     name = text.strip()
@@ -153,5 +143,5 @@ def _in_value(text: str, key: str, bracketed: bool, retarget: Retarget) -> str:
 
 
 def _scanned(value: str) -> list[Link]:
-    """Indentation would read as a code block. Its stand-in is as long, so offsets hold."""
+    """Find the links in a YAML value. Indentation would read as code, so dots stand in for it."""
     return markdown.scan(re.sub(r"(?m)^ +", lambda indent: "." * len(indent[0]), value)).links
