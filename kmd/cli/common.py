@@ -72,7 +72,7 @@ def warn(line: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Takes (label, done, total). Shows on a terminal only, and only once the work has proved slow."""
+    """Yield a callback for (label, done, total). The bar shows on a terminal, once the work proves slow."""
     due = time.monotonic() + _PROGRESS_DELAY if sys.stderr.isatty() else float("inf")
     bar: Progress | None = None
 

@@ -50,9 +50,10 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
 
 def _some(paths: list[str]) -> str:
     rest = len(paths) - _MOST_PATHS
-    return ", ".join(paths[:_MOST_PATHS]) + f" and {rest} more" * (rest > 0)
+    shown = ", ".join(paths[:_MOST_PATHS])
+    return f"{shown} and {rest} more" if rest > 0 else shown
 
 
 def _wiring(harness: dict[str, Any]) -> str:
     parts = [f"{part} in {', '.join(harness[part])}" for part in ("hooks", "server") if harness[part]]
-    return "; ".join(["plugin"] * harness["plugin"] + parts) or "not wired"
+    return "; ".join(["plugin", *parts] if harness["plugin"] else parts) or "not wired"

@@ -34,7 +34,7 @@ def init(
     ] = False,
     apply: Annotated[bool, typer.Option("--apply", help="With `--upgrade`, add it.")] = False,
 ) -> None:
-    """Make a vault, or bring one level with the starter."""
+    """Make a vault, or add what the starter has and a vault lacks."""
     if upgrade:
         return _upgrade(find_config(folder), apply)
     if apply:
@@ -54,7 +54,10 @@ def init(
         say(f"made a vault in {root}: {_contents()}")
         steps = "add a scope to vault.yaml, write pages, and run `kmd sync`"
     if set_default or (
-        not yes and not in_place and sys.stdin.isatty() and _asked("Make it this machine's default?", True)
+        not yes
+        and not in_place
+        and sys.stdin.isatty()
+        and _ask_yes_no("Make it this machine's default?", True)
     ):
         say(f"default_vault: {set_default_vault(str(root))}")
     elif not in_place:
@@ -80,11 +83,11 @@ def _contents() -> str:
 def _confirm(question: str, default: bool) -> None:
     if not sys.stdin.isatty():
         raise UsageError("usage: kmd init <dir>, or add -y, as there is no terminal to ask on")
-    if not _asked(question, default):
+    if not _ask_yes_no(question, default):
         raise KmdError("nothing was made")
 
 
-def _asked(question: str, default: bool) -> bool:
+def _ask_yes_no(question: str, default: bool) -> bool:
     print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
     if not (answer := sys.stdin.readline()):
         warn("")

@@ -24,7 +24,7 @@ def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = 
     """Give a coding agent kmd's hooks, MCP server and skills."""
     folder = project_folder()
     before = Registration(harness_named(harness), project_root(folder)).vault(folder)
-    wiring = _rewire(harness, user, dry_run, removing=False)
+    wiring = _apply_wiring(harness, user, dry_run, removing=False)
     if dry_run:
         return
     if not shutil.which("kmd"):
@@ -35,12 +35,12 @@ def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = 
 
 def uninstall(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
     """Remove what `install` added. No vault is touched."""
-    wiring = _rewire(harness, user, dry_run, removing=True)
+    wiring = _apply_wiring(harness, user, dry_run, removing=True)
     if wiring.project and Wiring(wiring.harness, None, removing=True).rewrites:
         say("It is still installed for all your projects; add --user to remove that.")
 
 
-def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
+def _apply_wiring(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
     project = project_root(project_folder())
     # In the home folder, a project's places would be the user's.
     is_users = user or project == Path.home().resolve()
@@ -65,7 +65,7 @@ def _rewire(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
 
 
 def _check_vault(folder: str, before: Location | None) -> None:
-    """Our entries name no vault, while the wiring that was there before may."""
+    """Warn if kmd's entries, which name no vault, will find none, or not the one that was wired before."""
     try:
         root = locate(None, folder).root
     except NoVaultError:
@@ -78,7 +78,7 @@ def _check_vault(folder: str, before: Location | None) -> None:
 
 
 def _show_diff(wiring: Wiring) -> None:
-    """Of the settings. The skills' hundreds of lines would bury those, so they are only named."""
+    """Print the settings' diff. Skills are only named, as their hundreds of lines would bury it."""
     skills = wiring.harness.paths(wiring.project)[-1]
     for change in wiring.rewrites:
         path = Path(change.path)

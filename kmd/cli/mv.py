@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kmd.cli.common import DryRun, VaultOption, find_config
-from kmd.cli.writing import carry_out
+from kmd.cli.writing import run_edit
 from kmd.edit.move.plan import plan_merge, plan_move
 from kmd.edit.supersede import plan_supersede
 from kmd.index.refresh import Step
@@ -22,7 +22,7 @@ def mv(
     """Move or rename, and rewrite every link so that it reaches what it did before."""
     planner = plan_merge if merge else plan_move
     command = ["merge" if merge else "mv", old, new, os.getcwd()]
-    carry_out(
+    run_edit(
         find_config(vault), command, lambda snapshot: planner(snapshot, old, new), dry_run, step=Step.CHECK
     )
 
@@ -34,6 +34,6 @@ def supersede(
     dry_run: DryRun = False,
 ) -> None:
     """Record that one page replaces another: both pointers, the status and the timestamps."""
-    carry_out(
+    run_edit(
         find_config(vault), [], lambda snapshot: plan_supersede(snapshot, old, new), dry_run, step=Step.CHECK
     )

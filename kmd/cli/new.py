@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from kmd.cli.common import DryRun, VaultOption, find_config, listed, project_folder, warn
-from kmd.cli.writing import carry_out
+from kmd.cli.writing import run_edit
 from kmd.config.scope import chosen_scope
 from kmd.edit.new.plan import Wanted, plan_new
 from kmd.errors import UsageError
@@ -34,4 +34,4 @@ def new(
         raise UsageError("the text is not UTF-8") from None
     config = find_config(vault)
     in_force = chosen_scope(config, scope, project_folder(), warn) or ""
-    carry_out(config, [], lambda snapshot: plan_new(snapshot, wanted, in_force), dry_run)
+    run_edit(config, [], lambda snapshot: plan_new(snapshot, wanted, in_force), dry_run)

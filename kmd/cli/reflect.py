@@ -35,10 +35,10 @@ def reflect(
     config = find_config(vault)
     applied: list[str] = []
     if apply:
-        from kmd.cli.writing import carry_out
+        from kmd.cli.writing import run_edit
         from kmd.edit.reflect import plan_tidy
 
-        carry_out(config, [], plan_tidy, dry_run, applied.append if as_json else say)
+        run_edit(config, [], plan_tidy, dry_run, applied.append if as_json else say)
     if as_json:
         print_json(_report(config) | ({"applied": applied} if apply else {}))
     elif not apply:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kmd.cli.common import DryRun, VaultArgument, find_config, listed, project_folder, warn
-from kmd.cli.writing import carry_out
+from kmd.cli.writing import run_edit
 from kmd.config.locate import default_vault_root
 from kmd.config.scope import chosen_scope, code_root
 from kmd.config.settings import Config, load_config
@@ -53,7 +53,7 @@ def remember(
     config = load_config(default_vault_root()) if personal else find_config(vault)
     wanted = wanted._replace(scope=(scope or None) if personal else _scope(config, scope))
     wanted = wanted._replace(applies_to=tuple(_from_root(config, wanted, glob) for glob in wanted.applies_to))
-    carry_out(config, [], lambda snapshot: edit.plan_remember(snapshot, wanted, os.getcwd()), dry_run)
+    run_edit(config, [], lambda snapshot: edit.plan_remember(snapshot, wanted, os.getcwd()), dry_run)
 
 
 def _scope(config: Config, asked: str) -> str | None:
@@ -74,7 +74,7 @@ def _expiry(ttl: str | None) -> float | None:
 
 
 def _from_root(config: Config, wanted: Memory, glob: str) -> str:
-    """Agents know files by their absolute paths, which would match nothing in another clone."""
+    """Make an absolute glob relative to the code's root, or it would match nothing in another clone."""
     root = code_root(config, wanted.scope, project_folder()) if os.path.isabs(glob) else None
     for form in (glob, real(glob)):
         if root and form.startswith(inside := os.path.join(root, "")):

@@ -32,7 +32,7 @@ def validate(
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     format: Annotated[Format, typer.Option(help="`github` annotates a workflow run.")] = Format.TEXT,
-    fix: Annotated[bool, typer.Option("--fix", help="Mend whatever has one right answer.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Fix whatever has one right answer.")] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Check pages against the vault's rules. Exits 1 if there is an error."""
@@ -45,11 +45,11 @@ def validate(
     if dry_run and not fix:
         raise UsageError("--dry-run goes with --fix")
     if fix:
-        from kmd.cli.writing import carry_out
+        from kmd.cli.writing import run_edit
         from kmd.edit.fix.plan import plan_fixes
 
         report = say if format is Format.TEXT else warn
-        carry_out(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
+        run_edit(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
         if dry_run:
             return
     findings, fixable = ask(config, lambda snapshot: _with_fixable(snapshot, found(snapshot)), Step.CHECK)
@@ -70,7 +70,9 @@ def _show(root: str, findings: list[Finding], fixable: set[Finding], format: For
     if format is Format.JSON:
         print_json({"findings": [each._asdict() | {"fixable": each in fixable} for each in findings]})
         return
-    marked = [each._replace(message=each.message + " (fixable)" * (each in fixable)) for each in findings]
+    marked = [
+        each._replace(message=f"{each.message} (fixable)") if each in fixable else each for each in findings
+    ]
     if format is Format.GITHUB:
         sys.stdout.writelines(f"{_annotation(root, finding)}\n" for finding in marked)
     else:
@@ -83,7 +85,7 @@ def print_findings(findings: list[Finding]) -> None:
 
 
 def _parts(places: list[str]) -> tuple[str, list[str]]:
-    """The vault, and the places' paths within it. `.` is all of it."""
+    """Return the vault's root, and each place's path within it. `.` is all of it."""
     if not places:
         return find_vault().root, ["."]
     located = list(map(_locate, places))
@@ -112,7 +114,7 @@ def _locate(place: str) -> tuple[str, str]:
 
 
 def _concerns(path: str, part: str) -> bool:
-    """A system may ignore letter case in the argument. An unreadable folder concerns all that is in it."""
+    """Whether a finding's path falls in a part, ignoring case. An unreadable folder concerns all in it."""
     path, part = paths.folded(path), paths.folded(part)
     return (
         part in (".", path) or path.startswith(f"{part}/") or (path.endswith("/") and part.startswith(path))

@@ -28,7 +28,7 @@ def view(
     from kmd.view.collect import survey
     from kmd.view.document import document
 
-    # The file is replaced without asking, so a slip must not be able to name a page or a config.
+    # The file is replaced without asking, so a typo must not be able to name a page or a config.
     if out and (not out.lower().endswith((".html", ".htm")) or os.path.isdir(out)):
         raise UsageError(f'--out must name a file that ends in .html, and "{out}" does not')
     config = find_config(vault)
@@ -51,5 +51,5 @@ def view(
 
 
 def _has_desktop() -> bool:
-    """Without one, Python would start a text browser, which runs no script."""
+    """Whether a graphical browser can open. Python would otherwise start a text one, which runs no script."""
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -12,7 +12,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.text.terminal import printable
 
 
-def carry_out(
+def run_edit(
     config: Config,
     command: list[str],
     planner: Callable[[Snapshot], Plan],
@@ -20,9 +20,10 @@ def carry_out(
     report: Callable[[str], None] = say,
     step: Step = Step.PUBLISH,
 ) -> None:
-    """`command` names a change that cannot be planned twice. It is empty for one that can.
+    """Plan an edit under the lock, then apply it or print its diff.
 
-    A planner that reads only current pages can spare the search index with `Step.CHECK`.
+    `command` is an idempotency key, for a change that cannot be planned twice; empty for any other.
+    A planner that reads only current pages can skip the search index with `Step.CHECK`.
     """
     with nullcontext() if dry_run else writing(config.root) as finished:
         if finished and not (command and finished.command == command):

@@ -12,7 +12,7 @@ from kmd.system import files
 from kmd.system.files import make_folder, replace_file
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     command: Sequence[str]
     receipt: Sequence[str]
     move: tuple[str, str, int] | None  # from, to, and the inode of what moves
@@ -25,23 +25,23 @@ class Journal:
         self.folder = Path(state_folder(root), f"edit-{os.stat(root).st_ino:x}")
         self.file, self._last = self.folder / "journal.json", self.folder / "last.json"
 
-    def begin(self, entry: Entry) -> None:
+    def begin(self, entry: JournalEntry) -> None:
         make_folder(str(self.folder))
         record = json.dumps([self._identity(), *entry], default=lambda content: content.decode("latin-1"))
         files.write_atomically(self.file, record.encode())
 
-    def pending(self) -> Entry | None:
+    def pending(self) -> JournalEntry | None:
         with suppress(FileNotFoundError, ValueError, TypeError):
             identity, command, receipt, move, changes = json.loads(self.file.read_bytes())
             if identity == self._identity():
                 texts = [(path, _bytes(before), _bytes(after)) for path, before, after in changes]
-                return Entry(command, receipt, move and tuple(move), texts)
+                return JournalEntry(command, receipt, move and tuple(move), texts)
         return None
 
     def abandon(self) -> None:
         self.file.unlink(missing_ok=True)
 
-    def end(self, entry: Entry) -> None:
+    def end(self, entry: JournalEntry) -> None:
         if entry.command:
             gone = [path for path, _, after in entry.changes if after is None]
             made = [path for path, _, after in entry.changes if after is not None][:1]
@@ -50,7 +50,7 @@ class Journal:
         self.abandon()
 
     def receipt_of(self, command: Sequence[str]) -> list[str] | None:
-        """If this was the last command to take a file away, and nothing has undone that."""
+        """Return the receipt of the last move or merge, if it was this command and is not undone."""
         with suppress(OSError, ValueError, TypeError):
             last, receipt, gone, made = json.loads(self._last.read_bytes())
             if last == list(command) and all(map(self._exists, made)) and not any(map(self._exists, gone)):
@@ -58,12 +58,12 @@ class Journal:
         return None
 
     def _exists(self, path: str) -> bool:
-        """In this very spelling, even on a disk that ignores letter case."""
+        """Whether a path exists in this very spelling, even on a disk that ignores letter case."""
         location = Path(self._root, path)
         return location.exists() and location.name in os.listdir(location.parent)
 
     def _identity(self) -> str:
-        """A journal that comes with a clone or a copy is never believed."""
+        """Identify this journal's place, so that one that came with a clone or a copy is ignored."""
         return f"{self._root} {self.folder.stat().st_ino}"
 
 

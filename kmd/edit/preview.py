@@ -14,6 +14,7 @@ from kmd.vault.resolve import Resolver
 
 
 def resolver_after(snapshot: Snapshot, arriving: Iterable[str], leaving: Container[str] = ()) -> Resolver:
+    """Return the link resolver as it will be once some paths have arrived and others have left."""
     by_name: dict[str, set[str]] = {}
     for path in arriving:
         by_name.setdefault(paths.name_of(path), set()).add(path)
@@ -28,7 +29,7 @@ def resolver_after(snapshot: Snapshot, arriving: Iterable[str], leaving: Contain
 def findings_for(
     snapshot: Snapshot, page: Page, config: Config | None = None, resolver: Resolver | None = None
 ) -> list[Finding]:
-    """`config` and `resolver` are as they will be, where a plan changes them."""
+    """Check a page that is not written yet. Give `config` or `resolver` if the plan changes them."""
 
     def outline(path: str) -> Outline | None:
         found = page if path == page.path else snapshot.current_page(path)

@@ -11,7 +11,7 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
-from kmd.edit.journal import Entry, Journal
+from kmd.edit.journal import Journal, JournalEntry
 from kmd.errors import KmdError
 from kmd.system import files
 from kmd.system.lock import locked
@@ -33,11 +33,12 @@ class Plan(NamedTuple):
 
 
 def moved(path: str, old: str, new: str) -> str:
+    """Return where a path is once `old` has moved to `new`."""
     return new + path[len(old) :] if path == old or path.startswith(f"{old}/") else path
 
 
 def inside(root: str, path: str) -> Path:
-    """Where to write a path, which must neither leave the vault nor pass through a symlink."""
+    """Locate a path for writing. Raises KmdError if it is hidden, leaves the vault or passes a symlink."""
     parts, location = path.replace(os.sep, "/").split("/"), root
     if os.path.splitdrive(path)[0] or not parts[0] or any(part.startswith(".") for part in parts):
         raise KmdError(f"{path} is hidden or outside the vault")
@@ -50,7 +51,7 @@ def inside(root: str, path: str) -> Path:
 
 
 def read(root: str, path: str) -> bytes:
-    """For a planner, whose OSError would be taken for a fault of the index."""
+    """Read a file, raising KmdError. A planner's OSError would be taken for a fault of the index."""
     try:
         return inside(root, path).read_bytes()
     except OSError as error:
@@ -67,23 +68,23 @@ def diff(plan: Plan) -> Iterator[str]:
 
 
 @contextmanager
-def writing(root: str) -> Iterator[Entry | None]:
-    """Hold this while planning and applying. It gives any interrupted change that it had to finish."""
+def writing(root: str) -> Iterator[JournalEntry | None]:
+    """Hold the edit lock, for planning and applying. First finish any interrupted change, and yield it."""
     journal = Journal(root)
     with locked(str(journal.folder)):
         try:
             finished = _resume(root, journal)
         except (KmdError, OSError) as error:
-            remedy = f"mend that and run this again, or delete {journal.file} to give the change up"
+            remedy = f"fix that and run this again, or delete {journal.file} to give the change up"
             raise KmdError(f"an interrupted change cannot be finished ({error}); {remedy}") from error
         yield finished
 
 
 def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
-    """`command` lets a second run recognise the plan as its own."""
+    """Write a plan. `command` is an idempotency key, by which a second run recognises the plan as its own."""
     _check(root, plan)
     move = (*plan.move, inside(root, plan.move[0]).stat().st_ino) if plan.move else None
-    journal, entry = Journal(root), Entry(command, plan.receipt, move, plan.changes)
+    journal, entry = Journal(root), JournalEntry(command, plan.receipt, move, plan.changes)
     if move or len(plan.changes) > 1:
         journal.begin(entry)
     try:
@@ -105,12 +106,12 @@ def _check(root: str, plan: Plan) -> None:
             raise KmdError(f"{present} changed after kmd read it; nothing was written, so run this again")
         if before is not None and not os.access(location.parent, os.W_OK):
             raise KmdError(
-                f"the folder of {present} is read-only, so nothing was written; mend its permissions"
+                f"the folder of {present} is read-only, so nothing was written; fix its permissions"
             )
 
 
 def _write_all(root: str, changes: list[Change]) -> None:
-    """Side by side, since each write mostly waits for the disk."""
+    """Write the changes in parallel, since each mostly waits for the disk."""
     with ThreadPoolExecutor(16) as pool:
         writes = {change.path: pool.submit(_write, root, change) for change in changes}
     for path, write in writes.items():
@@ -136,7 +137,7 @@ def _write(root: str, change: Change) -> bool:
     return files.write_if_unchanged(inside(root, change.path), change.before, change.after)
 
 
-def _resume(root: str, journal: Journal) -> Entry | None:
+def _resume(root: str, journal: Journal) -> JournalEntry | None:
     entry = journal.pending()
     if not entry or (entry.move and not _resume_move(root, *entry.move)):
         journal.abandon()

@@ -11,16 +11,16 @@ _PAUSE_AFTER_FAILURE = 60
 
 class Embedder:
     def __init__(self) -> None:
-        self.trouble = ""  # why the last run failed
+        self.error_note = ""  # why the last run failed
         self._due = threading.Event()
         self._config: Config | None = None
 
-    def nudge(self, config: Config) -> None:
-        """Pages may have changed. Calls take turns."""
+    def schedule(self, config: Config) -> None:
+        """Ask for a run, since pages may have changed. Not thread-safe: the caller holds the vault's lock."""
         from kmd.search.semantic import is_on
 
         if not is_on(config):
-            self.trouble = ""
+            self.error_note = ""
             return
         is_first, self._config = self._config is None, config
         self._due.set()
@@ -34,9 +34,9 @@ class Embedder:
             self._due.clear()
             try:
                 embed(self._config)
-                self.trouble = ""
+                self.error_note = ""
             except NotInstalled:  # each search says so itself
                 return
             except (KmdError, OSError) as error:
-                self.trouble = f"Embedding failed: {error}."
+                self.error_note = f"Embedding failed: {error}."
                 time.sleep(_PAUSE_AFTER_FAILURE)

@@ -21,16 +21,16 @@ class LiveVault:
         self.root = root
         self.project = project  # the folder that the agent works in
         self.embedder = Embedder()
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def config(self) -> Config:
         return load_config(self.root)
 
     def ask(self, question: Callable[[Snapshot], Answer]) -> Answer:
-        with self._turn:
+        with self._lock:
             config = self.config()
             answer = consult(config, question, survey=self._watcher.survey)
-            self.embedder.nudge(config)
+            self.embedder.schedule(config)
             return answer
 
     def warm_up(self) -> None:

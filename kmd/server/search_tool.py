@@ -41,8 +41,8 @@ class Search(Tool):
             answer = search_all(vault.root, vault.ask, query)
         else:
             answer = vault.ask(lambda snapshot: search(snapshot, query))
-        if trouble := vault.embedder.trouble:
-            answer.setdefault("notes", []).append(trouble)
+        if error_note := vault.embedder.error_note:
+            answer.setdefault("notes", []).append(error_note)
         return reply(as_json(answer), answer)
 
     def _as_query(self) -> Query:

@@ -1,4 +1,4 @@
-"""What a tool is."""
+"""The base class of the tools, and their replies."""
 
 from abc import abstractmethod
 from typing import Any, ClassVar
@@ -10,7 +10,7 @@ from kmd.server.live_vault import LiveVault
 
 
 class Tool(BaseModel):
-    """Its fields are the arguments, and its docstring is the description."""
+    """An MCP tool. Its fields are the arguments, and its docstring is the description."""
 
     model_config = ConfigDict(defer_build=True)
     name: ClassVar[str]
@@ -21,7 +21,7 @@ class Tool(BaseModel):
     @classmethod
     def listing(cls) -> types.Tool:
         schema = cls.model_json_schema()
-        properties = {name: _terse(field) for name, field in schema["properties"].items()}
+        properties = {name: _minimal(field) for name, field in schema["properties"].items()}
         required = {"required": schema["required"]} if "required" in schema else {}
         return types.Tool(
             name=cls.name,
@@ -36,6 +36,6 @@ def reply(text: str, data: dict[str, Any] | None = None, is_error: bool = False)
     return types.CallToolResult(content=content, structured_content=data, is_error=is_error)
 
 
-def _terse(field: dict[str, Any]) -> dict[str, Any]:
-    """Every character of the tool list is paid for on every request."""
+def _minimal(field: dict[str, Any]) -> dict[str, Any]:
+    """Drop a field's title and empty values, since the tool list costs tokens on every request."""
     return {key: value for key, value in field.items() if key != "title" and value != ""}

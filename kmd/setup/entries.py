@@ -1,22 +1,30 @@
 """kmd's entries in a harness's settings. An entry is ours only if it is just what we would write."""
 
 from kmd.harness.table import PLUGIN, SERVER, Harness
-from kmd.setup.invocations import answers, hook_calls, is_obeyed, server_calls, unheard
+from kmd.setup.invocations import (
+    has_right_codec,
+    has_right_event,
+    hook_calls,
+    missed_by_matchers,
+    server_calls,
+)
 from kmd.setup.settings import Settings, section
 
 _LIST_VERSION = "v1"
 
 
 def add_hooks(settings: Settings, harness: Harness) -> None:
-    """An event that is soundly wired already, by hand or by us, is not wired twice."""
+    """Add a hook for each event that has no working one yet, the user's or ours."""
     if harness.lists_hooks:
         settings.setdefault("version", _LIST_VERSION)
-    sound = [
-        it for it in hook_calls(settings.get("hooks")) if answers(harness, it) and is_obeyed(harness, it)
+    working = [
+        it
+        for it in hook_calls(settings.get("hooks"))
+        if has_right_event(harness, it) and has_right_codec(harness, it)
     ]
     for trigger in harness.events:
-        calls = [call for call in sound if call.name == trigger]
-        if not calls or unheard(harness, trigger, calls):
+        calls = [call for call in working if call.name == trigger]
+        if not calls or missed_by_matchers(harness, trigger, calls):
             section(*_holder(settings, harness, trigger), list).append(_entry(harness, trigger))
 
 
@@ -34,7 +42,7 @@ def remove_hooks(settings: Settings, harness: Harness) -> None:
 
 
 def add_server(settings: Settings, key: str, harness: Harness) -> None:
-    """The user's own entry stays, under any name: its arguments may be all that names their vault."""
+    """Add kmd's server unless one exists under any name, whose arguments may be all that names the vault."""
     if not any(server_calls(servers := section(settings, key, dict))):
         servers.setdefault(SERVER, harness.server)
 

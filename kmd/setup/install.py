@@ -15,7 +15,7 @@ from kmd.setup import entries
 from kmd.setup.invocations import hook_calls, server_calls
 from kmd.setup.settings import (
     Settings,
-    Unfit,
+    SettingsError,
     as_json,
     at,
     parse,
@@ -48,12 +48,12 @@ class Wiring:
         self._plan_settings(hooks, self._edit_hooks)
         self._plan_settings(server, self._edit_server)
         try:
-            if self.removing and (other := self._sharer(skills)):
+            if self.removing and (other := self._harness_sharing(skills)):
                 self.notes.append(f"kept the skills in {skills}, which {other.title} uses too")
                 return
             for path, content in list(skill_files(skills, self.removing, self.notes)):
-                self._want(path, content_of(path), content)
-        except (Unfit, OSError) as error:
+                self._add_change(path, content_of(path), content)
+        except (SettingsError, OSError) as error:
             self.refusals.append(Refusal(skills, str(error), ""))
 
     def apply(self) -> None:
@@ -78,10 +78,10 @@ class Wiring:
             own = [name for name in names if (name, servers[name]) != (SERVER, self.harness.server)]
             self.notes += [f'kept your own "{name}" server in {path}' for name in own]
         elif not removing:
-            raise Unfit(f'its "{SERVER}" server does not start kmd, and needs another name')
+            raise SettingsError(f'its "{SERVER}" server does not start kmd, and needs another name')
 
-    def _sharer(self, skills: Path) -> Harness | None:
-        """Another wired harness whose folder of skills is this one, through a symlink."""
+    def _harness_sharing(self, skills: Path) -> Harness | None:
+        """Find another wired harness whose folder of skills is this one, through a symlink."""
         for other in HARNESSES.values():
             hooks, _, theirs = other.paths(self.project)
             is_shared = other is not self.harness and theirs.resolve() == skills.resolve()
@@ -94,8 +94,8 @@ class Wiring:
             before = parse(path, old := content_of(path))
             edit(after := deepcopy(before), path, self.removing)
             if after != before:
-                self._want(path, old, self._written(path, old, after))
-        except (Unfit, OSError) as error:
+                self._add_change(path, old, self._written(path, old, after))
+        except (SettingsError, OSError) as error:
             ours: Settings = {}
             edit(ours, path, False)
             snippet = self._table(path) if path.suffix == ".toml" else as_json(ours).decode()
@@ -105,19 +105,19 @@ class Wiring:
         if path.suffix != ".toml":
             return as_json(settings, old) if settings or path.is_symlink() else None
         new = (without_table if self.removing else with_table)(old, self._table(path))
-        with suppress(Unfit):
+        with suppress(SettingsError):
             if parse(path, new) in (settings, {servers_key(path): {}} | settings):
                 return new if new or path.is_symlink() else None
-        raise Unfit("its layout and comments could not be kept")
+        raise SettingsError("its layout and comments could not be kept")
 
     def _table(self, path: Path) -> str:
         return toml_table(f"{servers_key(path)}.{SERVER}", self.harness.server)
 
-    def _want(self, path: Path, old: bytes | None, new: bytes | None) -> None:
+    def _add_change(self, path: Path, old: bytes | None, new: bytes | None) -> None:
         if old == new:
             return
         if self.project and not Path(os.path.realpath(path)).is_relative_to(self.project):
-            raise Unfit("a symlink leads out of the project")
+            raise SettingsError("a symlink leads out of the project")
         self.rewrites.append(Change(str(path), old, new))
 
     def _remove_empty_parents(self, path: Path) -> None:

@@ -18,7 +18,7 @@ _STARTS = ("startup", "resume", "clear", "compact")
 _NOTHING = "(?!)"
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     name: str  # the harness's event, or the server's name
     program: str
     arguments: list[str]  # those after `kmd hook`, or from `mcp` on
@@ -26,8 +26,8 @@ class Call(NamedTuple):
     matcher: str = ""
 
 
-def hook_calls(hooks: Any, trigger: str = "", matcher: str = "") -> Iterator[Call]:
-    """Whether hooks are grouped by event or listed."""
+def hook_calls(hooks: Any, trigger: str = "", matcher: str = "") -> Iterator[Invocation]:
+    """Yield the calls of `kmd hook` in a harness's hooks, whether grouped by event or listed."""
     if isinstance(hooks, list):
         for item in hooks:
             yield from hook_calls(item, trigger, matcher)
@@ -42,23 +42,25 @@ def hook_calls(hooks: Any, trigger: str = "", matcher: str = "") -> Iterator[Cal
             yield from hook_calls(item, trigger or str(hooks.get("trigger", key)), matcher)
 
 
-def server_calls(servers: Settings) -> Iterator[Call]:
+def server_calls(servers: Settings) -> Iterator[Invocation]:
     for name in servers:
         if call := _call(name, at(servers, name), "mcp"):
             yield call
 
 
-def answers(harness: Harness, call: Call) -> bool:
+def has_right_event(harness: Harness, call: Invocation) -> bool:
+    """Whether a hook passes kmd the event that it is registered for."""
     return harness.events.get(call.name) in call.arguments
 
 
-def is_obeyed(harness: Harness, call: Call) -> bool:
+def has_right_codec(harness: Harness, call: Invocation) -> bool:
+    """Whether a pretool hook's `--harness` gives denials in a form that the harness acts on."""
     codec = _CODEC.search(" ".join(call.arguments))
     return harness.events.get(call.name) != "pretool" or bool(codec and codec[1] in harness.obeys)
 
 
-def unheard(harness: Harness, trigger: str, calls: Iterable[Call]) -> list[str]:
-    """The tools, or ways to start, that kmd needs to hear of and that none of the matchers lets through."""
+def missed_by_matchers(harness: Harness, trigger: str, calls: Iterable[Invocation]) -> list[str]:
+    """List the tools, or kinds of session start, that kmd needs and none of the matchers lets through."""
     needed = {
         "session-start": _STARTS,
         "pretool": (*harness.writers, *harness.others),
@@ -68,11 +70,11 @@ def unheard(harness: Harness, trigger: str, calls: Iterable[Call]) -> list[str]:
     return [
         names.partition("|")[0]
         for names in needed
-        if not any(_admits(matcher, name) for matcher in matchers for name in names.split("|"))
+        if not any(_matches(matcher, name) for matcher in matchers for name in names.split("|"))
     ]
 
 
-def _admits(matcher: str, name: str) -> bool:
+def _matches(matcher: str, name: str) -> bool:
     if matcher in ("", "*"):
         return True
     if re.fullmatch(r"[\w|, -]+", matcher):
@@ -83,7 +85,7 @@ def _admits(matcher: str, name: str) -> bool:
         return False
 
 
-def _call(name: str, entry: Settings, command: str) -> Call | None:
+def _call(name: str, entry: Settings, command: str) -> Invocation | None:
     line, arguments = str(entry.get("command")), entry.get("args")
     words = [line, *map(str, arguments)] if isinstance(arguments, list) else _split(line)
     while command not in words:  # as under `sh -c`
@@ -96,7 +98,7 @@ def _call(name: str, entry: Settings, command: str) -> Call | None:
     if not any(map(_KMD.search, launch)):
         return None
     after = list(takewhile(lambda word: not _OPERATOR.match(word), after))
-    return Call(name, launch[0], after, at(entry, "env") | variables)
+    return Invocation(name, launch[0], after, at(entry, "env") | variables)
 
 
 def _split(line: str) -> list[str]:

@@ -21,7 +21,7 @@ class _Member(NamedTuple):
 
 
 def rewritten(text: str, value: Any, newline: str) -> str:
-    """`text` is a JSON document, with any space or byte-order mark around it."""
+    """Return the JSON document `text`, edited to hold `value`. Space and a byte-order mark around it stay."""
     body = text.strip("\ufeff \t\r\n")
     step = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     new = _Writer(step[0] if step else "  ", newline).write(body, value, newline)
@@ -33,12 +33,12 @@ class _Writer(NamedTuple):
     newline: str
 
     def write(self, text: str, new: Any, gap: str) -> str:
-        """`gap` is the space before the member that holds this value, which gives its margin."""
+        """Rewrite one value. `gap` is the space before the member that holds it, which gives its margin."""
         old = json.loads(text or "null")
         if old == new:
             return text
         if not (old and new and isinstance(new, dict | list) and type(old) is type(new)):
-            return self._afresh(new, gap)
+            return self._dump(new, gap)
         members = list(_members(text))
         pairs = new.items() if isinstance(new, dict) else [(None, item) for item in new]
         parts = [self._member(members, key, value) for key, value in pairs]
@@ -49,9 +49,9 @@ class _Writer(NamedTuple):
             if old.value == value if key is None else old.key == key:
                 return old.lead + self.write(old.text, value, old.gap)
         gap = members[-1].gap or " "
-        return gap + ("" if key is None else f"{json.dumps(key)}: ") + self._afresh(value, gap)
+        return gap + ("" if key is None else f"{json.dumps(key)}: ") + self._dump(value, gap)
 
-    def _afresh(self, value: Any, gap: str) -> str:
+    def _dump(self, value: Any, gap: str) -> str:
         _, breaks, margin = gap.rpartition("\n")
         text = json.dumps(value, indent=self.step if breaks else None)
         return text.replace("\n", self.newline + margin)

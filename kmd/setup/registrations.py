@@ -9,16 +9,18 @@ from kmd.config.locate import Location, locate
 from kmd.errors import KmdError
 from kmd.harness.table import PLUGIN, SERVER, Harness
 from kmd.hooks.command_line import parse_arguments
-from kmd.setup.invocations import Call, hook_calls, server_calls
-from kmd.setup.settings import Settings, Unfit, at, parse, servers_key
+from kmd.setup.invocations import Invocation, hook_calls, server_calls
+from kmd.setup.settings import Settings, SettingsError, at, parse, servers_key
 from kmd.system.files import content_of
 
 THE_PLUGIN = f"the {PLUGIN} plugin"
 
 
-class Entry(NamedTuple):
+class Registered(NamedTuple):
+    """A call of kmd, and where it is registered."""
+
     source: str  # a file, or the plugin
-    call: Call
+    call: Invocation
 
 
 class Registration:
@@ -29,7 +31,7 @@ class Registration:
         hook_files = self._read(harness.user.hooks, harness.project.hooks, *harness.other_hooks)
         server_files = self._read(harness.user.server, harness.project.server)
         self.hooks = [
-            Entry(str(path), call)
+            Registered(str(path), call)
             for path in hook_files
             for call in hook_calls(self.files[path].get("hooks"))
         ]
@@ -49,15 +51,16 @@ class Registration:
         return {"wired": self.is_wired, "plugin": self.has_plugin, "hooks": hooks, "server": server}
 
     def vault(self, folder: str) -> Location | None:
-        """That of the first call that finds one."""
+        """Return the vault of the first call that finds one."""
         for source, call in self.hooks + self.servers:
             if location := self.vault_of(call, folder):
-                is_named = location.source in ("positional", "--default-root")
-                return location._replace(source=location.source + f" in {source}" * is_named)
+                if location.source in ("positional", "--default-root"):
+                    return location._replace(source=f"{location.source} in {source}")
+                return location
         return None
 
-    def vault_of(self, call: Call, folder: str) -> Location | None:
-        """The vault that a call would work on, were the agent started in the folder."""
+    def vault_of(self, call: Invocation, folder: str) -> Location | None:
+        """Return the vault that a call would work on, were the agent started in the folder."""
         options = parse_arguments(call.arguments)[1]
         project = self._path(call.variables.get("KMD_PROJECT_DIR")) or folder
         fallback = self._path(options.default_root) or self._path(call.variables.get("WIKI_VAULT"))
@@ -66,7 +69,7 @@ class Registration:
         return None
 
     def _path(self, written: object) -> str | None:
-        """None also for a path that only the harness's shell could work out."""
+        """Expand a path from the settings. None if it is empty, or only the harness's shell could."""
         text = str(written or "")
         for variable in ("$CLAUDE_PROJECT_DIR", "${CLAUDE_PROJECT_DIR}"):
             text = text.replace(variable, ".")
@@ -80,18 +83,18 @@ class Registration:
         for path in paths:
             try:
                 self.files[path] = parse(path, content_of(path))
-            except (Unfit, OSError) as error:
+            except (SettingsError, OSError) as error:
                 self.unreadable[path] = str(error)
         return [path for path in paths if path in self.files]
 
-    def _servers(self, paths: list[Path]) -> list[Entry]:
-        """Of servers that share a name, the harness starts only the most local."""
+    def _servers(self, paths: list[Path]) -> list[Registered]:
+        """List kmd's enabled servers. Of those that share a name, the harness starts only the most local."""
         tables = [(path, at(self.files[path], servers_key(path))) for path in paths]
         tables += [(it, at(self.files[it], "projects", str(self.project), servers_key(it))) for it in paths]
         chosen = {name: (path, at(table, name)) for path, table in tables for name in table}
         declined = [it.get("disabledMcpjsonServers") for it in self.files.values()]
         return [
-            Entry(str(path), call)
+            Registered(str(path), call)
             for name, (path, server) in chosen.items()
             if _is_on(server) and not any(isinstance(names, list) and name in names for names in declined)
             for call in server_calls({name: server})
@@ -108,8 +111,8 @@ class Registration:
             options |= at(settings, "pluginConfigs", f"{PLUGIN}@kmd", "options")
         flags = [f"--harness={self.harness.name}", f"--default-root={options.get('vault_path') or ''}"]
         for trigger, event in self.harness.events.items():
-            self.hooks.append(Entry(THE_PLUGIN, Call(trigger, "kmd", [event, *flags], {})))
-        self.servers.append(Entry(THE_PLUGIN, Call(SERVER, "kmd", ["mcp", *flags], {})))
+            self.hooks.append(Registered(THE_PLUGIN, Invocation(trigger, "kmd", [event, *flags], {})))
+        self.servers.append(Registered(THE_PLUGIN, Invocation(SERVER, "kmd", ["mcp", *flags], {})))
 
 
 def _is_on(state: object) -> bool:

@@ -12,7 +12,7 @@ from kmd.setup.json_editor import rewritten
 Settings = dict[str, Any]
 
 
-class Unfit(KmdError):
+class SettingsError(KmdError):
     """The file cannot be changed without risk to what it holds."""
 
 
@@ -24,23 +24,23 @@ def parse(path: Path, content: bytes | None) -> Settings:
         settings = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         form = "TOML" if path.suffix == ".toml" else "JSON without comments"
-        raise Unfit(f"it is not {form}, in UTF-8 ({error})") from None
+        raise SettingsError(f"it is not {form}, in UTF-8 ({error})") from None
     if not isinstance(settings, dict):
-        raise Unfit("it is not a JSON object")
+        raise SettingsError("it is not a JSON object")
     return settings
 
 
 def at(value: Any, *keys: str) -> Settings:
-    """The map under the keys, or an empty one, whatever shape the file has."""
+    """Return the map under the keys, or an empty one, whatever shape the file has."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
 def section(holder: Settings, key: str, shape: type) -> Any:
-    """The list or map under a key, made if it is absent."""
+    """Return the list or map under a key, made if it is absent."""
     if not isinstance(holder.setdefault(key, shape()), shape):
-        raise Unfit(f'"{key}" is not a {"list" if shape is list else "map"}')
+        raise SettingsError(f'"{key}" is not a {"list" if shape is list else "map"}')
     return holder[key]
 
 
@@ -59,7 +59,7 @@ def toml_table(name: str, values: Settings) -> str:
 
 def with_table(content: bytes | None, table: str) -> bytes:
     old = (content or b"").decode()
-    return (old + ("\n" * bool(old) + table).replace("\n", _newline(old))).encode()
+    return (old + (f"\n{table}" if old else table).replace("\n", _newline(old))).encode()
 
 
 def without_table(content: bytes | None, table: str) -> bytes:

@@ -19,7 +19,7 @@ def bundled_skills() -> dict[str, bytes]:
 
 
 def skill_files(folder: Path, removing: bool, notes: list[str]) -> Iterator[tuple[Path, bytes | None]]:
-    """What each of our files should hold; None for nothing. A skill that the user touched stays whole."""
+    """Yield each of our files with what it should hold, or None. A skill that the user edited is left out."""
     skills, receipt = bundled_skills(), parse(folder / RECEIPT, content_of(folder / RECEIPT))
     theirs = {
         _skill(name)
@@ -40,5 +40,5 @@ def _skill(name: str) -> str:
 
 
 def _digest(content: bytes) -> str:
-    """The same whichever line endings git checked the file out with."""
+    """Hash a file, whichever line endings git checked it out with."""
     return sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -1,10 +1,10 @@
-"""Tells a program's options from its operands."""
+"""Tell a program's options from its operands."""
 
 from collections.abc import Sequence
 
 
 class Arguments:
-    """`valued` names the options that take a value, with spaces between: "-o --output".
+    """A program's options and operands. `valued` names the options that take a value: "-o --output".
 
     getopt will not do, since it stops at an option that it was not told of.
     """

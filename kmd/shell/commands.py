@@ -48,12 +48,12 @@ class Command(NamedTuple):
         return name.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe").removesuffix(".cmd")
 
     def spellings(self) -> list[str]:
-        """What a `command` pattern is tried on: the words, with and without the program's folder."""
+        """List what a `command` pattern is tried on: the words, with and without the program's folder."""
         arguments = "".join(f" {_quoted(word)}" for word in self.words[1:])
         return [name + arguments for name in {self.program, *self.words[:1]} if name]
 
     def locate(self, path: str) -> str | None:
-        """The absolute path that this word names, where the line alone can tell."""
+        """Return the absolute path that a word names, or None if the line alone cannot tell."""
         path = native(path)
         start, slash, rest = path.partition("/")
         if start in ("~", "$HOME", "${HOME}"):
@@ -96,15 +96,16 @@ def is_assignment(word: str) -> bool:
 
 
 def started_by(command: Command) -> Iterator[Command | Script]:
+    """Yield what a wrapper such as `sudo`, `bash -c` or `xargs` would run."""
     program, words = command.program, command.words[1:]
     if program in _WRAPPERS:
         yield from _wrapped(command)
     elif program in _SHELLS:
-        yield from _interpreted(command)
+        yield from _shell_scripts(command)
     elif program == "xargs":
-        yield _fed(command)
+        yield _xargs_command(command)
     elif program == "find":
-        yield from _found(command)
+        yield from _find_commands(command)
     elif program == "eval":
         yield Script(" ".join(words), command.folder)
     elif program == "trap":
@@ -123,15 +124,16 @@ def started_by(command: Command) -> Iterator[Command | Script]:
 
 
 def printed_by(command: Command) -> str:
-    """What the next command of a pipeline reads, where the line shows it. A glob stands for its files."""
+    """Return what a command prints, as far as the line shows it. A glob stands for its files."""
     operands = Arguments(command.words[1:]).operands
     match command.program:
         case "echo" | "printf":
             words = command.words[1:]
-            is_preamble = bool(words[1:]) and (words[0] in ("-e", "-n") or words[0].startswith("%"))
-            return " ".join(words[is_preamble:]).replace("\\n", "\n")
+            if words[1:] and (words[0] in ("-e", "-n") or words[0].startswith("%")):
+                del words[0]
+            return " ".join(words).replace("\\n", "\n")
         case "find":
-            return "\n".join(sought_by(command))
+            return "\n".join(find_globs(command))
         case "ls":
             return "\n".join(operands)
         case "grep" | "rg" if Arguments(command.words[1:]).has("-l --files-with-matches"):
@@ -141,8 +143,8 @@ def printed_by(command: Command) -> str:
     return ""
 
 
-def sought_by(find: Command) -> list[str]:
-    """Globs for what `find` selects. Under a test other than a name, all that is sure is where it looks."""
+def find_globs(find: Command) -> list[str]:
+    """Return globs for what `find` selects. With tests other than a name, all that it looks through."""
     words = find.words[1:]
     count = next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))
     starts, tests = words[:count] or ["."], words[count:]
@@ -174,7 +176,7 @@ def _wrapped(command: Command) -> Iterator[Command | Script]:
         yield command.running(words)
 
 
-def _interpreted(command: Command) -> Iterator[Script]:
+def _shell_scripts(command: Command) -> Iterator[Script]:
     words = [f"-{word[1:]}" if word[:1] == "+" else word for word in command.words[1:]]
     arguments = Arguments(words, "-o -O --rcfile --init-file", options_first=True)
     if arguments.has("-n"):
@@ -185,16 +187,17 @@ def _interpreted(command: Command) -> Iterator[Script]:
         yield Script(command.stdin, command.folder)
 
 
-def _fed(xargs: Command) -> Command:
+def _xargs_command(xargs: Command) -> Command:
     valued = "-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file"
     arguments = Arguments(xargs.words[1:], valued, options_first=True)
     items = xargs.stdin.split()
-    if marks := arguments.values("-I") or ["{}"] * arguments.has("-i --replace"):
-        return Command(_filled(arguments.operands, marks[0], items or ["$1"]), xargs.folder)
+    if arguments.has("-I -i --replace"):
+        mark = next(iter(arguments.values("-I")), "{}")
+        return Command(_filled(arguments.operands, mark, items or ["$1"]), xargs.folder)
     return Command(arguments.operands + items, xargs.folder)
 
 
-def _found(find: Command) -> Iterator[Command]:
+def _find_commands(find: Command) -> Iterator[Command]:
     words = iter(find.words)
     for word in words:
         if word in ("-exec", "-execdir", "-ok", "-okdir"):
@@ -203,7 +206,7 @@ def _found(find: Command) -> Iterator[Command]:
                 if part in (";", "+"):
                     break
                 action.append(part)
-            yield Command(_filled(action, "{}", sought_by(find)), find.folder)
+            yield Command(_filled(action, "{}", find_globs(find)), find.folder)
 
 
 def _filled(words: list[str], mark: str, items: list[str]) -> list[str]:

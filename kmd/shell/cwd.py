@@ -1,4 +1,4 @@
-"""Where a shell may be standing, as it runs through a line."""
+"""Track a shell's working directory through a line."""
 
 import os
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ from kmd.shell.commands import Command
 Folders = list[str | None]  # None is somewhere that only the running shell knows
 
 _MOST_FOLDERS = 8
-_MOST_RECALLED = 64  # commands, looked at for the one that made a folder
-_ONLY_LOOK = {"cd", "pushd", "test", "ls", "stat", "echo"}
+_LOOKBACK = 64  # commands, looked at for the one that made a folder
+_READ_ONLY = {"cd", "pushd", "test", "ls", "stat", "echo"}
 
 
-class Whereabouts:
-    """A `cd` that may fail leaves more than one answer, and so does one in a loop."""
+class CwdTracker:
+    """The folders that a shell may be in. A `cd` that may fail leaves several, and so does one in a loop."""
 
     def __init__(self, folders: Folders) -> None:
         self.folders = self._list_began = self._previous = folders
@@ -23,7 +23,7 @@ class Whereabouts:
         self._stops_on_error = False
 
     def follow(self, ran: Sequence[Command], earlier: Sequence[Command]) -> None:
-        """`ran` is one command of the line, once for each folder and each turn of a loop."""
+        """Apply one command of the line. `ran` holds it once for each folder and each turn of a loop."""
         program, words = ran[0].program.lower(), ran[0].words[1:]
         if program == "set":
             self._stops_on_error |= any(word == "errexit" or word.startswith("-e") for word in words)
@@ -37,7 +37,7 @@ class Whereabouts:
             arrivals = self._previous if "-" in words else [self._enter(cd, earlier) for cd in ran]
             self._previous, self.folders = self.folders, _distinct(arrivals)
 
-    def pass_over(self, separator: str) -> None:
+    def follow_separator(self, separator: str) -> None:
         if separator == "&":
             self.folders, self._if_failed = self._list_began, []
         elif separator in ("||", "end"):
@@ -52,18 +52,18 @@ class Whereabouts:
     def _enter(self, cd: Command, earlier: Sequence[Command]) -> str | None:
         target = cd.locate(next((word for word in cd.words[1:] if word[:1] != "-"), "~"))
         is_missing = target and os.path.isdir(cd.folder or "") and not os.path.isdir(target)
-        if target and is_missing and not _may_have_made(earlier[-_MOST_RECALLED:], os.path.basename(target)):
+        if target and is_missing and not _may_have_made(earlier[-_LOOKBACK:], os.path.basename(target)):
             self._if_failed.append(cd.folder)
         return target
 
 
 def _may_have_made(commands: Sequence[Command], name: str) -> bool:
-    """`mkdir app`, `git clone https://host/app.git` and `tar xf app.tgz` all name the folder."""
-    words = (word for command in commands if command.program not in _ONLY_LOOK for word in command.words[1:])
+    """Whether a command names the folder, as `mkdir app`, `git clone …/app.git` and `tar xf app.tgz` do."""
+    words = (word for command in commands if command.program not in _READ_ONLY for word in command.words[1:])
     return any(f"{part}.".startswith(f"{name}.") for word in words for part in word.split("/"))
 
 
 def _distinct(folders: Folders) -> Folders:
-    """The latest to arrive, and the first to be left behind."""
+    """Remove duplicates, and keep at most `_MOST_FOLDERS`: the earliest ones and the last."""
     distinct = list(dict.fromkeys(folders))
     return distinct if len(distinct) <= _MOST_FOLDERS else [*distinct[: _MOST_FOLDERS - 1], distinct[-1]]

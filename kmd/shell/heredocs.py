@@ -1,6 +1,6 @@
-"""Mends the heredocs that the grammar misreads, by writing them as here-strings.
+"""Repair the heredocs that the grammar misreads, by writing them as here-strings.
 
-It ends one at any line that starts with the delimiter, and loses its way when the line that opens one
+The grammar ends one at any line that starts with the delimiter, and fails when the line that opens one
 has a `;` or a second heredoc, or ends in an operator.
 """
 
@@ -12,15 +12,15 @@ from tree_sitter import Node
 _OPENING = rb"""(?s)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)((?:\\.|[^\\\n])*)\n"""
 
 
-def mended(root: Node, source: bytes) -> bytes | None:
-    """The source with its first misread heredoc rewritten, or None if it has none."""
+def repaired(root: Node, source: bytes) -> bytes | None:
+    """Return the source with its first misread heredoc rewritten, or None if it has none."""
     for operator in _operators(root):
         if not (opening := re.compile(_OPENING).match(source, source.find(b"<<", operator.start_byte))):
             continue
         dash, spelled, rest = opening.groups()
         delimiter = spelled.translate(None, b"'\"\\")
         follows = rb"$\n?|(?=[)`])" if _is_in_substitution(operator) else rb"$\n?"
-        last_line = rb"(?m)^%b(%b)(?:%b)" % (rb"\t*" * len(dash), re.escape(delimiter), follows)
+        last_line = rb"(?m)^%b(%b)(?:%b)" % (rb"\t*" if dash else b"", re.escape(delimiter), follows)
         closing = re.compile(last_line).search(source, opening.end())
         is_plain = b"<<" not in rest and not rest.rstrip().endswith((b"|", b"&"))
         if is_plain and _end_as_parsed(operator) == (closing.end(1) if closing else len(source)):

@@ -1,22 +1,22 @@
-"""Reads a shell line for the simple commands that it would run, and where."""
+"""Read a shell line for the simple commands that it would run, and where."""
 
 from itertools import islice, product
 
 from kmd.shell import syntax
 from kmd.shell.commands import Command, Script, is_assignment, printed_by, started_by, without_git_options
-from kmd.shell.cwd import Folders, Whereabouts
+from kmd.shell.cwd import CwdTracker, Folders
 from kmd.shell.syntax import Token
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "!", "{", "}"}
 _DECLARATIONS = {"export", "local", "declare", "readonly", "typeset"}
 _LISTERS = ("find ", "ls ", "grep ", "rg ")
-_DEEPEST = 24
-_MOST_ROUNDS = 32
+_MAX_DEPTH = 24
+_MOST_ITERATIONS = 32
 _LONGEST_VALUE = 4096
 
 
 def commands(line: str, folder: str | None) -> list[Command]:
-    """Every branch counts as taken, and every function as called."""
+    """List a line's simple commands. Every branch counts as taken, and every function as called."""
     found: list[Command] = []
     _Shell(found, [folder], {}, 0).read(line)
     return found
@@ -26,18 +26,18 @@ class _Shell:
     """What one shell process knows. A subshell is a copy."""
 
     def __init__(self, found: list[Command], folders: Folders, variables: dict[str, list[str]], depth: int):
-        self.found, self.place, self.depth = found, Whereabouts(folders), depth
+        self.found, self.cwd, self.depth = found, CwdTracker(folders), depth
         self.variables = dict(variables)  # a loop's variable has several values
 
     def child(self, folders: Folders) -> "_Shell":
         return _Shell(self.found, folders, self.variables, self.depth + 1)
 
     def read(self, line: str) -> list[Command]:
-        """Gives the line's last command."""
+        """Collect a line's commands, and return the last one, once for each folder and turn of a loop."""
         shells, piped = [self], None
         pending: list[Token] = []
         last: list[Command] = []
-        for token in syntax.tokens(line) if self.depth <= _DEEPEST else ():
+        for token in syntax.tokens(line) if self.depth <= _MAX_DEPTH else ():
             shell = shells[-1]
             if token.nodes:
                 pending.append(token)
@@ -45,39 +45,39 @@ class _Shell:
                 continue
             ran = shell.run(pending, piped or "") if pending else []
             if ran and piped is None and token.kind != "|":  # each part of a pipeline is a subshell
-                shell.place.follow(ran, self.found)
-            shell.place.pass_over(token.kind)
+                shell.cwd.follow(ran, self.found)
+            shell.cwd.follow_separator(token.kind)
             piped = _printed(ran) if token.kind == "|" else None
             pending, last = [], ran or last
             if token.kind == "(":
-                shells.append(_Shell(self.found, shell.place.folders, shell.variables, self.depth))
+                shells.append(_Shell(self.found, shell.cwd.folders, shell.variables, self.depth))
             elif token.kind == ")" and len(shells) > 1:
                 shells.pop()
         return last
 
     def substitute(self, token: Token) -> None:
-        """Runs each `$(...)`. One that lists files is kept as a variable named `(...)`."""
+        """Read each `$(...)`. The output of one that lists files is kept as a variable named `(...)`."""
         for code in syntax.scripts(token):
-            last = self.child(self.place.folders).read(code)
+            last = self.child(self.cwd.folders).read(code)
             if code.startswith(_LISTERS) and (files := _printed(last)):
                 self.variables[f"({code})"] = [files[:_LONGEST_VALUE]]
 
     def run(self, tokens: list[Token], piped: str) -> list[Command]:
-        expanded = [self.expand(tokens, piped, variables) for variables in self.rounds(tokens)]
-        ran = [command._replace(folder=folder) for command in expanded for folder in self.place.folders]
+        expanded = [self.expand(tokens, piped, variables) for variables in self.iterations(tokens)]
+        ran = [command._replace(folder=folder) for command in expanded for folder in self.cwd.folders]
         for command in ran:
             self.start(command, self.depth)
             if command.program == "read" and command.stdin.split():
                 self.variables[command.words[-1]] = command.stdin.split()
         return ran
 
-    def rounds(self, tokens: list[Token]) -> list[dict[str, str]]:
-        """The variables' values, once for each turn of the loops whose variables the command uses."""
+    def iterations(self, tokens: list[Token]) -> list[dict[str, str]]:
+        """List the variables' values for each turn of the loops whose variables the command uses."""
         if not self.variables:
             return [{}]
         typed = "".join(syntax.text(node) for token in tokens for node in token.nodes)
         used = [name for name in self.variables if f"${name}" in typed or f"${{{name}" in typed]
-        turns = islice(product(*(self.variables[name] for name in used)), _MOST_ROUNDS)
+        turns = islice(product(*(self.variables[name] for name in used)), _MOST_ITERATIONS)
         return [dict(zip(used, values, strict=True)) for values in turns]
 
     def expand(self, tokens: list[Token], stdin: str, variables: dict[str, str]) -> Command:
@@ -96,13 +96,13 @@ class _Shell:
                 elif ">" in operator and not (operator == ">&" and value[0].isdigit()):
                     outputs += value
             operator = nodes[0].type if kind == "redirection" else ""
-        return Command(self.past_preamble(words), None, stdin, tuple(outputs))
+        return Command(self.strip_prefixes(words), None, stdin, tuple(outputs))
 
-    def past_preamble(self, words: list[str]) -> list[str]:
-        """Drops keywords and assignments, and notes the variables that are set."""
+    def strip_prefixes(self, words: list[str]) -> list[str]:
+        """Drop leading keywords and assignments, and record the variables that are set."""
         words = words[next((at for at, word in enumerate(words) if word not in _KEYWORDS), len(words)) :]
         if words[:2] in (["time", "{"], ["time", "cd"], ["builtin", "cd"], ["command", "cd"]):
-            return self.past_preamble(words[1:])
+            return self.strip_prefixes(words[1:])
         if words[:1] in (["for"], ["select"], ["case"]):
             if words[0] == "for" and words[3:]:
                 self.variables[words[1]] = words[3:]
@@ -116,7 +116,7 @@ class _Shell:
     def start(self, command: Command, depth: int) -> None:
         if command.outputs:  # they are opened where the shell stands, whatever `git -C` says
             self.found.append(Command([], command.folder, outputs=command.outputs))
-        if not command.words or depth > _DEEPEST:
+        if not command.words or depth > _MAX_DEPTH:
             return
         command = without_git_options(command._replace(outputs=()))
         self.found.append(command)

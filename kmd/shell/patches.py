@@ -4,13 +4,13 @@ _HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Mov
 
 
 def in_patch(text: str) -> list[str]:
-    """For the format of Codex's `apply_patch`."""
+    """List the files in a patch for Codex's `apply_patch`."""
     if "*** " not in text:
         return []
     return [line.partition(": ")[2].strip() for line in text.split("\n") if line.startswith(_HEADERS)]
 
 
 def in_diff(text: str) -> list[str]:
-    """For a unified diff."""
+    """List the files in a unified diff."""
     names = [line[4:].partition("\t")[0].strip() for line in text.split("\n") if line[:4] in ("--- ", "+++ ")]
     return [name[2:] if name[:2] in ("a/", "b/") else name for name in names]

@@ -5,28 +5,13 @@ import os
 from kmd.shell.arguments import Arguments
 from kmd.shell.commands import Command
 
-_READERS = {
-    "cat",
-    "tac",
-    "nl",
-    "head",
-    "tail",
-    "less",
-    "more",
-    "bat",
-    "sed",
-    "awk",
-    "cut",
-    "jq",
-    "yq",
-    "diff",
-}
-_READERS |= {"grep", "egrep", "fgrep", "rg", "ag", "type", "get-content", "gc", "select-string"}
+_READERS = {"cat", "tac", "nl", "head", "tail", "less", "more", "bat", "sed", "awk", "cut", "jq", "yq"}
+_READERS |= {"diff", "grep", "egrep", "fgrep", "rg", "ag", "type", "get-content", "gc", "select-string"}
 _MOST_OPERANDS = 200
 
 
 def read_by(command: Command) -> list[str]:
-    """A pattern or a script is told from a file by not being one."""
+    """List the files that a command reads: those of its operands that exist as files."""
     if command.program.lower() not in _READERS:
         return []
     operands = Arguments(command.words[1:]).operands[:_MOST_OPERANDS]

@@ -26,14 +26,14 @@ _WORDS = {
 }
 _WORDS |= {"translated_string", "number"} | _EXPANSIONS | _SUBSTITUTIONS
 _ENDS = {";", ";;", ";&", ";;&", "(", ")"}
-_JOINTS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
+_CONNECTORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<", "<&", "<<<"}
 _SILENT = {"comment", "file_descriptor", "heredoc_body", "heredoc_end", "<<", "<<-", ">&-", "<&-"}
 _MOST_REPAIRS = 32
 
 
 class Token(NamedTuple):
-    kind: str  # with nodes: word, redirection, heredoc or expression. Without: end, a joint, `(` or `)`.
+    kind: str  # with nodes: word, redirection, heredoc or expression. Without: end, a connector, `(` or `)`.
     nodes: list[Node]  # a word's adjacent parts; a heredoc's start and body
 
 
@@ -47,7 +47,7 @@ def tokens(line: str) -> list[Token]:
         end = node.end_byte
         if b"\n" in gap or source.startswith(b"\n", node.start_byte):
             gap = b"\n"
-            if not (found and found[-1].kind in _JOINTS):
+            if not (found and found[-1].kind in _CONNECTORS):
                 found.append(Token("end", []))
         token = _token(node)
         if token and token.kind == "word" and found and found[-1].kind == "word" and gap in (b"", b"\\ "):
@@ -62,7 +62,7 @@ def text(node: Node) -> str:
 
 
 def scripts(token: Token) -> Iterator[str]:
-    """The shell code that runs when this token is expanded."""
+    """Yield the shell code that runs when this token is expanded."""
     if token.kind == "heredoc":
         start, *body = token.nodes
         if not body or not {*text(start)}.isdisjoint("'\"\\"):
@@ -80,7 +80,7 @@ def scripts(token: Token) -> Iterator[str]:
 
 
 def value(nodes: list[Node], variables: dict[str, str]) -> list[str]:
-    """The words that these parts become. What only the running shell could know stays as typed."""
+    """Expand a token's parts into words. What only the running shell could know stays as typed."""
     written = "".join(_unquoted(node, variables, quoted=False) for node in nodes)
     words = [word for word in written.split(_BREAK) if word] or [""]
     if "\uf8f2" in written:
@@ -123,7 +123,7 @@ def _unquoted(node: Node, variables: dict[str, str], *, quoted: bool) -> str:
 
 
 def _looked_up(expansion: str, variables: dict[str, str]) -> str | None:
-    """`${a:?}` is `$a`, and `${a:-b}` is b unless the line sets a."""
+    """Return a variable's value, if known. `${a:?}` is `$a`, and `${a:-b}` is b unless the line sets a."""
     name = expansion.strip("${}")
     if name in variables:
         return variables[name]
@@ -152,17 +152,17 @@ def _unescaped(content: bytes) -> str:
 
 
 def _backquoted(code: str) -> list[str]:
-    """The grammar misses these in a heredoc, and takes two in a row for one."""
+    """List the backquoted scripts. The grammar misses them in a heredoc, and takes two in a row for one."""
     return re.split(r"(?<!\\)`", code)[1:-1:2] if "`" in code else []
 
 
 def _parse(source: bytes) -> tuple[bytes, list[Node]]:
-    """The source, mended where the grammar misreads heredocs, and its leaves."""
+    """Return the source, repaired where the grammar misreads heredocs, and its leaves."""
     root = _parser().parse(source).root_node
     for _ in range(_MOST_REPAIRS if b"<<" in source else 0):
-        from kmd.shell.heredocs import mended
+        from kmd.shell.heredocs import repaired
 
-        if (better := mended(root, source)) is None:
+        if (better := repaired(root, source)) is None:
             break
         source, root = better, _parser().parse(better).root_node
     return source, list(_leaves(root))
@@ -184,7 +184,7 @@ def _leaves(root: Node) -> Iterator[Node]:
 
 
 def _is_expression(node: Node) -> bool:
-    """In these, `>` compares."""
+    """Whether a node is a test or arithmetic, in which `>` compares."""
     return node.type == "test_command" or (
         node.type == "compound_statement" and node.children[0].type == "(("
     )
@@ -201,8 +201,8 @@ def _token(node: Node) -> Token | None:
         return Token("heredoc", [node, body] if body else [node])
     if kind in ("(", ")") and node.parent and node.parent.type == "subshell":
         return Token(kind, [])
-    if kind in _ENDS or kind in _JOINTS:
-        return Token(_JOINTS.get(kind, "end"), [])
+    if kind in _ENDS or kind in _CONNECTORS:
+        return Token(_CONNECTORS.get(kind, "end"), [])
     if kind in _REDIRECTIONS:
         return Token("redirection", [node])
     return Token("expression" if _is_expression(node) else "word", [node])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from kmd.shell import patches
 from kmd.shell.arguments import Arguments
-from kmd.shell.commands import Command, sought_by
+from kmd.shell.commands import Command, find_globs
 
 # A path may end in one of these. Shell wildcards stay in it.
 INTO = "/"  # if it is a folder, something in it changes
@@ -56,7 +56,7 @@ _WRITING_CODE = (
 
 
 def written_by(command: Command) -> Iterator[str]:
-    """Absolute paths."""
+    """Yield the absolute paths that a command writes. Each may end in `INTO` or `TREE`."""
     for path in (*command.outputs, *_targets(command)):
         reach = TREE if path.endswith(TREE) else INTO if path.endswith(INTO) else ""
         if located := command.locate(path.removesuffix(reach) or reach[:1]):
@@ -66,7 +66,7 @@ def written_by(command: Command) -> Iterator[str]:
 def _targets(command: Command) -> Iterable[str]:
     program, words = command.program, command.words[1:]
     if program in _RUNNERS or f"{program} {''.join(words[:1])}" in _RUNNERS:
-        rest = words[program not in _RUNNERS :]
+        rest = words if program in _RUNNERS else words[1:]
         return _targets(command.running(Arguments(rest, "-p --with --python", options_first=True).operands))
     if program in _CHANGE_OPERANDS:
         return Arguments(words, _CHANGE_OPERANDS[program]).operands
@@ -78,8 +78,8 @@ def _targets(command: Command) -> Iterable[str]:
         return _each(arguments.operands, INTO) if arguments.has(_REWRITE_OPTIONS[program]) else ()
     if program.lower() in _CMDLETS or program.lower() in _POWERSHELL:
         return _powershell(command)
-    reader = _READERS.get(program.rstrip("0123456789."))
-    return reader(command) if reader else ()
+    finder = _TARGET_FINDERS.get(program.rstrip("0123456789."))
+    return finder(command) if finder else ()
 
 
 def _each(paths: Iterable[str], reach: str) -> list[str]:
@@ -118,13 +118,18 @@ def _copy(command: Command) -> Iterator[str]:
         yield from _each([target], INTO)
 
 
+def _after_script(arguments: Arguments, script_options: str) -> list[str]:
+    """Return the file operands. The first operand is the script, unless an option gave one."""
+    return arguments.operands if arguments.has(script_options) else arguments.operands[1:]
+
+
 def _sed(command: Command) -> list[str]:
     words = [word for word in command.words[1:] if word]  # BSD's sed takes `-i ''`
     words = ["-i" if word.startswith("-i.") else word for word in words]
     arguments = Arguments(words, "-e -f -l --expression --file")
     if not arguments.has("-i -I --in-place"):
         return []
-    return arguments.operands[not arguments.has("-e -f --expression --file") :]
+    return _after_script(arguments, "-e -f --expression --file")
 
 
 def _perl(command: Command) -> list[str]:
@@ -132,12 +137,12 @@ def _perl(command: Command) -> list[str]:
         word.partition("i.")[0] + "i" if word[:1] == "-" and "i." in word else word for word in command.words
     ]
     arguments = Arguments(words[1:], "-e -E -M -m -I -r")
-    return arguments.operands[not arguments.has("-e -E") :] if arguments.has("-i") else []
+    return _after_script(arguments, "-e -E") if arguments.has("-i") else []
 
 
 def _awk(command: Command) -> list[str]:
     arguments = Arguments(command.words[1:], "-i -f -v -F")
-    return arguments.operands[not arguments.has("-f") :] if "inplace" in arguments.values("-i") else []
+    return _after_script(arguments, "-f") if "inplace" in arguments.values("-i") else []
 
 
 def _tar(command: Command) -> list[str]:
@@ -179,7 +184,7 @@ def _git(command: Command) -> Iterable[str]:
 
 
 def _inline_code(command: Command) -> Iterator[str]:
-    """The plainest ways in which a one-off script writes a file that it names."""
+    """Yield the files that a one-off script names and writes in one of the plainest ways."""
     code = "\n".join([*Arguments(command.words[1:], "-c -e --eval").values("-c -e --eval"), command.stdin])
     for call in re.finditer(_WRITING_CODE, code) if code else ():
         name = call[call.lastindex or 0]
@@ -201,7 +206,7 @@ def _powershell(command: Command) -> Iterable[str]:
     return [words[at + 1] for at in flags] or operands[:1]
 
 
-_READERS: dict[str, Callable[[Command], Iterable[str]]] = {
+_TARGET_FINDERS: dict[str, Callable[[Command], Iterable[str]]] = {
     "rm": _remove,
     **dict.fromkeys(("rimraf", "trash"), lambda command: _each(Arguments(command.words[1:]).operands, TREE)),
     "tar": _tar,
@@ -209,7 +214,7 @@ _READERS: dict[str, Callable[[Command], Iterable[str]]] = {
     "patch": _patch,
     "dd": lambda command: [word[3:] for word in command.words if word.startswith("of=")],
     "zip": lambda command: Arguments(command.words[1:]).operands[:1],
-    "find": lambda command: sought_by(command) if "-delete" in command.words else (),
+    "find": lambda command: find_globs(command) if "-delete" in command.words else (),
     "apply_patch": lambda command: patches.in_patch("\n".join([*command.words, command.stdin])),
     **dict.fromkeys(("cp", "mv", "ln", "install", "rsync"), _copy),
     **dict.fromkeys(("chmod", "chown", "chgrp"), _change_mode),

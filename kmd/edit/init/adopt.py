@@ -16,7 +16,7 @@ from kmd.text.yaml_editor import scalar
 
 
 def adopt(root: Path) -> list[str]:
-    """Returns the library globs."""
+    """Make a folder a vault, and return the `library` globs that take in its pages."""
     require_no_vault(root)
     if not root.is_dir():
         raise KmdError(f"{root} does not exist; `kmd init <dir>` makes a new vault")
@@ -37,7 +37,7 @@ def _pointer(base: Path, root: Path) -> bytes:
 
 
 def _project_base(root: Path) -> Path:
-    """The checkout's top, if it has no vault yet, so that this one is found from anywhere in it."""
+    """Choose where `.kmd` goes: the checkout's top if that has no vault yet, else the vault's root."""
     checkout = checkout_root(str(root))
     if checkout is None or is_kmd_home(os.path.join(checkout, DOT_KMD)):
         return root

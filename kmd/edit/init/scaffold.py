@@ -23,7 +23,7 @@ def scaffold(root: Path) -> None:
 
 
 def local_base(folder: Path) -> Path:
-    """Where `init --local` puts `vault/` and `.kmd/`."""
+    """Return the folder in which `init --local` puts `vault/` and `.kmd/`."""
     base = Path(checkout_root(str(folder)) or folder)
     if is_kmd_home(str(base / DOT_KMD)):
         raise KmdError(
@@ -33,7 +33,7 @@ def local_base(folder: Path) -> Path:
 
 
 def scaffold_local(base: Path) -> str:
-    """Returns the name of the repository's scope."""
+    """Make a repository's vault, and return the name of its scope."""
     root, now = base / "vault", time.time()
     scope = re.sub(r"[^\w.-]+", "-", base.name).strip("._-") or "project"
     require_empty(root, [f"projects/{scope}/{name}.md" for name in ("index", "primer")])
@@ -63,7 +63,7 @@ def require_no_vault(root: Path) -> None:
 
 
 def require_empty(root: Path, pages: Collection[str] = ()) -> None:
-    """What an interrupted `init` has written, `pages` included, does not count."""
+    """Raise KmdError unless the folder is empty, but for `pages` and what an interrupted `init` wrote."""
     require_no_vault(root)
     ours = {
         starter.SCHEMA_FILE,
@@ -88,7 +88,7 @@ def _holds_only(root: Path, path: str, ours: set[str]) -> bool:
 
 
 def add_starter(root: Path, scopes: dict[str, str | None] | None = None, library: Sequence[str] = ()) -> None:
-    """Writes what is absent. `scopes` gives each one's repo. `vault.yaml` is last, since it marks a vault."""
+    """Write the starter's absent files; `vault.yaml` last, as it marks a vault. `scopes` maps to repos."""
     add_folders_and_templates(root)
     write_if_absent(root / starter.SCHEMA_FILE, starter.starter_schema())
     write_if_absent(root / CONFIG_FILE, _config_text(scopes or {}, library).encode())

@@ -1,4 +1,4 @@
-"""Bring a vault level with the starter, adding and never replacing."""
+"""Add what the starter has and a vault lacks, replacing nothing."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from kmd.text import yaml_editor
 
 
 def differing_templates(config: Config) -> list[str]:
-    """Line endings are the checkout's business, and do not count."""
+    """List the templates that differ from the starter's in more than line endings."""
     return [
         name
         for name in starter.TEMPLATES

@@ -17,7 +17,7 @@ _UNLINKABLE = re.compile(r'[#^|\[\]:*?"<>\\\0-\x1f\ud800-\udfff]|%%|^\s|[\s.]$|[
 
 
 def destination(snapshot: Snapshot, found: str, old: str, new: str) -> str:
-    """`found` is what the typed `old` names; a folder's path ends in `/`."""
+    """Return the path to move to. `found` is what the typed `old` names; a folder's ends in `/`."""
     root, source = snapshot.config.root, found.rstrip("/")
     if not new.strip():
         raise KmdError("the new name is empty")
@@ -33,7 +33,7 @@ def destination(snapshot: Snapshot, found: str, old: str, new: str) -> str:
 
 
 def occupant(snapshot: Snapshot, path: str) -> str | None:
-    """What holds a path already, here or in a clone on a disk that ignores letter case."""
+    """Return what already holds a path, here or in a clone on a disk that ignores letter case."""
     if os.path.lexists(inside(snapshot.config.root, path)) and not lookup.owners(snapshot, path):
         return path
     owners = sorted((owner.rstrip("/") for owner in lookup.owners(snapshot, path)), key=path.__ne__)
@@ -41,7 +41,7 @@ def occupant(snapshot: Snapshot, path: str) -> str | None:
 
 
 def _place(root: str, source: str, old: str, new: str) -> str:
-    """A path starts where the old one did, and a bare name renames in place."""
+    """Read the typed `new` as a path. It starts where the old one did; a bare name renames in place."""
     here, spelt = lookup.from_here(root, new), posixpath.normpath(new.replace(os.sep, "/"))
     if os.path.isabs(new) or new.startswith((".", "~")):
         return here
@@ -63,7 +63,7 @@ def _is_folder(root: str, path: str) -> bool:
 
 
 def _has_extension(path: str, extension: str) -> bool:
-    """A page's name may hold a dot, as `release-1.2` does."""
+    """Whether a path has its extension already. A page's name may hold a dot, as `release-1.2` does."""
     return path.endswith(".md") if extension == ".md" else bool(re.search(r"\.[A-Za-z]\w*$", path))
 
 

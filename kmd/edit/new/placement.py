@@ -30,7 +30,7 @@ def slugify(title: str) -> str:
 
 
 def pattern_for(config: Config, kind: str, is_scoped: bool) -> str:
-    """The kind's path, with `{name}` for each blank. A custom kind's hint may be written in several ways."""
+    """Return the kind's path, with `{name}` for each blank. A custom kind's `where` has several spellings."""
     where = KINDS[kind].where if kind in KINDS else config.described_kinds.get(kind, {}).get("where", "")
     if kind == "note" or not where:
         return "projects/{scope}/notes/{slug}.md" if is_scoped else "notes/{slug}.md"
@@ -71,7 +71,7 @@ def new_path(
 
 
 def _topic_folder(config: Config, topic: str) -> str:
-    """An existing folder keeps its spelling."""
+    """Name a topic's folder. An existing one keeps its spelling."""
     name = topic.strip("/").removeprefix("research/")
     is_folder = (
         "/" not in name and not name.startswith(".") and inside(config.root, f"research/{name}").is_dir()
@@ -82,7 +82,7 @@ def _topic_folder(config: Config, topic: str) -> str:
 
 
 def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
-    """Where its stories are already, even if the plan has been renamed since."""
+    """Name the folder of a plan's stories: where they are already, even if the plan has been renamed."""
     for path in snapshot.backlinks(plan):
         story = re.fullmatch(rf"projects/{re.escape(scope)}/plan/([^/]+)/story-[^/]+", path)
         if story and (page := snapshot.current_page(path)) and plan in snapshot.referenced(page, "parent"):
@@ -94,7 +94,7 @@ def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
 
 
 def _numbered(config: Config, folder: str, slug: str) -> str:
-    """A story that has this slug already keeps its number, and so is refused rather than repeated."""
+    """Number a story's slug. One that exists keeps its number, and so is refused rather than repeated."""
     names = (file.stem for file in inside(config.root, folder).glob("story-*.md"))
     stories = [found for name in names if (found := re.fullmatch(r"story-([0-9]+)-?(.*)", name))]
     same = next((story[1] for story in stories if story[2] == slug), None)

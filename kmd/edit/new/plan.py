@@ -69,14 +69,10 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
 
 
 def _kind(config: Config, typed: str) -> str:
-    kinds = [*config.kinds, "note"]
-    if (
-        kind := typed
-        if typed in kinds
-        else next((each for each in kinds if each.lower() == typed.lower()), "")
-    ):
-        return kind
-    raise UsageError(f'no kind is named "{typed}"; {suggest(typed, config.kinds)}')
+    matches = [kind for kind in (*config.kinds, "note") if kind.lower() == typed.lower()]
+    if not matches:
+        raise UsageError(f'no kind is named "{typed}"; {suggest(typed, config.kinds)}')
+    return typed if typed in matches else matches[0]
 
 
 def _parent(snapshot: Snapshot, wanted: Wanted, scope: str) -> str:
@@ -99,7 +95,7 @@ def _path(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> str:
 
 
 def _primer(snapshot: Snapshot, index: str) -> Iterator[Change]:
-    """A scope's front page links to its primer."""
+    """Create the scope's primer if it is absent, since the front page links to it."""
     if not occupant(snapshot, path := f"{paths.folder_of(index)}/primer.md"):
         template = _without_guidance(template_text(snapshot.config, "project-primer.md"))
         yield Change(path, None, pages.from_template(template, "Primer", time.time(), {}).encode())
@@ -117,14 +113,15 @@ def _similar(snapshot: Snapshot, wanted: Wanted, path: str) -> list[str]:
 
 
 def _template(config: Config, kind: str) -> str:
-    file = KINDS[kind].template if kind in KINDS else f"{kind}.md" * (kind in custom_kinds(config))
-    is_there = file and (kind in KINDS or os.path.isfile(os.path.join(config.root, "templates", file)))
-    text = _without_guidance(template_text(config, file)) if is_there else _PLAIN_TEMPLATE
+    file = KINDS[kind].template if kind in KINDS else ""
+    if kind in custom_kinds(config) and os.path.isfile(os.path.join(config.root, "templates", f"{kind}.md")):
+        file = f"{kind}.md"
+    text = _without_guidance(template_text(config, file)) if file else _PLAIN_TEMPLATE
     return text if block_span(text) else f"---\n---\n{text}"
 
 
 def _without_guidance(template: str) -> str:
-    """Left in, it would make every new page match the same searches."""
+    """Strip a template's comments, which would make every new page match the same searches."""
     return re.sub(r"(?ms)^<!--(?:(?!-->).)*-->[ \t]*(?:\r?\n){0,2}", "", template.removeprefix("\ufeff"))
 
 
@@ -136,10 +133,10 @@ def _text(snapshot: Snapshot, wanted: Wanted, path: str, parent: str) -> bytes:
             template.replace("\r\n", "\n"), wanted.title, now, {"title": yaml_editor.quoted(wanted.title)}
         )
     except (KmdError, YamlError) as error:
-        raise KmdError(f"the frontmatter of the template for {wanted.kind} is not valid; mend it") from error
+        raise KmdError(f"the frontmatter of the template for {wanted.kind} is not valid; fix it") from error
     content = (text if wanted.body is None else _with_body(text, wanted.title, wanted.body)).encode()
     page = parse_page(path, content)
-    fields = dict(_for_its_place(page, config, wanted.kind))
+    fields = dict(_local_fields(page, config, wanted.kind))
     if parent:
         fields["parent"] = yaml_editor.scalar(lookup.reference(snapshot.resolver, path, parent))
     if wanted.summary:
@@ -161,8 +158,8 @@ def _with_body(text: str, title: str, body: str) -> str:
     return f"{text[: read_frontmatter(text).body_start]}\n{heading}{body}".rstrip("\n") + "\n"
 
 
-def _for_its_place(page: Page, config: Config, kind: str) -> Iterator[tuple[str, str]]:
-    """The keys that a template cannot know, or may have wrong for this vault."""
+def _local_fields(page: Page, config: Config, kind: str) -> Iterator[tuple[str, str]]:
+    """Yield the fields that a template cannot know, or may have wrong for this vault."""
     required = KINDS[kind].required.split() if kind in KINDS else ["summary"]
     if kind != "note" or page.path in Library(config) or not paths.is_notes_path(page.path):
         yield "kind", yaml_editor.scalar(kind)

@@ -36,7 +36,7 @@ def probe_hook(program: str, root: str, folder: str) -> None:
 
 
 def probe_server(program: str, root: str, folder: str) -> None:
-    """Speaks the protocol directly, as importing the SDK's client would double the wait."""
+    """Check that the server answers a search. The SDK's client is not used, as it would double the wait."""
     hello = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},

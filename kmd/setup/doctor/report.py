@@ -15,8 +15,8 @@ from kmd.harness.table import HARNESSES, project_root
 from kmd.hooks.command_line import parse_arguments
 from kmd.hooks.live_triggers import live_triggers
 from kmd.index.refresh import consult
+from kmd.setup.doctor import Diagnosis
 from kmd.setup.doctor.probes import probe_hook, probe_server
-from kmd.setup.doctor.problem import Problem
 from kmd.setup.doctor.vault import health, index_problems, index_state, no_vault
 from kmd.setup.doctor.wiring import wiring_problems
 from kmd.setup.registrations import Registration
@@ -31,7 +31,7 @@ _PROBES: dict[str, tuple[Callable[[str, str, str], None], str]] = {
 
 
 def examine(positional: str | None, folder: str) -> Report:
-    problems: list[Problem] = []
+    problems: list[Diagnosis] = []
     report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
     report |= {"triggers": [], "probes": {}, "program": _program()}
     registrations = [Registration(harness, project_root(folder)) for harness in HARNESSES.values()]
@@ -42,22 +42,22 @@ def examine(positional: str | None, folder: str) -> Report:
     except NoVaultError:
         problems.append(no_vault(folder))
     except (KmdError, OSError) as error:
-        problems.append(Problem(f"no gate works: {error}", "mend that, then run `kmd validate`"))
+        problems.append(Diagnosis(f"no gate works: {error}", "fix that, then run `kmd validate`"))
     for found in registrations:
         problems += wiring_problems(found, report["vault"], folder)
     if not any(found.is_wired for found in registrations):
         remedy = f"run `kmd install <harness>`, with one of: {', '.join(HARNESSES)}"
-        problems.append(Problem("no agent is wired to kmd", remedy))
+        problems.append(Diagnosis("no agent is wired to kmd", remedy))
     if not report["program"]:
         remedy = "run `uv tool install .` in kmd's checkout, then `uv tool update-shell`"
-        problems.append(Problem("kmd is not on PATH, where agents look for it", remedy))
+        problems.append(Diagnosis("kmd is not on PATH, where agents look for it", remedy))
     elif report["pages"]:
         _probe(report, folder, problems)
     return report | {"problems": [problem._asdict() for problem in problems]}
 
 
 def _vault(positional: str | None, folder: str, registrations: list[Registration]) -> Location:
-    """The one that was asked for, else the one that an agent here would use."""
+    """Choose the vault that was asked for, else the one that an agent here would use."""
     wired = (found.vault(folder) for found in registrations if not positional)
     return next(filter(None, wired), None) or locate(positional, folder)
 
@@ -68,19 +68,19 @@ def _named_scope(registrations: list[Registration]) -> str | None:
 
 
 def _program() -> str | None:
-    """Windows also looks in the working directory, where a clone could have put one."""
+    """Find kmd on PATH. Windows also looks in the working directory, where a clone could have put one."""
     found = shutil.which("kmd")
     return found if found and os.path.dirname(found) != os.curdir else None
 
 
-def _examine_vault(report: Report, folder: str, named_scope: str | None, problems: list[Problem]) -> None:
+def _examine_vault(report: Report, folder: str, named_scope: str | None, problems: list[Diagnosis]) -> None:
     config = load_config(report["vault"])
     ignored: list[str] = []
     scope = report["scope"] = hook_scope(config, named_scope, folder, ignored.append)
-    problems += [Problem(message, "remove it, or name a scope") for message in ignored]
+    problems += [Diagnosis(message, "remove it, or name a scope") for message in ignored]
     if not scope:
         message = "no scope covers this folder, so agents get no orientation and only the `_all` triggers"
-        problems.append(Problem(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))
+        problems.append(Diagnosis(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))
     report["triggers"] = [_firings(trigger) for trigger in live_triggers(config, [scope])]
     report["pages"], found = consult(config, health)
     report["index"] = index_state(config.root)
@@ -92,7 +92,7 @@ def _firings(trigger: dict[str, Any]) -> dict[str, Any]:
     return {key: trigger[key] for key in ("id", "on", "enforce", "times")} | {"last_fired": last}
 
 
-def _probe(report: Report, folder: str, problems: list[Problem]) -> None:
+def _probe(report: Report, folder: str, problems: list[Diagnosis]) -> None:
     arguments = report["program"], report["vault"], folder
     with ThreadPoolExecutor() as pool:
         runs = {name: pool.submit(probe, *arguments) for name, (probe, _) in _PROBES.items()}
@@ -101,5 +101,5 @@ def _probe(report: Report, folder: str, problems: list[Problem]) -> None:
             run.result()
         except (KmdError, OSError, SubprocessError, ValueError) as error:
             remedy = f"see that {report['program']} is this kmd, and try `{_PROBES[name][1]}` yourself"
-            problems.append(Problem(f"the {name} failed its probe: {error}", remedy))
+            problems.append(Diagnosis(f"the {name} failed its probe: {error}", remedy))
         report["probes"][name] = run.exception() is None

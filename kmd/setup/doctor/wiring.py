@@ -8,22 +8,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from kmd.harness.table import PLUGIN, SERVER
-from kmd.setup.doctor.problem import Problem
-from kmd.setup.invocations import answers, is_obeyed, unheard
-from kmd.setup.registrations import THE_PLUGIN, Entry, Registration
+from kmd.setup.doctor import Diagnosis
+from kmd.setup.invocations import has_right_codec, has_right_event, missed_by_matchers
+from kmd.setup.registrations import THE_PLUGIN, Registered, Registration
 from kmd.setup.settings import at
 
 
-def wiring_problems(found: Registration, vault: str | None, folder: str) -> Iterator[Problem]:
+def wiring_problems(found: Registration, vault: str | None, folder: str) -> Iterator[Diagnosis]:
     for path, error in found.unreadable.items():
         if found.is_wired or _mentions_kmd(path):
-            yield Problem(f"cannot read {path}: {error}", "mend that file")
+            yield Diagnosis(f"cannot read {path}: {error}", "fix that file")
     if not found.is_wired:
         return
-    for check in (_missing, _miswritten, _narrow, _lost_programs, _switched_off, _untrusted):
+    for check in (_missing, _wrong_command, _narrow, _missing_programs, _switched_off, _untrusted):
         yield from check(found)
     if vault:
-        yield from _astray(found, vault, folder)
+        yield from _wrong_vault(found, vault, folder)
 
 
 def _mentions_kmd(path: Path) -> bool:
@@ -32,61 +32,61 @@ def _mentions_kmd(path: Path) -> bool:
     return True
 
 
-def _by_trigger(found: Registration) -> dict[str, list[Entry]]:
+def _by_trigger(found: Registration) -> dict[str, list[Registered]]:
     return {name: [it for it in found.hooks if it.call.name == name] for name in found.harness.events}
 
 
-def _missing(found: Registration) -> Iterator[Problem]:
+def _missing(found: Registration) -> Iterator[Diagnosis]:
     title, install = found.harness.title, f"run `kmd install {found.harness.name}`"
     if missing := [trigger for trigger, hooks in _by_trigger(found).items() if not hooks]:
-        yield Problem(f"{title} does not call kmd on {', '.join(missing)}", install)
+        yield Diagnosis(f"{title} does not call kmd on {', '.join(missing)}", install)
     if not found.servers:
         remedy = (
             f'{install}; if there is a "{SERVER}" server already, enable it, or rename it if it is another'
         )
-        yield Problem(f"{title} does not start kmd's MCP server", remedy)
+        yield Diagnosis(f"{title} does not start kmd's MCP server", remedy)
 
 
-def _miswritten(found: Registration) -> Iterator[Problem]:
+def _wrong_command(found: Registration) -> Iterator[Diagnosis]:
     harness = found.harness
     for source, call in found.hooks:
         if not (event := harness.events.get(call.name)):
             continue
         remedy = f"make the command `{harness.command(event)}`, keeping its other arguments"
-        if not answers(harness, call):
-            yield Problem(f"the {call.name} hook in {source} answers another event", remedy)
-        elif not is_obeyed(harness, call):
+        if not has_right_event(harness, call):
+            yield Diagnosis(f"the {call.name} hook in {source} answers another event", remedy)
+        elif not has_right_codec(harness, call):
             lack = f"lacks --harness {harness.name}, so {harness.title} ignores its denials"
-            yield Problem(f"the pretool hook in {source} {lack}", remedy)
+            yield Diagnosis(f"the pretool hook in {source} {lack}", remedy)
 
 
-def _narrow(found: Registration) -> Iterator[Problem]:
+def _narrow(found: Registration) -> Iterator[Diagnosis]:
     for trigger, hooks in _by_trigger(found).items():
-        if hooks and (missed := unheard(found.harness, trigger, [it.call for it in hooks])):
+        if hooks and (missed := missed_by_matchers(found.harness, trigger, [it.call for it in hooks])):
             message = f"the {trigger} hook in {hooks[0].source} is too narrow: it misses {', '.join(missed)}"
-            yield Problem(message, "remove its `matcher`, and any `if` or `async`")
+            yield Diagnosis(message, "remove its `matcher`, and any `if` or `async`")
 
 
-def _lost_programs(found: Registration) -> Iterator[Problem]:
-    """A bare name may be the shell's own, or on a PATH that only the harness has."""
+def _missing_programs(found: Registration) -> Iterator[Diagnosis]:
+    """Report absolute paths that are no program. A bare name may be on a PATH that only the harness has."""
     for source, program in dict.fromkeys((it.source, it.call.program) for it in found.hooks + found.servers):
         path = os.path.expanduser(program)
         if os.path.isabs(path) and "$" not in path and not shutil.which(path):
-            yield Problem(f"{source} calls {program}, which is not a program", "call plain `kmd` instead")
+            yield Diagnosis(f"{source} calls {program}, which is not a program", "call plain `kmd` instead")
 
 
-def _switched_off(found: Registration) -> Iterator[Problem]:
+def _switched_off(found: Registration) -> Iterator[Diagnosis]:
     if not found.harness.hooks_off:
         return
     name, off = found.harness.hooks_off
     *tables, key = name.split(".")
     values = [(path, at(it, *tables)[key]) for path, it in found.files.items() if key in at(it, *tables)]
     if values and values[-1][1] is off:
-        yield Problem(f"{found.harness.title} runs no hooks", f"remove {name} from {values[-1][0]}")
+        yield Diagnosis(f"{found.harness.title} runs no hooks", f"remove {name} from {values[-1][0]}")
 
 
-def _untrusted(found: Registration) -> Iterator[Problem]:
-    """Codex records trust by a hook's source and event. Whether the hash is current, only Codex knows."""
+def _untrusted(found: Registration) -> Iterator[Diagnosis]:
+    """Report hooks that Codex has no record of trusting. Whether a hash is current, only Codex knows."""
     trusted = [
         key.replace("_", "").lower()
         for settings in found.files.values()
@@ -94,7 +94,7 @@ def _untrusted(found: Registration) -> Iterator[Problem]:
         if "trusted_hash" in at(state) and at(state).get("enabled", True)
     ]
 
-    def is_trusted(hook: Entry) -> bool:
+    def is_trusted(hook: Registered) -> bool:
         source = f"{PLUGIN}@" if hook.source == THE_PLUGIN else hook.source.replace("_", "").lower()
         return any(key.startswith(source) and f":{hook.call.name.lower()}:" in key for key in trusted)
 
@@ -103,17 +103,17 @@ def _untrusted(found: Registration) -> Iterator[Problem]:
     ]
     if found.harness.needs_trust and lacking:
         message = f"{found.harness.title} has not been told to trust kmd on {', '.join(lacking)}"
-        yield Problem(message, found.harness.next_step)
+        yield Diagnosis(message, found.harness.next_step)
 
 
-def _astray(found: Registration, vault: str, folder: str) -> Iterator[Problem]:
-    def reaches(entry: Entry) -> bool:
+def _wrong_vault(found: Registration, vault: str, folder: str) -> Iterator[Diagnosis]:
+    def reaches(entry: Registered) -> bool:
         return bool((location := found.vault_of(entry.call, folder)) and location.root == vault)
 
     parts = _by_trigger(found) | {"its server": found.servers}
-    if astray := [part for part, entries in parts.items() if entries and not any(map(reaches, entries))]:
-        message = f"{found.harness.title} does not use the vault {vault} for {', '.join(astray)}"
+    if wrong := [part for part, entries in parts.items() if entries and not any(map(reaches, entries))]:
+        message = f"{found.harness.title} does not use the vault {vault} for {', '.join(wrong)}"
         remedy = (
             "have each entry name the same vault; or name none, and run `kmd config set default_vault <path>`"
         )
-        yield Problem(message, remedy)
+        yield Diagnosis(message, remedy)

@@ -1,8 +1,0 @@
-"""Something that is wrong, and what to do about it."""
-
-from typing import NamedTuple
-
-
-class Problem(NamedTuple):
-    message: str
-    remedy: str
