@@ -19,7 +19,7 @@ from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
 from kmd.system.checkout import checkout_root
 from kmd.system.files import replace_file
-from kmd.text import globs, governed
+from kmd.text import globs
 from kmd.text.terminal import counted
 from kmd.text.timestamps import DAY, is_bare_date, stamp
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 MOST_COMMITS = 10
 
-_BUILD = build("code/drift.py", "system/git.py", "text/governed.py", "text/globs.py")
+_BUILD = build("code/drift.py", "system/git.py", "text/globs.py")
 
 
 class Drift(NamedTuple):
@@ -202,7 +202,7 @@ class _Code:
             wanted = [glob for glob in page.globs if glob[0] != "!"]
             if any(self._has_file_in(glob, page) for glob in wanted):
                 found.append(page)
-            elif any(os.path.isdir(os.path.join(self._root, governed.folder_of(glob))) for glob in wanted):
+            elif any(os.path.isdir(os.path.join(self._root, globs.fixed_folder(glob))) for glob in wanted):
                 doubtful.append(page)
         if not doubtful:
             return found
@@ -214,11 +214,11 @@ class _Code:
         name = glob.removesuffix("/**")
         if globs.literal_prefix(name) != name or not os.path.lexists(os.path.join(self._root, name)):
             return False
-        return governed.closeness(page.globs, name if name == glob else f"{name}/…") is not None
+        return (name if name == glob else f"{name}/…") in globs.Globs(page.globs)
 
     def _folders(self, pages: list[_Page]) -> set[str]:
         wanted = (glob for page in pages for glob in page.globs if glob[0] != "!")
-        return {(self._prefix + governed.folder_of(glob)).rstrip("/") for glob in wanted}
+        return {(self._prefix + globs.fixed_folder(glob)).rstrip("/") for glob in wanted}
 
 
 def _last_reviewed(page: _Page, own: "Commit | None", same_log: bool) -> tuple[float, float]:
@@ -248,4 +248,4 @@ class _Files:
         if needle != start and needle not in self._text:
             return []
         first, last = bisect_left(self._names, start), bisect_left(self._names, f"{start}\U0010ffff")
-        return [name for name in self._names[first:last] if needle in name and governed.covers(glob, name)]
+        return [name for name in self._names[first:last] if needle in name and globs.covers(glob, name)]

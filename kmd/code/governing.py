@@ -26,7 +26,7 @@ _SWEEP_EVERY = 30  # seconds
 _BUILD = build(
     "code/governing_table.py",
     "vault/one_liner.py",
-    "text/governed.py",
+    "text/globs.py",
     "vault/memory.py",
     "vault/parse.py",
 )
@@ -117,7 +117,7 @@ def matching(
 
     A scope that the user names, and that has no repository on this machine, is about the checkout at hand.
     """
-    from kmd.text.governed import closeness
+    from kmd.text.globs import Globs
 
     roots: dict[tuple[str | None, str], str | None] = {}
     found: dict[str, tuple[int, Entry]] = {}
@@ -128,7 +128,7 @@ def matching(
                     roots[place] = _root(config, *place, named_scope)
                 if not (root := roots[place]) or not form.startswith(inside := os.path.join(root, "")):
                     continue
-                close = closeness(entry["globs"], form[len(inside) :].replace(os.sep, "/"))
+                close = Globs(entry["globs"]).specificity(form[len(inside) :].replace(os.sep, "/"))
                 if close is not None and entry["path"] not in found:
                     found[entry["path"]] = close, entry | {"file": file}
     # The table has the newest page first, and sorting keeps that among equals.

@@ -18,6 +18,7 @@ from kmd.system.files import replace_file
 from kmd.text import globs
 from kmd.text.terminal import clipped
 from kmd.vault import one_liner, paths
+from kmd.vault.applies_to import applies_to
 from kmd.vault.library import Library
 from kmd.vault.walk import GOVERNED, LIBRARY, Tree, is_racy, walk
 
@@ -62,13 +63,13 @@ def _entry(config: Config, path: str, mark: str) -> Entry | None:
     if b"applies_to" not in content:
         return None
     page = parse_page(path, content, mark.startswith(LIBRARY))
-    if not page.indexable or memory.is_retired(page) or not (tidied := memory.applies_to(page)):
+    if not page.indexable or memory.is_retired(page) or not (tidied := applies_to(page)):
         return None
     standing = one_liner.standing(page.status, memory.memory_type(page), memory.confidence(page))
     return {
         "path": path,
         "scope": paths.scope_of(path),
-        "globs": tidied,
+        "globs": tidied.lines,
         "updated_at": instant(page.updated) or 0,
         "stale_at": instant(page.text("stale_after")),
         "title": clipped(page.title, 400),

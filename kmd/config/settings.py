@@ -32,14 +32,21 @@ class Config(NamedTuple):
     def fingerprint(self) -> str:
         return json.dumps([self.values, self.lines])
 
+    def canonical_tag(self, tag: str) -> str:
+        """Follow `tags.aliases`, where one alias may name another. One that leads round in a circle stays."""
+        chain = [tag]
+        while (following := self.tag_aliases.get(chain[-1])) and following not in chain:
+            chain.append(following)
+        return tag if following else chain[-1]
+
     def line_of(self, *path: str | int) -> int:
-        """The line of a key or list item, or of the nearest one that holds it."""
+        """Return the line of a key or list item, or of the nearest one that holds it."""
         places = ("/".join(map(str, path[:length])) for length in range(len(path), 0, -1))
         return next((self.lines[place] for place in places if place in self.lines), 1)
 
 
 def load_config(root: str) -> Config:
-    """`root` is a real path."""
+    """Read and check the `vault.yaml` of a vault, given by its real path."""
     path = os.path.join(root, CONFIG_FILE)
     if not os.path.lexists(path):
         raise ConfigError(f"{path} is missing{_why_missing(root)}")
@@ -49,7 +56,7 @@ def load_config(root: str) -> Config:
 
 
 def parse_config(root: str, text: str) -> Config:
-    """The config that `vault.yaml` would give if it held this text."""
+    """Return the config that `vault.yaml` would give if it held this text."""
     return _config(root, *_check(os.path.join(root, CONFIG_FILE), text))
 
 

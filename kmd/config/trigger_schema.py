@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Discriminator, Field, RootModel, Tag, model_validator
 
 from kmd.config.checking import Count, Path, Strict, Text, by_shape, optional
-from kmd.triggers.matchers import listed
+from kmd.triggers.matchers import MATCHERS, REGEX, matchers_on
 from kmd.triggers.regexes import syntax_error
+from kmd.triggers.trigger import listed
 
 _BY_SHAPE = Discriminator(by_shape, custom_error_type="shape", custom_error_message="has the wrong shape")
 
@@ -60,19 +61,17 @@ class Trigger(Strict):
     examples: Examples = optional("Cases that `kmd validate` runs against the matchers.")
 
     def conflicts(self) -> Iterator[tuple[Path, str]]:
-        if self.on == "prompt" and not (self.keywords or self.intent):
-            yield (), "a prompt trigger needs keywords or intent"
+        *others, last = keys = [matcher.key for matcher in matchers_on(self.on)]
+        if not any(listed(getattr(self, key)) for key in keys):
+            yield (), f"a {self.on} trigger needs {', '.join(others)} or {last}"
         if self.on == "prompt" and self.files is not None:
             yield ("files",), "a prompt names no files; remove it, or use `on: pretool`"
-        matchers = (self.tool, self.args_match is not None, self.files, self.command, self.writes)
-        if self.on == "pretool" and not any(matchers):
-            yield (), "a pretool trigger needs tool, args_match, files, command or writes"
         message = "reason" if self.enforce == "block" else "text"
         if getattr(self, message) is None:
             yield (message,), f"is required with `enforce: {self.enforce}`; add it"
         if self.enforce == "block" and self.dedup is not None:
             yield ("dedup",), "a block always fires; remove it"
-        for key in ("intent", "args_match", "command"):
+        for key in (matcher.key for matcher in MATCHERS if matcher.takes == REGEX):
             for position, source in enumerate(listed(getattr(self, key))):
                 if problem := syntax_error(source):
                     place = (key, position) if isinstance(getattr(self, key), list) else (key,)

@@ -1,31 +1,50 @@
-"""Which triggers apply in a scope."""
+"""The triggers that `vault.yaml` declares, and which of them apply in a scope."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kmd.config.cache import read_checked
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any
-from kmd.triggers.matchers import Trigger
+from kmd.triggers.trigger import Trigger
+
+LISTS = ("triggers", "triggers_extra")
+ALL_SCOPES = "_all"
+Place = tuple[str, str, int]  # the list's key, the scope, and the position
+
+
+def declared(config: Config) -> Iterator[tuple[Place, Trigger]]:
+    for key in LISTS:
+        for scope, entries in config.values.get(key, {}).items():
+            for position, entry in enumerate(entries):
+                yield (key, scope, position), Trigger.read(entry)
 
 
 def effective(
     config: Config, scope: str | None, base: Sequence[Trigger] = ()
 ) -> tuple[list[Trigger], list[str]]:
-    """The triggers in order, and the ids that were passed over as repeats. `base` is from `--triggers`."""
-    extra = config.values.get("triggers_extra", {})
-    own = extra.get(scope, []) if scope != "_all" else []
+    """Return the triggers in order, and the ids passed over as repeats. `base` is from `--triggers`."""
+    own, extra = (config.values.get(key, {}) for key in LISTS)
+    entries = [*own.get(scope, ()), *extra.get(ALL_SCOPES, ()), *extra.get(scope, ())]
     chosen: dict[str, Trigger] = {}
     repeats = []
-    for trigger in (*config.values.get("triggers", {}).get(scope, base), *extra.get("_all", []), *own):
-        if chosen.setdefault(trigger["id"], trigger) is not trigger:
-            repeats.append(trigger["id"])
+    for trigger in (*(() if scope in own else base), *map(Trigger.read, entries)):
+        if chosen.setdefault(trigger.id, trigger) is not trigger:
+            repeats.append(trigger.id)
     return list(chosen.values()), repeats
 
 
+def when_globs(config: Config) -> list[str]:
+    """List the globs of the files whose `updated` some trigger's `when` compares."""
+    conditions = (trigger.written.get("when") for _, trigger in declared(config))
+    written = (glob for when in conditions if isinstance(when, dict) for glob in when["fresh"] + when["than"])
+    return [glob for glob in written if not glob.startswith("!")]
+
+
 def read_trigger_file(path: str, root: str) -> list[Trigger]:
-    return list(read_checked(os.path.abspath(os.path.expanduser(path)), state_folder(root), _check))
+    entries = read_checked(os.path.abspath(os.path.expanduser(path)), state_folder(root), _check)
+    return list(map(Trigger.read, entries))
 
 
 def _check(path: str, text: str) -> Any:

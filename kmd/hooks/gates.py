@@ -9,7 +9,8 @@ from kmd.harness.event import PROMPT
 from kmd.harness.reply import Reply
 from kmd.hooks.request import Situation
 from kmd.lean_typing import Any
-from kmd.triggers.matchers import Prompt, Trigger, match_call
+from kmd.triggers.matchers import Prompt, match_call, match_prompt
+from kmd.triggers.trigger import Trigger
 
 Step = dict[str, Any]
 
@@ -24,15 +25,15 @@ def walk(at: Situation) -> tuple[Reply, dict[str, Any]]:
         (trigger, step) for trigger, step in zip(triggers, steps, strict=True) if _is_due(at, trigger, step)
     ]
     # Kiro passes on nothing but the reasons of a denial, so a reminder is kept for the next call.
-    hushed = at.options.harness == "kiro" and any(trigger["enforce"] == "block" for trigger, _ in due)
+    hushed = at.options.harness == "kiro" and any(trigger.blocks for trigger, _ in due)
 
     reply = Reply()
     classes = {"block": reply.objections, "inject": reply.context, "warn": reply.warnings}
     for trigger, step in due:
-        is_block = trigger["enforce"] == "block"
+        is_block = trigger.blocks
         step["dedup"] = "suppressed" if hushed and not is_block else _dedup(at, trigger)
         step["fired"] = step["dedup"] != "suppressed"
-        said, text = classes[trigger["enforce"]], trigger["reason" if is_block else "text"]
+        said, text = classes[trigger.enforce], trigger.message
         if step["fired"] and text not in said:
             said.append(text)
     for step in steps:
@@ -53,45 +54,45 @@ def _prompt_matcher(at: Situation) -> Callable[[Trigger], Step]:
     prompt = Prompt(at.event.text("prompt"))
 
     def match(trigger: Trigger) -> Step:
-        if trigger["on"] != "prompt" or trigger["enforce"] == "block":
-            return {"id": trigger["id"], "considered": False}
+        if trigger.on != "prompt" or trigger.blocks:
+            return {"id": trigger.id, "considered": False}
         try:
-            verdicts = prompt.match(trigger)
+            verdicts = match_prompt(trigger, prompt)
         except Exception as error:
             verdicts = {"keywords": _skip(at, trigger, error), "intent": "error"}
-        return {"id": trigger["id"], "considered": True, **verdicts, "matched": "hit" in verdicts.values()}
+        return {"id": trigger.id, "considered": True, **verdicts, "matched": "hit" in verdicts.values()}
 
     return match
 
 
 def _call_matcher(at: Situation) -> Callable[[Trigger], Step]:
     def match(trigger: Trigger) -> Step:
-        if trigger["on"] != "pretool":
-            return {"id": trigger["id"], "considered": False}
+        if trigger.on != "pretool":
+            return {"id": trigger.id, "considered": False}
         try:
             verdict = match_call(trigger, at.call)
         except Exception as error:
             verdict = _skip(at, trigger, error)
-        return {"id": trigger["id"], "enforce": trigger["enforce"], "considered": True, "matcher": verdict}
+        return {"id": trigger.id, "enforce": trigger.enforce, "considered": True, "matcher": verdict}
 
     return match
 
 
 def _skip(at: Situation, trigger: Trigger, error: Exception) -> str:
     """Whatever goes wrong with one trigger, the other gates must still answer."""
-    at.warn(f'trigger "{trigger["id"]}" is skipped: {error}')
+    at.warn(f'trigger "{trigger.id}" is skipped: {error}')
     return "error"
 
 
 def _is_due(at: Situation, trigger: Trigger, step: Step) -> bool:
     if not (step.get("matched") or step.get("matcher") == "hit"):
         return False
-    if "when" not in trigger:
+    if "when" not in trigger.written:
         return True
     from kmd.hooks.freshness import verdict
 
     try:
-        step["when"] = verdict(at.root, trigger["when"], keep=not at.is_probe)
+        step["when"] = verdict(at.root, trigger.written["when"], keep=not at.is_probe)
     except (KmdError, OSError) as error:
         _skip(at, trigger, error)
         step["when"] = "unknown"
@@ -99,21 +100,21 @@ def _is_due(at: Situation, trigger: Trigger, step: Step) -> bool:
 
 
 def _dedup(at: Situation, trigger: Trigger) -> str:
-    policy: Any = "exempt" if trigger["enforce"] == "block" else trigger.get("dedup", "session")
+    policy: Any = "exempt" if trigger.blocks else trigger.dedup
     if policy in ("exempt", "never"):
         # An event comes twice where both a plugin and the user's settings register kmd.
         occasion = None if at.is_probe else at.event.occasion
-        is_first = not occasion or at.memory.claim(f"{trigger['id']}@{occasion}", lasting=True)
+        is_first = not occasion or at.memory.claim(f"{trigger.id}@{occasion}", lasting=True)
         outcome = policy if is_first or policy == "exempt" else "suppressed"
     else:
         bucket = "" if policy == "session" else f"@{int(time.time() // (policy['minutes'] * 60))}"
-        is_first = at.memory.claim(trigger["id"] + bucket)
+        is_first = at.memory.claim(trigger.id + bucket)
         outcome = "fresh" if is_first else "suppressed"
     if is_first and not at.is_probe:
         from kmd.hooks.firings import record_firing
 
         try:
-            record_firing(at.root, trigger["id"])
+            record_firing(at.root, trigger.id)
         except OSError as error:
             at.warn(f"cannot record that a trigger fired ({error.strerror or error})")
     return str(outcome)

@@ -12,6 +12,8 @@ def live_triggers(config: Config, scopes: list[str | None]) -> list[dict[str, An
     live: dict[int, dict[str, Any]] = {}
     for scope in scopes:
         for trigger in effective(config, scope)[0]:
-            fired = activity(config.root, trigger["id"])._asdict()
-            live.setdefault(id(trigger), {**trigger, **fired, "scopes": []})["scopes"].append(scope or "")
+            fired = activity(config.root, trigger.id)._asdict()
+            live.setdefault(id(trigger.written), {**trigger.written, **fired, "scopes": []})["scopes"].append(
+                scope or ""
+            )
     return list(live.values())

@@ -11,6 +11,7 @@ from kmd.index.findings import Progress
 from kmd.system.parallel import parallel_map
 from kmd.text.timestamps import instant
 from kmd.vault import memory, paths
+from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
 
 _LOT_SIZE = 12 << 20
@@ -109,6 +110,6 @@ def _card(version: int, digest: str, page: Page) -> tuple[Any, ...]:
     place = (paths.scope_of(page.path), paths.topic_of(page.path))
     card = (page.status, page.summary, json.dumps(page.tags), page.updated)
     life = (instant(page.updated), instant(page.text("stale_after")), bool(page.references("superseded_by")))
-    globs = "\n".join(memory.applies_to(page)) or None
+    globs = "\n".join(governed.lines) if (governed := applies_to(page)) else None
     recall = (memory.is_retired(page), memory.memory_type(page), memory.confidence(page), globs)
     return version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life, *recall

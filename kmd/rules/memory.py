@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from kmd.config.settings import Config
 from kmd.rules.finding import WARNING
 from kmd.rules.rule import Problem, quoted, rule
-from kmd.text import governed
 from kmd.text.spelling import suggest
 from kmd.text.timestamps import instant
 from kmd.vault import memory
+from kmd.vault.applies_to import leaves_root, written_globs
 from kmd.vault.page import Page
 
 
 def _written(page: Page, key: str) -> str | None:
-    """The key with its value, as a message names them. None if it is absent or left empty."""
+    """Name the key with its value, for a message. None if it is absent or left empty."""
     if not page.fields.get(key):
         return None
     return f"{key} {quoted(page.text(key))}" if page.text(key) else key
@@ -107,12 +107,12 @@ def applies_to(page: Page, config: Config) -> Iterator[Problem]:
     """
     if not (value := page.fields.get("applies_to")):
         return
-    line, written = page.line_of("applies_to"), memory.written_globs(page)
+    line, written = page.line_of("applies_to"), written_globs(page)
     if any(isinstance(item, list | dict) for item in (value if isinstance(value, list) else [value])):
         remedy = 'write `applies_to: ["src/**", "{a,b}/*.py"]`, with each glob in quotes'
         yield Problem(line, "applies_to holds something other than globs", remedy)
     for glob in written:
-        if not governed.tidy(glob):
+        if leaves_root(glob):
             remedy = "write it from the root of the scope's repository"
             yield Problem(line, f"the glob {quoted(glob)} leaves the repository", remedy)
     if written and all(glob.startswith("!") for glob in written):

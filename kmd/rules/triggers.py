@@ -1,19 +1,22 @@
 """Rules that prove a trigger before it is trusted."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from kmd.config.settings import Config
+from kmd.config.triggers import ALL_SCOPES, LISTS, Place, declared
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.rule import Problem, quoted, rule
-from kmd.text import globs, words
+from kmd.text import words
+from kmd.text.globs import Globs
 from kmd.text.spelling import suggest
 from kmd.triggers import regexes
 from kmd.triggers.call import Call
-from kmd.triggers.matchers import CALL_MATCHERS, PROMPT_MATCHERS, Prompt, Trigger, listed, match_call
+from kmd.triggers.conditions import page_globs
+from kmd.triggers.matchers import GLOB, HIT, MATCHERS, REGEX, WORDS, Matcher, Prompt, match_call, match_prompt
+from kmd.triggers.trigger import Trigger
 
-_LISTS = ("triggers", "triggers_extra")
 # Examples run where no file is, so that they mean the same in every clone.
 _NOWHERE = os.path.abspath("/kmd-example-project")
 
@@ -38,14 +41,12 @@ def example_holds(config: Config) -> Iterator[Problem]:
             - {id: force, on: pretool, enforce: block, reason: No., command: 'git push (--force|-f)',
                examples: {fires: [git push -f], passes: [git push]}}
     """
-    for place, trigger in _triggers(config):
-        for expectation, examples in trigger.get("examples", {}).items():
+    for place, trigger in declared(config):
+        for expectation, examples in trigger.written.get("examples", {}).items():
             for position, example in enumerate(examples):
                 if problem := _disproof(trigger, example, should_fire=expectation == "fires"):
                     line = config.line_of(*place, "examples", expectation, position)
-                    yield Problem(
-                        line, f'trigger "{trigger["id"]}" {problem}', "mend the matcher or the example"
-                    )
+                    yield Problem(line, f'trigger "{trigger.id}" {problem}', "fix the matcher or the example")
 
 
 @rule("trigger-never-fires", WARNING)
@@ -53,7 +54,8 @@ def can_fire(config: Config) -> Iterator[Problem]:
     """A trigger, or a part of it, can have no effect.
 
     It is listed under a scope that does not exist, has a key that its event ignores, blocks a prompt, has a
-    `when` that is only text, or has a JavaScript regex that Python cannot match in the same way.
+    `when` that is only text, has globs that only exclude, or has a JavaScript regex that Python cannot match
+    in the same way.
 
     Fails, as `vault.yaml`:
 
@@ -67,14 +69,16 @@ def can_fire(config: Config) -> Iterator[Problem]:
           _all:
             - {id: release, on: prompt, enforce: inject, text: Check., keywords: [release]}
     """
-    for key in _LISTS:
+    for key in LISTS:
         for scope in config.values.get(key, {}):
-            if scope not in config.scopes and scope != "_all":
+            if scope not in config.scopes and scope != ALL_SCOPES:
                 message = f"no scope is named {quoted(scope)}, so its triggers never fire"
-                yield Problem(config.line_of(key, scope), message, suggest(scope, [*config.scopes, "_all"]))
-    for place, trigger in _triggers(config):
-        for key, problem, remedy in _dead_parts(config, place[1], trigger, place[0]):
-            yield Problem(config.line_of(*place, key), f'trigger "{trigger["id"]}": {problem}', remedy)
+                yield Problem(
+                    config.line_of(key, scope), message, suggest(scope, [*config.scopes, ALL_SCOPES])
+                )
+    for place, trigger in declared(config):
+        for key, problem, remedy in _dead_parts(config, place, trigger):
+            yield Problem(config.line_of(*place, key), f'trigger "{trigger.id}": {problem}', remedy)
 
 
 @rule("trigger-vacuous", WARNING)
@@ -103,11 +107,12 @@ def has_pages_to_compare(config: Config, files: Collection[str]) -> Iterator[Pro
             - {id: retro, on: pretool, enforce: block, reason: Retro first., command: git tag,
                when: {name: newer-than, fresh: [notes/retro-*.md], than: [notes/*.md]}}
     """
-    for place, trigger in _triggers(config):
-        when = trigger.get("when")
+    for place, trigger in declared(config):
+        when = trigger.written.get("when")
         for glob in when["than"] if isinstance(when, dict) else ():
-            if not any(file.endswith(".md") and globs.matches(glob, file) for file in files):
-                message = f'trigger "{trigger["id"]}": no page matches {quoted(glob)}'
+            wanted = page_globs([glob])
+            if wanted and not any(file.endswith(".md") and file in wanted for file in files):
+                message = f'trigger "{trigger.id}": no page matches {quoted(glob)}'
                 yield Problem(config.line_of(*place, "when"), message, "write the glob from the vault's root")
 
 
@@ -115,21 +120,15 @@ CONFIG_RULES = [example_holds, can_fire]
 TREE_RULES = [has_pages_to_compare]
 
 
-def _triggers(config: Config) -> Iterator[tuple[tuple[str, str, int], Trigger]]:
-    for key in _LISTS:
-        for scope, triggers in config.values.get(key, {}).items():
-            yield from (((key, scope, position), trigger) for position, trigger in enumerate(triggers))
-
-
 def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: bool) -> str | None:
     shown = quoted(example if isinstance(example, str) else f"{example['tool']} {example['input']}")
-    if trigger["on"] == "prompt" and not isinstance(example, str):
+    if trigger.on == "prompt" and not isinstance(example, str):
         return f"is for prompts, but {shown} is a tool call"
     try:
         verdict = _verdict(trigger, example)
     except regexes.Unusable as error:
         return f"cannot judge {shown}: {error}"
-    if (verdict == "hit") == should_fire:
+    if (verdict == HIT) == should_fire:
         return None
     return (
         f"should fire on {shown}, but does not ({verdict})"
@@ -139,34 +138,41 @@ def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: b
 
 
 def _verdict(trigger: Trigger, example: Any) -> str:
-    if trigger["on"] == "prompt":
-        return "hit" if "hit" in Prompt(example).match(trigger).values() else "miss"
+    if trigger.on == "prompt":
+        return HIT if HIT in match_prompt(trigger, Prompt(example)).values() else "miss"
     tool, input = (
         ("Bash", {"command": example}) if isinstance(example, str) else (example["tool"], example["input"])
     )
     return match_call(trigger, Call(tool, input, _NOWHERE, lambda: [_NOWHERE]))
 
 
-def _dead_parts(config: Config, scope: str, trigger: Trigger, key: str) -> Iterator[tuple[str, str, str]]:
-    """Each with its key, the problem and the remedy."""
-    event = trigger["on"]
-    for ignored in trigger.keys() & (CALL_MATCHERS if event == "prompt" else PROMPT_MATCHERS):
-        yield ignored, f"`{ignored}` means nothing with `on: {event}`", "remove it"
-    if event == "prompt" and trigger["enforce"] == "block":
+def _dead_parts(config: Config, place: Place, trigger: Trigger) -> Iterator[tuple[str, str, str]]:
+    """Yield each key that can have no effect, with the problem and the remedy."""
+    for matcher in MATCHERS:
+        if matcher.event == trigger.on:
+            yield from ((matcher.key, *fault) for fault in _dead_values(matcher, trigger.values(matcher.key)))
+        elif matcher.key in trigger.written:
+            yield matcher.key, f"`{matcher.key}` means nothing with `on: {trigger.on}`", "remove it"
+    if trigger.on == "prompt" and trigger.blocks:
         yield "enforce", "a prompt is never blocked", "use inject or warn, or gate the tool call"
-    if isinstance(trigger.get("when"), str):
-        yield (
-            "when",
-            "a `when` that is text never holds",
-            "write {name: newer-than, fresh: [...], than: [...]}",
-        )
-    for keyword in trigger.get("keywords", ()):
-        if not words.split(keyword):
-            yield "keywords", f"{quoted(keyword)} has no word in it", "use `intent` for punctuation"
-    for matcher in ("intent", "args_match", "command"):
-        for source in listed(trigger.get(matcher)):
-            if reason := regexes.incompatibility(source):
-                yield matcher, f"it is off, since /{source}/ has no equal in Python: {reason}", "rewrite it"
-    earlier = [*config.values.get("triggers", {}).get(scope, ()), *config.values.get(key, {}).get("_all", ())]
-    if key == "triggers_extra" and scope != "_all" and any(other["id"] == trigger["id"] for other in earlier):
+    if isinstance(trigger.written.get("when"), str):
+        remedy = "write {name: newer-than, fresh: [...], than: [...]}"
+        yield "when", "a `when` that is text never holds", remedy
+    key, scope, _ = place
+    earlier = [*config.values.get("triggers", {}).get(scope, ()), *config.values[key].get(ALL_SCOPES, ())]
+    if (
+        key == "triggers_extra"
+        and scope != ALL_SCOPES
+        and any(other["id"] == trigger.id for other in earlier)
+    ):
         yield "id", "an earlier trigger for this scope has the same id, and wins", "rename one"
+
+
+def _dead_values(matcher: Matcher, values: Sequence[str]) -> Iterator[tuple[str, str]]:
+    if matcher.takes == GLOB and values and not Globs(values):
+        yield f"`{matcher.key}` only excludes files", "add a glob of those to match"
+    for value in values:
+        if matcher.takes == WORDS and not words.split(value):
+            yield f"{quoted(value)} has no word in it", "use `intent` for punctuation"
+        elif matcher.takes == REGEX and (reason := regexes.incompatibility(value)):
+            yield f"it is off, since /{value}/ has no equal in Python: {reason}", "rewrite it"

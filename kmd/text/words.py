@@ -12,6 +12,7 @@ from _thread import get_ident
 from collections.abc import Sequence
 from functools import lru_cache
 
+from kmd.errors import KmdError
 from kmd.lean_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -48,28 +49,44 @@ _LONGEST_NAME = 100
 _ARABIC_ARTICLE = r"\b(?:[وفبك]?ال|لل)(?=\w\w)"
 
 
+class Phrases:
+    """One text, to be searched for phrases by their stems."""
+
+    def __init__(self, text: str) -> None:
+        self._db = _scratch_table()
+        self._db.execute("INSERT INTO text (rowid, words) VALUES (1, ?)", (fold(text),))
+
+    def has_any(self, phrases: Sequence[str]) -> bool:
+        query = " OR ".join(map(phrase, phrases))
+        return self._db.execute("SELECT 1 FROM text WHERE text MATCH ?", (query,)).fetchone() is not None
+
+    def __del__(self) -> None:
+        if "_db" in vars(self):
+            self._db.close()
+
+
 def fold(text: str) -> str:
-    """Lines stay lines; offsets within them may move."""
+    """Drop case and accents. Lines stay lines; offsets within them may move."""
     return (text if text.isascii() else _NOT_ASCII.sub(_fold_run, text)).lower()
 
 
 def split(text: str) -> list[str]:
-    """The folded words, not stemmed."""
+    """Split into folded words, without stemming."""
     return fold(text).encode().translate(_SEPARATORS).decode().split()
 
 
 def phrase(text: str) -> str:
-    """An FTS5 query for the text's words, adjacent and in order. With no words, it matches nothing."""
+    """Build an FTS5 query for the text's words, adjacent and in order. With no words, it matches nothing."""
     return f'"{" ".join(split(text))}"'
 
 
 def parted(identifier: str) -> str:
-    """`parseHTTPReply` as `parse HTTP Reply`."""
+    """Part `parseHTTPReply` into `parse HTTP Reply`."""
     return re.sub(_HUMP, r" \g<0>", identifier)
 
 
 def camel_case_parts(text: str) -> str:
-    """The text's camelCase names, parted. The tokenizer parts all other identifiers by itself."""
+    """Return the text's camelCase names, parted. The tokenizer parts all other identifiers by itself."""
     names, end = [], 0
     for hump in re.finditer(_HUMP, text):
         if hump.start() >= end:
@@ -88,7 +105,7 @@ def holds_as_typed(text: str, identifier: str) -> bool:
 
 
 def stems(words: Sequence[str]) -> list[str]:
-    """What the index holds for each of these results of `split`."""
+    """Stem each of these results of `split`, as the index does."""
     db = _stemmer(get_ident())
     try:
         db.execute("INSERT INTO text (rowid, words) VALUES (1, ?)", (" ".join(words),))
@@ -99,6 +116,11 @@ def stems(words: Sequence[str]) -> list[str]:
         db.rollback()
 
 
+def require_fts5() -> None:
+    """Raise KmdError if SQLite was built without full-text search."""
+    _scratch_table().close()
+
+
 def is_unspaced(word: str) -> bool:
     """Whether this result of `split` is a character or cluster rather than a whole word."""
     return word >= "\u0e00" and _within(_UNSPACED, word[0])
@@ -106,11 +128,22 @@ def is_unspaced(word: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _stemmer(_thread: int) -> "sqlite3.Connection":
+    db = _scratch_table()
+    db.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab(text, instance)")
+    return db
+
+
+def _scratch_table() -> "sqlite3.Connection":
+    """Open a table in memory, which is the only way to call SQLite's tokenizer."""
     import sqlite3
 
     db = sqlite3.connect(":memory:", check_same_thread=False)
-    db.execute(f"CREATE VIRTUAL TABLE text USING fts5(words, content='', tokenize='{TOKENIZER}')")
-    db.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab(text, instance)")
+    try:
+        db.execute(f"CREATE VIRTUAL TABLE text USING fts5(words, content='', tokenize='{TOKENIZER}')")
+    except sqlite3.OperationalError as error:
+        db.close()
+        remedy = "install kmd with another Python, such as one from python.org or `uv python install`"
+        raise KmdError(f"this Python's SQLite lacks FTS5, which kmd needs ({error}); {remedy}") from None
     return db
 
 

@@ -1,43 +1,63 @@
-"""Does a trigger's matcher hit. The hook, `--explain` and the check of `examples` all ask here."""
+"""The table of matchers: the keys of a trigger that test a prompt or a tool call.
 
-from collections.abc import Mapping, Sequence
+To add one, add its row here and its key to `config/trigger_schema.py`. Each imports what it needs when it
+runs, since most events need little.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from kmd.lean_typing import Any
+from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
 from kmd.triggers import tools
 from kmd.triggers.call import Call
+from kmd.triggers.trigger import Trigger
 
-Trigger = Mapping[str, Any]  # an entry as vault.yaml has it, already checked
+if TYPE_CHECKING:
+    from kmd.text.words import Phrases
 
-PROMPT_MATCHERS = ("keywords", "intent")
-CALL_MATCHERS = ("tool", "args_match", "files", "command", "writes")
-
-
-def listed(value: str | Sequence[str] | None) -> Sequence[str]:
-    return [value] if isinstance(value, str) else value or []
+HIT = "hit"
+REGEX, GLOB, WORDS, NAME = "regex", "glob", "words", "name"
 
 
-def match_call(trigger: Trigger, call: Call) -> str:
-    """`hit`, or the first matcher that missed. Each imports what it needs, since most calls need little."""
-    if trigger.get("tool") and not tools.is_named(trigger["tool"], call.tool):
-        return "tool-miss"
-    if "args_match" in trigger and not _has_arguments(call, trigger["args_match"]):
-        return "args-miss"
-    if trigger.get("files") and not _has_paths(call, trigger["files"], written=False):
-        return "files-miss"
-    if trigger.get("command") and not _has_command(call, listed(trigger["command"])):
-        return "command-miss"
-    if trigger.get("writes") and not _has_paths(call, listed(trigger["writes"]), written=True):
-        return "writes-miss"
-    return "hit"
+class Prompt:
+    def __init__(self, text: str) -> None:
+        self.text = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+
+    @cached_property
+    def phrases(self) -> "Phrases":
+        from kmd.text.words import Phrases
+
+        return Phrases(self.text)
 
 
-def _has_arguments(call: Call, pattern: str) -> bool:
+class Matcher(NamedTuple):
+    key: str
+    event: str
+    takes: str  # what its values are
+    test: Callable[[Any, Sequence[str]], bool]  # takes the Prompt or the Call, and the values
+    miss: str = "miss"  # what `--explain` prints when the test fails
+
+
+def _has_keyword(prompt: Prompt, keywords: Sequence[str]) -> bool:
+    return prompt.phrases.has_any(keywords)
+
+
+def _has_intent(prompt: Prompt, sources: Sequence[str]) -> bool:
+    from kmd.triggers import regexes
+
+    return regexes.found(sources, [prompt.text], ignore_case=True)
+
+
+def _has_tool(call: Call, names: Sequence[str]) -> bool:
+    return tools.is_named("|".join(names), call.tool)
+
+
+def _has_arguments(call: Call, sources: Sequence[str]) -> bool:
     from kmd.triggers import regexes
 
     # `^(?!.*"cwd")` was written for the JSON, and would match any bare command line.
-    typed = [call.line] if call.line and not regexes.is_negative(pattern) else []
-    return regexes.found([pattern], [*typed, call.json])
+    typed = [call.line] if call.line and not any(map(regexes.is_negative, sources)) else []
+    return regexes.found(sources, [*typed, call.json])
 
 
 def _has_command(call: Call, sources: Sequence[str]) -> bool:
@@ -48,50 +68,51 @@ def _has_command(call: Call, sources: Sequence[str]) -> bool:
     return regexes.found(sources, call.spellings, as_command=True)
 
 
-def _has_paths(call: Call, wanted: Sequence[str], *, written: bool) -> bool:
-    if not (call.written if written else call.files):
+def _names_file(call: Call, globs: Sequence[str]) -> bool:
+    if not call.files:
         return False
     from kmd.triggers import paths
 
-    return paths.writes_any(call, wanted) if written else paths.names_any(call, wanted)
+    return paths.names_any(call, globs)
 
 
-class Prompt:
-    def __init__(self, text: str) -> None:
-        self.text = text.encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+def _writes_file(call: Call, globs: Sequence[str]) -> bool:
+    if not call.written:
+        return False
+    from kmd.triggers import paths
 
-    def match(self, trigger: Trigger) -> dict[str, str]:
-        """`hit`, `miss` or `unset`, for each matcher."""
-        tests = {"keywords": self._has_keyword, "intent": self._has_intent}
-        return {
-            key: ("hit" if test(listed(trigger[key])) else "miss") if trigger.get(key) else "unset"
-            for key, test in tests.items()
-        }
+    return paths.writes_any(call, globs)
 
-    def _has_keyword(self, keywords: Sequence[str]) -> bool:
-        from kmd.text.words import phrase
 
-        query = " OR ".join(map(phrase, keywords))
-        return (
-            self._table.execute("SELECT 1 FROM prompt WHERE prompt MATCH ?", (query,)).fetchone() is not None
-        )
+MATCHERS = (
+    Matcher("keywords", "prompt", WORDS, _has_keyword),
+    Matcher("intent", "prompt", REGEX, _has_intent),
+    Matcher("tool", "pretool", NAME, _has_tool, "tool-miss"),
+    Matcher("args_match", "pretool", REGEX, _has_arguments, "args-miss"),
+    Matcher("files", "pretool", GLOB, _names_file, "files-miss"),
+    Matcher("command", "pretool", REGEX, _has_command, "command-miss"),
+    Matcher("writes", "pretool", GLOB, _writes_file, "writes-miss"),
+)
 
-    def __del__(self) -> None:
-        if "_table" in vars(self):
-            self._table.close()
 
-    def _has_intent(self, sources: Sequence[str]) -> bool:
-        from kmd.triggers import regexes
+def matchers_on(event: str) -> list[Matcher]:
+    return [matcher for matcher in MATCHERS if matcher.event == event]
 
-        return regexes.found(sources, [self.text], ignore_case=True)
 
-    @cached_property
-    def _table(self) -> Any:
-        import sqlite3
+def match_call(trigger: Trigger, call: Call) -> str:
+    """Return `hit` if every matcher of the trigger does, or else name the first that missed."""
+    for matcher in matchers_on("pretool"):
+        if (values := trigger.values(matcher.key)) and not matcher.test(call, values):
+            return matcher.miss
+    return HIT
 
-        from kmd.text.words import TOKENIZER, fold
 
-        db = sqlite3.connect(":memory:")
-        db.execute(f"CREATE VIRTUAL TABLE prompt USING fts5(words, content='', tokenize='{TOKENIZER}')")
-        db.execute("INSERT INTO prompt (rowid, words) VALUES (1, ?)", (fold(self.text),))
-        return db
+def match_prompt(trigger: Trigger, prompt: Prompt) -> dict[str, str]:
+    """Return `hit`, `miss` or `unset` for each matcher. One hit is enough."""
+    verdicts = {}
+    for matcher in matchers_on("prompt"):
+        if values := trigger.values(matcher.key):
+            verdicts[matcher.key] = HIT if matcher.test(prompt, values) else matcher.miss
+        else:
+            verdicts[matcher.key] = "unset"
+    return verdicts

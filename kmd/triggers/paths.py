@@ -1,4 +1,4 @@
-"""Holds the paths of a call against a trigger's globs."""
+"""Match the paths of a call against a trigger's `files` or `writes`."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,72 +6,110 @@ from itertools import islice
 
 from kmd.system.paths import real
 from kmd.text import globs
+from kmd.text.globs import Globs
 from kmd.triggers.call import Call
 
 _MOST_FILES = 20_000  # looked at for one wildcard or folder
 
 
-def names_any(call: Call, wanted: Sequence[str]) -> bool:
-    """`files`: a path counts as absolute, from the project's root and from `cwd`."""
-    names = [name for path in call.files for name in spellings(path, [*call.roots, call.cwd], absolute=True)]
-    return _any_match([_tidy(glob) for glob in wanted], names)
+def names_any(call: Call, written: Sequence[str]) -> bool:
+    """Test `files`. A path counts from the project's root, from the working directory, and as absolute."""
+    guard = _Guard(written, [*call.roots, call.cwd], anywhere=True)
+    return any(map(guard.covers, call.files))
 
 
-def writes_any(call: Call, wanted: Sequence[str]) -> bool:
-    """`writes`: a path counts from the project's root, and as absolute for a glob that is."""
-    tidied = [each for glob in wanted for each in globs.alternatives(_tidy(glob))]
-    outside = [glob for glob in tidied if os.path.isabs(glob)]
-    inside = [glob for glob in tidied if glob not in outside]
+def writes_any(call: Call, written: Sequence[str]) -> bool:
+    """Test `writes`. A path counts from the project's root, and as absolute for a glob that is."""
+    guard = _Guard(written, call.roots)
+    if not call.line:
+        return any(map(guard.covers, call.written))
+    return any(guard.overlaps(path) if _has_wildcard(path) else guard.covers(path) for path in call.written)
 
-    def is_guarded(path: str) -> bool:
-        return _any_match(inside, spellings(path, call.roots)) or (
-            bool(outside) and _any_match(outside, spellings(path, [], absolute=True))
-        )
 
-    if any(map(is_guarded, call.written)):
-        return True
-    wildcards = [path for path in call.written if call.line and not {*path}.isdisjoint("*?[")]
-    if not wildcards:
+def spellings(path: str, bases: Sequence[str]) -> list[str]:
+    """Spell an absolute path from each of the bases that holds it, both as written and past any symlink."""
+    return [name for form in _forms(path) for name in _from_bases(form, _with_real(bases))]
+
+
+class _Guard:
+    """A trigger's globs, set at the folders where they start."""
+
+    def __init__(self, written: Sequence[str], bases: Sequence[str], *, anywhere: bool = False) -> None:
+        self._bases, self._anywhere = _with_real(bases), anywhere
+        expanded = list(map(_with_home, written))
+        self._relative = Globs(expanded)
+        self._absolute = Globs(glob for glob in expanded if self._is_absolute(glob.removeprefix("!")))
+
+    def covers(self, path: str) -> bool:
+        for form in _forms(path):
+            tries = [(self._relative, name) for name in _from_bases(form, self._bases)]
+            tries.append((self._absolute, form.lstrip("/")))
+            if self._anywhere:
+                tries.append((self._relative, "/" + form.lstrip("/")))
+            if any(it.includes(name) for it, name in tries) and not any(
+                it.excludes(name) for it, name in tries
+            ):
+                return True
         return False
-    homes = outside + [f"{_slashed(root)}/{glob}" for root in _with_real(call.roots) for glob in inside]
-    return any(_overlaps(path, home) for path in wildcards for home in homes)
 
-
-def spellings(path: str, bases: Sequence[str], *, absolute: bool = False) -> list[str]:
-    """An absolute path as seen from each of the bases that holds it, both as written and past any symlink."""
-    forms = [_slashed(form) for form in _with_real([path])]
-    if path.endswith("/"):
-        forms = [f"{form}/" for form in forms]
-    found = list(forms) if absolute else []
-    for base in _with_real(bases):
-        prefix = f"{_slashed(base)}/"
-        inside = (form for form in forms if os.path.normcase(form).startswith(os.path.normcase(prefix)))
-        found += [form[len(prefix) :] for form in inside]
-    return [name for name in dict.fromkeys(found) if name]
-
-
-def _overlaps(written: str, guarded: str) -> bool:
-    """Whether a shell's wildcard, or all that is in a folder, takes in a guarded file."""
-    folder, home = _fixed_folder(written), _fixed_folder(guarded)
-    if written == f"{folder}**":
-        is_one_file = guarded == globs.literal_prefix(guarded)
-        if home.startswith(folder) and (home != folder or is_one_file):
+    def overlaps(self, written: str) -> bool:
+        """Whether a shell's wildcard, or all that is in a folder, takes in a guarded file."""
+        folder = globs.fixed_folder(written)
+        if written.endswith("/**") and (written == f"{folder}**" or os.path.isdir(written[:-3])):
+            folder = written[:-2]
+            if self.covers(written) or any(map(self.covers, self._named_under(folder))):
+                return True
+        elif "**" not in written.removesuffix("/**"):
+            return self._expands_to_guarded(written)
+        elif self.covers(written):
             return True
-    elif "**" not in written.removesuffix("/**"):
+        homes = {max(folder, home, key=len) for home in self._homes() if _are_nested(folder, home)}
+        files = (file for home in homes for file in islice(_files_under(home), _MOST_FILES))
+        return any(globs.matches(written, file) and self.covers(file) for file in files)
+
+    def _expands_to_guarded(self, written: str) -> bool:
         from glob import iglob
 
         reach = "/**" if written.endswith("/**") else ""
         hits = [_slashed(hit) for hit in islice(iglob(written.removesuffix(reach)), _MOST_FILES)]
-        folders = [hit for hit in hits if reach and os.path.isdir(hit) and {*hit}.isdisjoint("*?[")]
-        return _any_match([guarded], hits) or any(_overlaps(hit + reach, guarded) for hit in folders)
-    if not (home.startswith(folder) or folder.startswith(home)):
-        return False
-    files = islice(_files_under(max(folder, home, key=len)), _MOST_FILES)
-    return any(globs.matches(guarded, file) and globs.matches(written, file) for file in files)
+        if self.covers(written) and not (hits and self._relative.excluded):
+            return True
+        folders = (hit + reach for hit in hits if reach and os.path.isdir(hit))
+        return any(map(self.covers, hits)) or any(map(self.overlaps, folders))
+
+    def _placed(self) -> list[str]:
+        """List the included globs as absolute ones."""
+        inside = [f"{_slashed(base)}/{glob}" for base in self._bases for glob in self._relative.included]
+        return inside + [glob if os.path.isabs(glob) else f"/{glob}" for glob in self._absolute.included]
+
+    def _homes(self) -> set[str]:
+        return set(map(globs.fixed_folder, self._placed()))
+
+    def _named_under(self, folder: str) -> list[str]:
+        """List the globs that spell out a place in the folder, whether or not it exists yet."""
+        return [
+            glob
+            for glob in self._placed()
+            if (home := globs.fixed_folder(glob)).startswith(folder)
+            and (home != folder or glob == globs.literal_prefix(glob))
+        ]
+
+    def _is_absolute(self, glob: str) -> bool:
+        """A leading `/` is the disk's root too, but `/app` in a project at `/app` is the project's folder."""
+        if not (glob.startswith("/") or os.path.isabs(glob)):
+            return False
+        top = "/" + glob.lstrip("/").partition("/")[0]
+        return not any(
+            f"{base}/".startswith(f"{top}/") and os.path.exists(base + top) for base in self._bases
+        )
 
 
-def _fixed_folder(glob: str) -> str:
-    return globs.literal_prefix(glob).rpartition("/")[0] + "/"
+def _has_wildcard(path: str) -> bool:
+    return not {*path}.isdisjoint("*?[")
+
+
+def _are_nested(first: str, second: str) -> bool:
+    return first.startswith(second) or second.startswith(first)
 
 
 def _files_under(top: str) -> Iterator[str]:
@@ -80,14 +118,20 @@ def _files_under(top: str) -> Iterator[str]:
         yield from (f"{_slashed(folder)}/{name}" for name in files)
 
 
-def _any_match(wanted: Sequence[str], names: list[str]) -> bool:
-    return any(globs.matches(glob, name) for glob in wanted for name in names)
+def _with_home(glob: str) -> str:
+    sign, tilde, rest = glob.partition("~/")
+    return f"{sign}{_slashed(os.path.expanduser('~'))}/{rest}" if tilde and sign in ("", "!") else glob
 
 
-def _tidy(glob: str) -> str:
-    """`./dist/` and `~/.ssh/**` mean what they seem to."""
-    glob = _slashed(os.path.expanduser("~")) + glob[1:] if glob.startswith("~/") else glob.removeprefix("./")
-    return f"{glob}**" if glob.endswith("/") else glob
+def _forms(path: str) -> list[str]:
+    ending = "/" if path.endswith("/") else ""
+    return [_slashed(form) + ending for form in _with_real([path])]
+
+
+def _from_bases(form: str, bases: Sequence[str]) -> list[str]:
+    prefixes = (f"{_slashed(base)}/" for base in bases)
+    inside = (prefix for prefix in prefixes if os.path.normcase(form).startswith(os.path.normcase(prefix)))
+    return [name for prefix in inside if (name := form[len(prefix) :])]
 
 
 def _with_real(paths: Sequence[str]) -> list[str]:

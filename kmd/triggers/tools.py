@@ -23,11 +23,9 @@ _WRITING_VERBS = {
 }
 
 
-def is_named(wanted: str | list[str], tool: str) -> bool:
-    """`wanted` is a name, `A|B`, or a list of those."""
-    names = [
-        name.strip() for name in ("|".join(wanted) if isinstance(wanted, list) else wanted).lower().split("|")
-    ]
+def is_named(wanted: str, tool: str) -> bool:
+    """Whether the tool has one of the names in `A|B`, or does the job of one."""
+    names = [name.strip() for name in wanted.lower().split("|")]
     return any(tool.lower() == name or tool.lower() in _JOBS.get(name, ()) for name in names)
 
 
@@ -36,6 +34,6 @@ def is_shell(tool: str) -> bool:
 
 
 def is_writer(tool: str) -> bool:
-    """Other servers' file tools go by their names: `mcp__files__write_file` writes."""
+    """Whether the tool changes files. Another server's goes by its name, as `mcp__files__write_file`."""
     verbs = tool.lower().rpartition("__")[2].replace("/", "_").replace("-", "_").split("_")
     return is_named("Write|Edit", tool) or not _WRITING_VERBS.isdisjoint(verbs)

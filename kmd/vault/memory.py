@@ -3,7 +3,6 @@
 import re
 import unicodedata
 
-from kmd.text import governed
 from kmd.text.timestamps import instant
 from kmd.vault.page import Page
 
@@ -28,23 +27,6 @@ def confidence(page: Page) -> float | None:
     """None unless it is a number from 0 to 1."""
     written = page.text("confidence")
     return float(written) if re.fullmatch(r"0*(1(\.0*)?|0\.?|\.[0-9]+)", written) else None
-
-
-def written_globs(page: Page) -> list[str]:
-    if not (written := page.fields.get("applies_to")):
-        return []
-    return split_globs(written) if isinstance(written, str) else page.texts("applies_to")
-
-
-def split_globs(written: str) -> list[str]:
-    """`a, b` is a list, as it is for tags. A comma within braces is the glob's own."""
-    return [glob for part in re.split(r",(?![^{}]{0,500}\})|\n", written) if (glob := part.strip())]
-
-
-def applies_to(page: Page) -> list[str]:
-    """The page's globs, tidied. Empty unless one of them can take in a file."""
-    tidied = [glob for written in written_globs(page) for glob in governed.tidy(written)]
-    return list(dict.fromkeys(tidied)) if any(not glob.startswith("!") for glob in tidied) else []
 
 
 def is_retired(page: Page) -> bool:

@@ -101,7 +101,7 @@ class _Lister:
             return Folder(b"", [], [], settled=False)
         except OSError as error:
             problem = f"the folder cannot be read ({error.strerror}); mend its permissions"
-            flaw = Flaw("unreadable", 1, problem, mild=bool(path) and not paths.in_domain(path))
+            flaw = Flaw("unreadable" if not path or paths.in_domain(path) else "not-indexed", 1, problem)
             return Folder(None, [], [(path or "./", flaw)], settled=False)
 
     def may_enter(self, folder: str) -> bool:
@@ -126,7 +126,7 @@ class _Lister:
                 letter = letter if composed and normalize("NFC", path + name) in composed else LIBRARY
             if not name.isascii() and any("\ud800" <= character <= "\udfff" for character in name):
                 if letter or (role and entry.is_dir(follow_symlinks=False)):
-                    flaws.append((path + name, Flaw("not-utf8", 1, "the name is not UTF-8; rename it", True)))
+                    flaws.append((path + name, Flaw("not-indexed", 1, "the name is not UTF-8; rename it")))
             elif letter and entry.is_file(follow_symlinks=False):
                 try:
                     status = entry.stat(follow_symlinks=False)

@@ -20,7 +20,7 @@ def test_nothing_in_a_content_domain_is_dropped_in_silence(vault, tmp_path):
     os.mkfifo(vault / "notes/pipe.md")
     assert brief(vault) == [
         "warning notes/SHOUT.MD:1 not-indexed",
-        "warning notes/caf\udce9.md:1 not-utf8",
+        "warning notes/caf\udce9.md:1 not-indexed",
         "error notes/huge.md:1 page-too-large",
         "warning notes/link.md:1 not-a-file",
         "warning notes/loop:1 not-a-file",

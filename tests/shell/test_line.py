@@ -12,6 +12,8 @@ from kmd.shell import syntax
 from kmd.shell.line import commands
 from kmd.triggers.call import Call
 from kmd.triggers.matchers import match_call
+from kmd.triggers.trigger import Trigger
+from tests.project import gate
 
 PIECES = [
     *" \t\n;&|()<>{}[]$`'\"\\#=*~!,-\0é\ud800",
@@ -83,8 +85,8 @@ def test_a_long_or_deep_line_is_read_to_its_end():
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_line_breaks_the_reader_or_hides_the_command_before_it(line):
     call = Call("Bash", {"command": f"touch guarded\n{line}"}, "/work", lambda: ["/work"])
-    assert match_call({"command": "touch guarded"}, call) == "hit"
-    assert match_call({"writes": ["guarded"]}, call) == "hit"
+    assert match_call(Trigger.read(gate(command="touch guarded")), call) == "hit"
+    assert match_call(Trigger.read(gate(writes=["guarded"])), call) == "hit"
 
 
 @settings(max_examples=300)

@@ -4,6 +4,8 @@ import pytest
 
 from kmd.triggers.call import Call
 from kmd.triggers.matchers import match_call
+from kmd.triggers.trigger import Trigger
+from tests.project import gate
 from tests.support import Sandbox
 from tests.triggers.ordinary_calls import CALLS, FILES, GATES
 
@@ -28,7 +30,7 @@ def placed(call, root):
 
 def fired(call, root, gates=GATES):
     call = Call(*placed(call, root), lambda: [str(root)])
-    return [name for name, gate in gates.items() if match_call(gate, call) == "hit"]
+    return [name for name, keys in gates.items() if match_call(Trigger.read(gate(**keys)), call) == "hit"]
 
 
 @pytest.mark.parametrize(("call", "expected"), CALLS, ids=[repr(call)[:80] for call, _ in CALLS])

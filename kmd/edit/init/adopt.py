@@ -8,10 +8,10 @@ from kmd.config.locate import project_vault
 from kmd.config.starter import DOMAINS, TEMPLATES, starter_template
 from kmd.config.state import is_kmd_home
 from kmd.edit.init.scaffold import add_folders_and_templates, add_starter, mark_project, require_no_vault
-from kmd.edit.move.library_globs import literal
 from kmd.errors import KmdError
 from kmd.system.checkout import checkout_root
 from kmd.system.files import DOT_KMD, write_if_absent
+from kmd.text.globs import literal
 from kmd.text.yaml_editor import scalar
 
 

@@ -6,20 +6,16 @@ from collections.abc import Iterable
 from kmd.config.settings import Config, parse_config
 from kmd.edit.transaction import moved
 from kmd.text import yaml_editor
+from kmd.text.globs import literal
 from kmd.vault import paths
 from kmd.vault.library import Library
 
 
-def literal(path: str) -> str:
-    """Globs have no escapes, so `?` stands for each character that would mean something."""
-    return re.sub("^[!~]|[*{}\ud800-\udfff]", "?", path)
-
-
 def following(config: Config, text: str, move: tuple[str, str], arrivals: Iterable[str]) -> str:
-    """The text of vault.yaml, with globs that name what moved renamed, and `arrivals` covered."""
+    """Return the text of vault.yaml, with globs that name what moved renamed, and `arrivals` covered."""
     old, new = map(literal, move)
     for position, written in enumerate(config.library):
-        prefix, glob = re.findall(r"(?s)^(!?(?:\./)?)(.*)", written)[0]
+        prefix, glob = re.findall(r"(?s)^(!?(?:\.?/)?)(.*)", written)[0]
         if moved(glob, old, new) != glob:
             text = yaml_editor.with_item_replaced(text, "library", position, prefix + moved(glob, old, new))
     if not (uncovered := _uncovered(config, text, arrivals)):

@@ -9,8 +9,8 @@ from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.text import yaml_editor
 from kmd.vault import paths
+from kmd.vault.applies_to import written_globs
 from kmd.vault.frontmatter import block_span
-from kmd.vault.memory import written_globs
 from kmd.vault.page import CHAIN_FIELDS, NAME, Link, Page
 from kmd.vault.parse import listed_tags
 from kmd.vault.resolve import Resolver

@@ -20,9 +20,10 @@ from kmd.rules.finding import errors_among
 from kmd.search import duplicates
 from kmd.search.common import check_length
 from kmd.search.ranking import rank
-from kmd.text import governed, yaml_editor
+from kmd.text import yaml_editor
 from kmd.text.spelling import suggest
 from kmd.vault import memory
+from kmd.vault.applies_to import leaves_root, split_globs
 from kmd.vault.library import Library
 from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
@@ -50,9 +51,9 @@ def checked(wanted: Memory) -> Memory:
         raise UsageError("--confidence must be from 0 to 1")
     if wanted.id is not None and not wanted.id.strip():
         raise UsageError("--id cannot be empty")
-    globs = tuple(glob for written in wanted.applies_to for glob in memory.split_globs(written))
+    globs = tuple(glob for written in wanted.applies_to for glob in split_globs(written))
     for glob in globs:
-        if not governed.tidy(glob):
+        if leaves_root(glob):
             raise UsageError(f'--applies-to "{glob}" leaves the repository; write it from its root')
     return wanted._replace(text=text, id=wanted.id and wanted.id.strip(), applies_to=globs)
 

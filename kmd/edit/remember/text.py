@@ -9,6 +9,7 @@ from kmd.text.terminal import clipped
 from kmd.text.timestamps import stamp
 from kmd.text.yaml_reader import read_yaml
 from kmd.vault import markdown, memory
+from kmd.vault.applies_to import written_globs
 from kmd.vault.page import Page
 
 _TITLE, _SUMMARY = 80, 300
@@ -38,7 +39,7 @@ def new_page(wanted: Memory, fields: dict[str, str], now: float, literal: bool) 
 
 def revised_page(content: bytes, page: Page, wanted: Memory, now: float, literal: bool) -> bytes:
     """Comes back as it is if the page already says all that is wanted."""
-    own = memory.written_globs(page)
+    own = written_globs(page)
     fresh = [glob for glob in wanted.applies_to if glob not in own]
     values = _options(
         wanted._replace(applies_to=(*own, *fresh) if fresh else (), id=page.text("id") or wanted.id)

@@ -17,6 +17,7 @@ from kmd.reports.graph import orphans
 from kmd.search import common, duplicates
 from kmd.text.timestamps import DAY, instant
 from kmd.vault import memory, paths
+from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
 
 Data = dict[str, Any]
@@ -113,7 +114,7 @@ def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
         for path in orphans(snapshot)
         if (page := live.get(path))
         and page.kind not in ("project", "topic", "glossary")
-        and not (memory.memory_type(page) or memory.applies_to(page))
+        and not (memory.memory_type(page) or applies_to(page))
     ]
 
 
