@@ -15,6 +15,7 @@ from random import Random
 import pytest
 
 from kmd.config.state import index_path
+from kmd.system.files import write_atomically, write_if_unchanged
 from kmd.system.parallel import PARALLEL_THRESHOLD
 from tests.inspecting import ask, found
 from tests.support import CONFIG, Sandbox, adr, page
@@ -108,7 +109,8 @@ def stepping(arguments, fatal_step=None):
 
     def watch(frame, event, function):
         nonlocal steps, is_at_stake
-        is_at_stake |= frame.f_code.co_name == "_draft"  # until then, an edit has only refreshed the index
+        # Until its first write, an edit has only refreshed the index.
+        is_at_stake |= frame.f_code.co_name in (write_atomically.__name__, write_if_unchanged.__name__)
         if is_at_stake and event == "c_return" and touches_the_disk(frame, function):
             if fatal_step is not None and steps >= fatal_step:
                 os.kill(os.getpid(), signal.SIGKILL)
