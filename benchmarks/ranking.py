@@ -22,7 +22,7 @@ from typing import Any
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
 from kmd.index.snapshot import Snapshot
-from kmd.search.results import Answer, Query, search
+from kmd.search.results import Query, Results, search
 
 Record = dict[str, Any]
 
@@ -42,13 +42,13 @@ class JudgedVault:
         self.queries = [query for query in self.queries if self.grades[query["id"]]]
         subprocess.run([sys.executable, "-m", "kmd", "sync", self.root], check=True, capture_output=True)
 
-    def ask(self, queries: Iterable[tuple[str, str | None]], limit: int) -> list[tuple[Answer, float]]:
+    def ask(self, queries: Iterable[tuple[str, str | None]], limit: int) -> list[tuple[Results, float]]:
         """Each answer, with its milliseconds. The freshness check runs once, outside them."""
 
-        def answers(snapshot: Snapshot) -> Iterator[tuple[Answer, float]]:
+        def answers(snapshot: Snapshot) -> Iterator[tuple[Results, float]]:
             for text, scope in queries:
                 start = time.perf_counter()
-                answer = search(snapshot, Query(text, scope, limit=limit, by_meaning=True))
+                answer = search(snapshot, Query(text, scope, limit=limit, semantic=True))
                 if refusals := [note for note in answer.get("notes", []) if "keyword only" in note]:
                     raise SystemExit(refusals[0])
                 yield answer, (time.perf_counter() - start) * 1000
@@ -108,7 +108,7 @@ def ndcg(paths: list[str], grades: dict[str, float]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path, metavar="SET_DIR")
-    parser.add_argument("--semantic", action="store_true", help="also search by meaning")
+    parser.add_argument("--semantic", action="store_true", help="also search semantically")
     parser.add_argument("--foreign", action="store_true", help="also ask each set the other sets' questions")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the vaults and their vectors here")
     options = parser.parse_args()

@@ -6,6 +6,7 @@ import typer
 
 from kmd.cli.common import JsonFlag, VaultOption, ask, find_config, print_json, say
 from kmd.errors import UsageError
+from kmd.index.links import orphans as find_orphans
 from kmd.index.snapshot import Snapshot
 from kmd.reports import graph as answers
 from kmd.search.lookup import find
@@ -24,7 +25,7 @@ def links(
 
     def question(snapshot: Snapshot) -> dict[str, Any]:
         if orphans:
-            return {"orphans": [{"path": path} for path in answers.orphans(snapshot)]}
+            return {"orphans": [{"path": path} for path in find_orphans(snapshot)]}
         if to:
             return {"steps": answers.shortest_path(snapshot, find(snapshot, page), find(snapshot, to))}
         return answers.links_of(snapshot, find(snapshot, page))

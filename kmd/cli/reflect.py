@@ -1,6 +1,6 @@
 """`kmd reflect`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -36,16 +36,16 @@ def reflect(
     applied: list[str] = []
     if apply:
         from kmd.cli.writing import run_edit
-        from kmd.edit.reflect import plan_tidy
+        from kmd.edit.reflect import plan_upkeep
 
-        run_edit(config, [], plan_tidy, dry_run, applied.append if as_json else say)
+        run_edit(config, [], plan_upkeep, dry_run, applied.append if as_json else say)
     if as_json:
         print_json(_report(config) | ({"applied": applied} if apply else {}))
     elif not apply:
         print(reflection(_report(config)))
 
 
-def _report(config: Config) -> answers.Data:
+def _report(config: Config) -> dict[str, Any]:
     def has_fired(trigger: str) -> bool:
         return bool(activity(config.root, trigger).times)
 

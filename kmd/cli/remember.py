@@ -13,7 +13,7 @@ from kmd.config.locate import default_vault_root
 from kmd.config.scope import chosen_scope, code_root
 from kmd.config.settings import Config, load_config
 from kmd.edit.remember import plan as edit
-from kmd.edit.remember.text import Memory
+from kmd.edit.remember.text import MemoryRequest
 from kmd.errors import UsageError
 from kmd.system.paths import real
 from kmd.text.timestamps import instant, span
@@ -46,7 +46,7 @@ def remember(
         raise UsageError("give either a vault or --personal")
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="surrogateescape")
-    wanted = Memory(
+    wanted = MemoryRequest(
         text, type and type.lower(), None, confidence, _expiry(ttl), source, listed(applies_to), id
     )
     wanted = edit.checked(wanted)
@@ -73,7 +73,7 @@ def _expiry(ttl: str | None) -> float | None:
     return moment
 
 
-def _from_root(config: Config, wanted: Memory, glob: str) -> str:
+def _from_root(config: Config, wanted: MemoryRequest, glob: str) -> str:
     """Make an absolute glob relative to the code's root, or it would match nothing in another clone."""
     root = code_root(config, wanted.scope, project_folder()) if os.path.isabs(glob) else None
     for form in (glob, real(glob)):

@@ -30,7 +30,7 @@ def search(
 ) -> None:
     """Find the pages that answer a question. With only filters, list the newest pages."""
     asked = answers.Query(
-        query, scope, kind, limit, status=status, tag=tag, since=since, explain=explain, by_meaning=True
+        query, scope, kind, limit, status=status, tag=tag, since=since, explain=explain, semantic=True
     )
     if not query and not asked.is_filtered:
         raise UsageError("usage: kmd search <query> [<vault>] [options]; give a query or a filter")
@@ -49,7 +49,7 @@ def search(
         _show(answer)
 
 
-def _show(answer: answers.Answer) -> None:
+def _show(answer: answers.Results) -> None:
     for hit in answer["results"]:
         _show_hit(hit)
         print()
@@ -62,7 +62,7 @@ def _show(answer: answers.Answer) -> None:
         _line(remark, "yellow")
 
 
-def _show_hit(hit: answers.Answer) -> None:
+def _show_hit(hit: answers.Hit) -> None:
     place = "/".join(filter(None, (hit.get("vault"), hit["path"]))) + (
         f":{hit['line']}" if hit["line"] else ""
     )
@@ -74,8 +74,8 @@ def _show_hit(hit: answers.Answer) -> None:
     if hit["superseded_by"]:
         _line(f"  superseded by {hit['superseded_by']}", "yellow")
     if hit.get("held"):
-        _line("  an older version: the file has errors", "yellow")
-    elif hit["excerpt"]:
+        _line(f"  {'held' if hit['line'] else 'an older version'}: the file has errors", "yellow")
+    if hit["excerpt"]:
         _line(f"  {hit['excerpt']}")
     if why := hit.get("explain"):
         for clue in why["clues"]:

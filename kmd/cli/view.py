@@ -25,7 +25,7 @@ def view(
     browse: Annotated[bool, typer.Option("--open/--no-open", help="On a terminal, open the file.")] = True,
 ) -> None:
     """Write one HTML file that shows the vault's health, decisions, work, links and gates."""
-    from kmd.view.collect import survey
+    from kmd.view.collect import collect
     from kmd.view.document import document
 
     # The file is replaced without asking, so a typo must not be able to name a page or a config.
@@ -34,7 +34,7 @@ def view(
     config = find_config(vault)
     if scope:
         check_scope(config, scope)
-    found = ask(config, lambda snapshot: survey(snapshot, scope or None, project_folder()))
+    found = ask(config, lambda snapshot: collect(snapshot, scope or None, project_folder()))
     with progress_bar() as progress:
         content = document(config, found, progress)
     if out:

@@ -92,12 +92,6 @@ def drift_summary(commits: int, matches_nothing: bool) -> str:
     return "; ".join(parts + ["`applies_to` matches no file"] * matches_nothing)
 
 
-def expired(snapshot: Snapshot) -> dict[str, str]:
-    """The pages that only their `stale_after` keeps from being live, each with that instant."""
-    select = "SELECT path, stale_at FROM pages WHERE stale_at <= ? AND NOT retired ORDER BY path"
-    return {path: stamp(max(moment, 0)) for path, moment in snapshot.db.execute(select, (time.time(),))}
-
-
 class _Code:
     """One scope's code, beside the vault that describes it. The two may share a checkout."""
 

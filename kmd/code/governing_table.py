@@ -53,7 +53,7 @@ def _previous(config: Config) -> tuple[dict[str, Entry], dict[str, str]]:
 
 def _entry(config: Config, path: str, mark: str) -> Entry | None:
     from kmd.text.timestamps import instant
-    from kmd.vault import memory
+    from kmd.vault import lifecycle, memory
     from kmd.vault.parse import parse_page, read_bytes
 
     try:
@@ -63,7 +63,7 @@ def _entry(config: Config, path: str, mark: str) -> Entry | None:
     if b"applies_to" not in content:
         return None
     page = parse_page(path, content, mark.startswith(LIBRARY))
-    if not page.indexable or memory.is_retired(page) or not (tidied := applies_to(page)):
+    if not page.indexable or lifecycle.is_retired(page) or not (tidied := applies_to(page)):
         return None
     standing = one_liner.standing(page.status, memory.memory_type(page), memory.confidence(page))
     return {

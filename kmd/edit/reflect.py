@@ -4,59 +4,58 @@ import math
 import time
 from collections.abc import Callable, Iterator
 
-from kmd.code.drift import expired
 from kmd.edit import pages
 from kmd.edit.move import merge
-from kmd.edit.supersede import with_pointer
+from kmd.edit.supersede import with_reference
 from kmd.edit.transaction import Change, Plan, inside
 from kmd.errors import KmdError
+from kmd.index.pages import expired
 from kmd.index.snapshot import Snapshot
 from kmd.reports.reflect.collect import live_pages
 from kmd.search.duplicates import exact_key
 from kmd.text.timestamps import instant
-from kmd.vault import memory
+from kmd.vault import lifecycle
 from kmd.vault.page import Page
 
 _KEPT_ELSEWHERE = {"created", "updated", *merge.POOLED_KEYS}
 
 
-def plan_tidy(snapshot: Snapshot) -> Plan:
-    """A page that cannot be edited safely is named in a warning, and the rest go ahead."""
-    tidying = _Tidying(snapshot)
-    for path in expired(snapshot):
-        page = snapshot.published_page(path)
-        if page and memory.memory_type(page) and tidying.may_edit(page):
-            tidying.attempt(tidying.archive, path)
-    for kept, *others in _exact_groups(snapshot, tidying):
+def plan_upkeep(snapshot: Snapshot) -> Plan:
+    """Archive expired memories and merge exact duplicates. A page that cannot be edited gets a warning."""
+    upkeep = _Upkeep(snapshot)
+    for row in expired(snapshot):
+        if row.memory and upkeep.may_edit(snapshot.page(row.id)):
+            upkeep.attempt(upkeep.archive, row.path)
+    for kept, *others in _exact_groups(snapshot, upkeep):
         for other in others:
-            tidying.attempt(tidying.merge, other.path, kept.path)
-    return tidying.plan()
+            upkeep.attempt(upkeep.merge, other.path, kept.path)
+    return upkeep.plan()
 
 
-def _exact_groups(snapshot: Snapshot, tidying: "_Tidying") -> Iterator[list[Page]]:
-    """The page to keep comes first: the longest-lived, then the most linked, then the oldest."""
+def _exact_groups(snapshot: Snapshot, upkeep: "_Upkeep") -> Iterator[list[Page]]:
+    """Group exact duplicates, the one to keep first: the longest-lived, then most linked, then oldest."""
 
     def precedence(page: Page) -> tuple[float, int, float, str]:
         born = instant(page.text("created")) or instant(page.updated) or math.inf
-        lasts = instant(page.text("stale_after")) or math.inf
+        lasts = lifecycle.stale_at(page) or math.inf
         return -lasts, -len(snapshot.backlinks(page.path)), born, page.path
 
     groups: dict[object, list[Page]] = {}
-    for page in filter(tidying.may_edit, live_pages(snapshot).values()):
+    for page in filter(upkeep.may_edit, live_pages(snapshot).values()):
         groups.setdefault(exact_key(page), []).append(page)
     return (sorted(group, key=precedence) for group in groups.values() if len(group) > 1)
 
 
-class _Tidying:
+class _Upkeep:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._now, self._held = snapshot, time.time(), set(snapshot.held)
+        self._snapshot, self._now = snapshot, time.time()
         self._before: dict[str, bytes] = {}
         self._after: dict[str, bytes | None] = {}
         self._receipt: list[str] = []
         self._warnings: list[str] = []
 
     def may_edit(self, page: Page) -> bool:
-        return not page.library and page.path not in self._held
+        return not page.library and not self._snapshot.is_held(page.path)
 
     def attempt(self, step: Callable[..., str], path: str, *others: str) -> None:
         try:
@@ -69,7 +68,7 @@ class _Tidying:
         return f"archived {path}"
 
     def merge(self, path: str, kept: str) -> str:
-        """The duplicate goes if nothing links to it and the kept page says all that it does."""
+        """Merge a duplicate. Delete it if nothing links to it and it adds nothing; otherwise supersede it."""
         content, theirs = self._content(path), self._content(kept)
         page, other = pages.editable(path, content), pages.editable(kept, theirs)
         pooled = merge.pooled(theirs, other, page)
@@ -77,18 +76,18 @@ class _Tidying:
             self._after |= {kept: pages.touched(pooled, self._now), path: None}
             return f"merged {path} into {kept}"
         retired = self._with_status(
-            with_pointer(self._snapshot, path, content, "superseded_by", kept), "superseded"
+            with_reference(self._snapshot, path, content, "superseded_by", kept), "superseded"
         )
-        pooled = with_pointer(self._snapshot, kept, pooled, "supersedes", path)
+        pooled = with_reference(self._snapshot, kept, pooled, "supersedes", path)
         self._after |= {kept: pages.touched(pooled, self._now), path: retired}
         return f"merged {path} into {kept}, and kept it as superseded"
 
     def plan(self) -> Plan:
         changes = [Change(path, self._before[path], after) for path, after in self._after.items()]
         changes.sort(key=lambda change: change.after is None)
-        return Plan(
-            changes, self._receipt, warnings=self._warnings or ["nothing to archive or merge"] * (not changes)
-        )
+        if not (changes or self._warnings):
+            return Plan(warnings=["nothing to archive or merge"])
+        return Plan(changes, self._receipt, warnings=self._warnings)
 
     def _content(self, path: str) -> bytes:
         if path not in self._before:

@@ -13,14 +13,14 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
     old, new = lookup.find(snapshot, old), lookup.find(snapshot, new)
     if "superseded" not in snapshot.config.statuses:
         raise KmdError('vault.yaml has no status "superseded"; add it to `statuses`')
-    if old in _line_of_succession(snapshot, new):
+    if old in _with_successors(snapshot, new):
         raise KmdError(f"{new} cannot supersede {old}, which is itself or one of its successors")
     changes = []
     for path, key, other in ((new, "supersedes", old), (old, "superseded_by", new)):
         if not snapshot.current_page(path):
             raise KmdError(f"{path} is not one of the vault's pages")
         before = read(snapshot.config.root, path)
-        after = with_pointer(snapshot, path, before, key, other)
+        after = with_reference(snapshot, path, before, key, other)
         if path == old and pages.editable(path, after).status != "superseded":
             after = pages.with_field(after, "status", "superseded")
         if after != before:
@@ -28,15 +28,16 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
     return Plan(changes, [f"{new} supersedes {old}"])
 
 
-def with_pointer(snapshot: Snapshot, path: str, content: bytes, key: str, other: str) -> bytes:
+def with_reference(snapshot: Snapshot, path: str, content: bytes, key: str, other: str) -> bytes:
+    """Add a page to a frontmatter key such as `superseded_by`, unless the key names it already."""
     if other in snapshot.referenced(pages.editable(path, content), key):
         return content
     return pages.with_listed(content, key, [lookup.reference(snapshot.resolver, path, other)])
 
 
-def _line_of_succession(snapshot: Snapshot, path: str) -> list[str]:
+def _with_successors(snapshot: Snapshot, path: str) -> list[str]:
     line = [path]
     for each in line:
         if page := snapshot.current_page(each):
-            line += [heir for heir in snapshot.referenced(page, "superseded_by") if heir not in line]
+            line += [other for other in snapshot.referenced(page, "superseded_by") if other not in line]
     return line

@@ -67,14 +67,9 @@ def _line(at: Situation, scope: str, compacted: bool) -> str:
 
 
 def _backlog(snapshot: "Snapshot", scope: str) -> str:
-    from kmd.reports.stories import STALE_AFTER_DAYS, stale_stories
+    from kmd.reports.stories import STALE_AFTER_DAYS, backlog
 
-    stale = len(stale_stories(snapshot, scope))
-    intents = f"projects/{scope}/intent/"
-    drafts = sum(
-        "/" not in page.path.removeprefix(intents) and page.text("status") == "draft"
-        for page in snapshot.current_pages(intents)
-    )
+    stale, drafts = map(len, backlog(snapshot, scope))
     criteria = f"(ready-for-agent, no slice ticked, not updated for {STALE_AFTER_DAYS} days)"
     parts = [f"{counted(stale, 'stale story', 'stale stories')} {criteria}"] if stale else []
     parts += [counted(drafts, "draft intent")] if drafts else []

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from kmd.config.settings import Config
 from kmd.index import versions
@@ -16,12 +17,14 @@ from kmd.vault.paths import name_of
 # How much of its target a link's findings read: that it exists, its headings too, or all that it leads on to.
 _EXISTENCE, _ANCHORS, _CHAIN = range(3)
 
-# That level for each name asked for and path reached, and the findings.
-Checked = tuple[dict[tuple[str, str], int], list[Finding]]
+
+class Checked(NamedTuple):
+    reads: dict[tuple[str, str], int]  # one of those levels, by the name asked for and the path reached
+    findings: list[Finding]
 
 
 def affected(db: sqlite3.Connection, edited: set[str], renamed: Iterable[str]) -> set[str]:
-    """The pages to recheck, given those whose text changed and the paths that came or went."""
+    """Find the pages to recheck, given those whose text changed and the paths that came or went."""
     found = edited | _linking_to(db, renamed, _EXISTENCE) | _linking_to(db, edited, _ANCHORS)
     frontier = found
     while frontier := _linking_to(db, frontier, _CHAIN) - found:
@@ -54,7 +57,7 @@ def check(page: Outline, vault: Neighbours, config: Config) -> Checked:
             level = _CHAIN if link.field in CHAIN_FIELDS else _ANCHORS if link.fragment else _EXISTENCE
             if level >= reads.get(key, _EXISTENCE):
                 reads[key] = level
-    return reads, check_links(linked, vault, config)
+    return Checked(reads, check_links(linked, vault, config))
 
 
 def store(db: sqlite3.Connection, version: int, checked: Checked) -> None:

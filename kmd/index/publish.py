@@ -10,11 +10,11 @@ from kmd.index import fulltext, versions
 from kmd.index.findings import Progress
 from kmd.system.parallel import parallel_map
 from kmd.text.timestamps import instant
-from kmd.vault import memory, paths
+from kmd.vault import lifecycle, memory, paths
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
 
-_LOT_SIZE = 12 << 20
+_BATCH_BYTES = 12 << 20
 
 _Stored = tuple[int, str, versions.Row]
 
@@ -30,7 +30,7 @@ def publishable(db: sqlite3.Connection, held: Collection[str]) -> list[str]:
 
 
 def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -> Published:
-    """A held page stays pending, and so stays at the version last published."""
+    """Publish the pending pages. A held page stays pending, and so keeps the version last published."""
     query = """SELECT pending.path, version, checked.digest, generation, pages.id, pages.digest FROM pending
         LEFT JOIN checked ON checked.path = pending.path AND indexable
         LEFT JOIN pages ON pages.path = pending.path ORDER BY pages.id"""
@@ -48,9 +48,9 @@ def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -
             deleted += 1
             links_cleared += len({link.target for link in old.links})
     entries = (entry for rows in _stored(db, arriving) for entry in parallel_map(_entries, rows))
-    for done, (card, texts) in enumerate(entries):
-        db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(card))})", card)
-        fulltext.add(db, card[0], texts)
+    for done, (values, texts) in enumerate(entries):
+        db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(values))})", values)
+        fulltext.add(db, values[0], texts)
         progress("Indexing", done, len(arriving))
     db.executemany("DELETE FROM pending WHERE path = ?", [row[:1] for row in due])
     return Published(changed, deleted, links_cleared)
@@ -71,45 +71,48 @@ def _note_if_unadvanced(db: sqlite3.Connection, old: Page, new: Page, generation
 
 
 def _only_relinked(old: Page, new: Page) -> bool:
-    """A move rewrites the links to a page, which makes the pages that hold them no more recent."""
+    """Whether two versions differ only in where their links lead, as after a move."""
+    before, after = ([link.target for link in page.links] + page.texts("sources") for page in (old, new))
+    return before != after and len(before) == len(after) and _without_links(old) == _without_links(new)
 
-    def unlinked(page: Page) -> tuple[str, dict[str, Any], list[str]]:
-        keys = [link.field for link in page.links]
-        fields = {key: value for key, value in page.fields.items() if key not in (*keys, "sources")}
-        return re.sub(r"\[\[[^\]#|\n]*|\]\([^#\n]*?(?=[#)])|\]:.*", "", page.body), fields, keys
 
-    def targets(page: Page) -> list[str]:
-        return [link.target for link in page.links] + page.texts("sources")
+def _without_links(page: Page) -> tuple[bytes, dict[str, Any], list[str]]:
+    from kmd.vault.markdown import scan
 
-    before, after = targets(old), targets(new)
-    return before != after and len(before) == len(after) and unlinked(old) == unlinked(new)
+    keys = [link.field for link in page.links]
+    fields = {key: value for key, value in page.fields.items() if key not in (*keys, "sources")}
+    body = bytearray(page.body.encode())
+    for link in scan(page.body).links:
+        body[link.start : link.end] = bytes(link.end - link.start)
+    # The parser gives no span for a reference link's definition.
+    return re.sub(rb"\0+|\]:.*", b"", body), fields, keys
 
 
 def _stored(db: sqlite3.Connection, digests: dict[int, str]) -> Iterator[list[_Stored]]:
-    """The versions' rows, in lots that bound the memory held."""
-    lot: list[_Stored] = []
+    """Yield the versions' rows, in batches that bound the memory held."""
+    batch: list[_Stored] = []
     size = 0
     for version in sorted(digests):
         row = versions.stored(db, version)
-        lot.append((version, digests[version], row))
+        batch.append((version, digests[version], row))
         size += sum(map(len, row))
-        if size > _LOT_SIZE:
-            yield lot
-            lot.clear()
+        if size > _BATCH_BYTES:
+            yield batch
+            batch.clear()
             size = 0
-    yield lot
+    yield batch
 
 
 def _entries(batch: Sequence[_Stored]) -> list[tuple[tuple[Any, ...], list[str]]]:
     pages = ((version, digest, versions.read_page(*row)) for version, digest, row in batch)
-    return [(_card(version, digest, page), fulltext.columns(page)) for version, digest, page in pages]
+    return [(_row(version, digest, page), fulltext.columns(page)) for version, digest, page in pages]
 
 
-def _card(version: int, digest: str, page: Page) -> tuple[Any, ...]:
-    """The page's row in `pages`."""
+def _row(version: int, digest: str, page: Page) -> tuple[Any, ...]:
+    """Build the page's row in `pages`."""
     place = (paths.scope_of(page.path), paths.topic_of(page.path))
     card = (page.status, page.summary, json.dumps(page.tags), page.updated)
-    life = (instant(page.updated), instant(page.text("stale_after")), bool(page.references("superseded_by")))
+    life = (instant(page.updated), lifecycle.stale_at(page), lifecycle.has_successor(page))
     globs = "\n".join(governed.lines) if (governed := applies_to(page)) else None
-    recall = (memory.is_retired(page), memory.memory_type(page), memory.confidence(page), globs)
+    recall = (lifecycle.is_retired(page), memory.memory_type(page), memory.confidence(page), globs)
     return version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life, *recall

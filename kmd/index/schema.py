@@ -2,8 +2,9 @@
 
 from kmd.index import fulltext
 
-# A test on `pages`, which takes the parameter `now`.
-LIVE = "NOT retired AND coalesce(stale_at > :now, 1)"
+# The tests of vault/lifecycle.py, on `pages`. They take the parameter `now`.
+STALE = "coalesce(stale_at <= :now, 0)"
+LIVE = f"NOT retired AND NOT {STALE}"
 
 # What a refresh has seen and checked.
 _CHECKED = [
@@ -21,7 +22,7 @@ _CHECKED = [
         clock_matters_until REAL
     ) WITHOUT ROWID""",
     "CREATE INDEX checked_by_clock ON checked (clock_matters_until) WHERE clock_matters_until IS NOT NULL",
-    # `name` is what a link asks for and `target` what it reaches, empty if nothing. See links.py for `reads`.
+    # `name` is what a link asks for and `target` what it reaches, empty if nothing. link_deps.py has more.
     """CREATE TABLE links (
         source INTEGER, name TEXT, target TEXT, reads INTEGER NOT NULL, PRIMARY KEY (source, name, target)
     ) WITHOUT ROWID""",

@@ -2,25 +2,33 @@
 
 import sqlite3
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.index import versions
 from kmd.index.findings import cached_findings
+from kmd.index.fulltext import FullText
 from kmd.index.publish import Published
 from kmd.index.store import Store
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
-from kmd.vault import paths
+from kmd.vault import lifecycle, paths
 from kmd.vault.page import Outline, Page
 from kmd.vault.resolve import Resolver
 
+_HELD_SHOWN = 5
+
 
 class Snapshot:
-    """*Current* is what the files say now. *Published* is what is searched: older, for a held page."""
+    """A read of the index. *Current* is what the files say now, and *published* what is searched.
+
+    The two differ for a held page.
+    """
 
     def __init__(self, store: Store, config: Config, uncached: list[Finding]) -> None:
         self.store = store
         self.db = store.db
+        self.fulltext = FullText(store.db)
         self.config = config
         self.published = Published()  # what this refresh did
         self.previous_sync = 0  # after a sync, the generation that the one before it published
@@ -28,16 +36,16 @@ class Snapshot:
 
     @property
     def generation(self) -> int:
-        """Rises whenever a page's text, the set of files or the config really changes. Nanoseconds."""
+        """A number that rises whenever a page's text, the set of files or the config changes."""
         return int(self.store.get("generation") or 0)
 
     @property
     def page_count(self) -> int:
-        """Of published pages."""
+        """The number of published pages."""
         return int(self.db.execute("SELECT count(*) FROM pages").fetchone()[0])
 
     def skipped(self) -> list[str]:
-        """Pages that are not for the index, such as primers."""
+        """List the pages that are not for the index, such as primers."""
         return [path for (path,) in self.db.execute("SELECT path FROM checked WHERE NOT indexable")]
 
     def changed_since(self, generation: int) -> list[str]:
@@ -54,21 +62,32 @@ class Snapshot:
 
     @cached_property
     def held(self) -> list[str]:
-        """Pages and folders with errors."""
+        """The pages and folders that have errors."""
         return list(dict.fromkeys(error.path for error in self.errors if error.path != CONFIG_FILE))
 
+    @cached_property
+    def _held(self) -> frozenset[str]:
+        return frozenset(self.held)
+
+    def held_summary(self) -> dict[str, Any] | None:
+        """Return the `held` key of an answer: a count and the first paths."""
+        return {"count": len(self.held), "paths": self.held[:_HELD_SHOWN]} if self.held else None
+
+    def is_held(self, path: str) -> bool:
+        return bool(self.held) and lifecycle.is_held(path, self._held)
+
     def is_outdated(self, path: str) -> bool:
-        """Whether a published page is an older version than its file."""
-        if not self.held:
+        """Whether a held page's published version may be older than its file."""
+        if not self.is_held(path):
             return False
         query = (
             "SELECT 1 FROM pages JOIN checked USING (path) WHERE path = ? AND pages.digest != checked.digest"
         )
-        in_unreadable_folder = any(folder.endswith("/") and path.startswith(folder) for folder in self.held)
+        in_unreadable_folder = lifecycle.is_held(path[: path.rfind("/") + 1], self._held)
         return in_unreadable_folder or self.db.execute(query, (path,)).fetchone() is not None
 
     def unadvanced_since(self, generation: int) -> list[Finding]:
-        """The `updated-not-advanced` warnings for edits made after a generation."""
+        """List the `updated-not-advanced` warnings for edits made after a generation."""
         if self.config.rules.get("updated-not-advanced") == OFF:
             return []
         rows = self.db.execute("SELECT path, line FROM unadvanced WHERE generation > ?", (generation,))
@@ -80,9 +99,20 @@ class Snapshot:
         return resolver(self.db, self.config)
 
     def referenced(self, page: Page | Outline, field: str) -> list[str]:
-        """The paths that a field such as `superseded_by` names."""
+        """Resolve the links of a field, such as `superseded_by`, to paths."""
         found = (self.resolver.resolve(page.path, link).path for link in page.links if link.field == field)
         return list(dict.fromkeys(filter(None, found)))
+
+    def files(self, folder: str = "") -> list[str]:
+        """List all that a link could reach. `folder` is empty or ends in `/`."""
+        query = "SELECT path FROM files WHERE substr(path, 1, length(:folder)) = :folder"
+        return [path for (path,) in self.db.execute(query, {"folder": folder})]
+
+    def files_named(self, name: str) -> list[str]:
+        return _files_named(self.db, name)
+
+    def page(self, id: int) -> Page:
+        return versions.load(self.db, id)
 
     def published_page(self, path: str) -> Page | None:
         row = self.db.execute("SELECT id FROM pages WHERE path = ?", (path,)).fetchone()
@@ -93,18 +123,21 @@ class Snapshot:
         return versions.load(self.db, row[0]) if row else None
 
     def current_pages(self, folder: str = "") -> Iterator[Page]:
-        """By path, indexable or not. `folder` is empty or ends in `/`."""
+        """Yield the pages under a folder by path, indexable or not. `folder` is empty or ends in `/`."""
         query = """SELECT outline, details, body FROM checked JOIN versions ON id = version
             WHERE path >= :folder AND path < :folder || char(0x10ffff) ORDER BY path"""
         return (versions.read_page(*row) for row in self.db.execute(query, {"folder": folder}))
 
     def backlinks(self, path: str) -> list[str]:
-        """The pages whose current text links to a file, in any form."""
+        """List the pages whose current text links to a file, in any form."""
         query = """SELECT json_extract(outline, '$[0]') AS path FROM versions
             WHERE id IN (SELECT source FROM links WHERE name = ? AND target = ?) ORDER BY path"""
         return [source for (source,) in self.db.execute(query, (paths.name_of(path), path))]
 
 
 def resolver(db: sqlite3.Connection, config: Config) -> Resolver:
-    query = "SELECT path FROM files WHERE name = ?"
-    return Resolver(config, lambda name: [path for (path,) in db.execute(query, (name,))])
+    return Resolver(config, partial(_files_named, db))
+
+
+def _files_named(db: sqlite3.Connection, name: str) -> list[str]:
+    return [path for (path,) in db.execute("SELECT path FROM files WHERE name = ?", (name,))]

@@ -1,4 +1,4 @@
-"""Pages as they are stored: the outline apart, since links are rechecked from that alone."""
+"""Store and load pages. The outline is kept apart, since links are rechecked from that alone."""
 
 import json
 import sqlite3

@@ -1,5 +1,6 @@
 """The authoring guide, built from a vault's own vocabulary."""
 
+from collections.abc import Iterator
 from importlib.resources import files
 
 from kmd.config.kinds import KINDS
@@ -39,11 +40,11 @@ def _kind_table(config: Config) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
-def _kind_advice(kinds: list[str]) -> list[str]:
-    advice = ["When nothing fits, write a note."] * ("note" in kinds)
-    return advice + ["Why it was chosen goes in an ADR; how it works goes in a spec."] * (
-        {"adr", "spec"} <= {*kinds}
-    )
+def _kind_advice(kinds: list[str]) -> Iterator[str]:
+    if "note" in kinds:
+        yield "When nothing fits, write a note."
+    if "adr" in kinds and "spec" in kinds:
+        yield "Why it was chosen goes in an ADR; how it works goes in a spec."
 
 
 def _vocabulary(config: Config) -> str:

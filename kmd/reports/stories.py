@@ -1,25 +1,28 @@
-"""Stories that are still to be done."""
+"""Stories that are still to be done, and the backlog that waits for triage."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
-from kmd.index import versions
+from kmd.index import pages
 from kmd.index.snapshot import Snapshot
 from kmd.text.timestamps import DAY, instant
+from kmd.vault import lifecycle
 from kmd.vault.page import Page
 
-CLOSED_STATUSES = ("archived", "superseded")
 READY_STATES = ("ready-for-agent", "ready-for-human")
 STALE_AFTER_DAYS = 30
 
 
+class Backlog(NamedTuple):
+    stale_stories: dict[str, float]  # long ready for an agent and not begun, each with its `updated`
+    draft_intents: list[str]
+
+
 def open_work(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
-    """Ready stories, those under way first; then blocked ones; then others with unticked slices."""
-    query = """SELECT id FROM pages WHERE scope IS ? AND kind = 'story' AND status NOT IN (?, ?)
-        AND coalesce(stale_at > ?, 1) ORDER BY updated_at DESC, path"""
-    rows = snapshot.db.execute(query, (scope, *CLOSED_STATUSES, time.time())).fetchall()
-    stories = (progress_of(snapshot, versions.load(snapshot.db, id)) for (id,) in rows)
-    return sorted((story for story in stories if _is_open(story)), key=_urgency)
+    """List live stories with work left: ready ones, those under way first, then blocked, then the rest."""
+    rows = pages.live_of_kind(snapshot, scope, "story")
+    stories = (progress_of(snapshot, snapshot.page(row.id)) for row in rows)
+    return sorted(filter(_is_open, stories), key=_urgency)
 
 
 def progress_of(snapshot: Snapshot, story: Page) -> dict[str, Any]:
@@ -28,31 +31,38 @@ def progress_of(snapshot: Snapshot, story: Page) -> dict[str, Any]:
         "path": story.path,
         "title": story.title,
         "triage_state": story.text("triage_state"),
-        "blocked_by": [
-            path for path in snapshot.referenced(story, "blocked_by") if not _is_closed(snapshot, path)
-        ],
+        "blocked_by": [path for path in snapshot.referenced(story, "blocked_by") if _blocks(snapshot, path)],
         "slices": len(slices),
         "unticked": [task.text for task in slices if not task.done],
     }
 
 
-def stale_stories(snapshot: Snapshot, scope: str) -> dict[str, float]:
-    """Those that have long been ready for an agent and are not begun, each with its last update."""
-    cutoff = time.time() - STALE_AFTER_DAYS * DAY
-    return {
+def backlog(snapshot: Snapshot, scope: str) -> Backlog:
+    """Find a scope's live pages that wait for triage, from the files as they are now."""
+    now, intents = time.time(), f"projects/{scope}/intent/"
+    stale = {
         page.path: updated
         for page in snapshot.current_pages(f"projects/{scope}/plan/")
-        if page.path.rpartition("/")[2].startswith("story-")
-        and (page.text("triage_state"), page.text("status")) == ("ready-for-agent", "active")
-        and "\n- [x]" not in f"\n{page.body}".lower()
+        if (page.kind, page.status, page.text("triage_state")) == ("story", "active", "ready-for-agent")
+        and lifecycle.is_live(page, now)
+        and not any(task.done for task in page.slices)
         and (updated := instant(page.updated)) is not None
-        and updated < cutoff
+        and updated < now - STALE_AFTER_DAYS * DAY
     }
+    drafts = [
+        page.path
+        for page in snapshot.current_pages(intents)
+        if "/" not in page.path.removeprefix(intents)
+        and page.text("status") == "draft"
+        and lifecycle.is_live(page, now)
+    ]
+    return Backlog(stale, drafts)
 
 
-def _is_closed(snapshot: Snapshot, path: str) -> bool:
-    row = snapshot.db.execute("SELECT status FROM pages WHERE path = ?", (path,)).fetchone()
-    return bool(row) and row[0] in CLOSED_STATUSES
+def _blocks(snapshot: Snapshot, path: str) -> bool:
+    """Whether a blocker still counts: it is live, or has never been valid enough to tell."""
+    row = pages.by_path(snapshot, path)
+    return not row or bool(row.live)
 
 
 def _is_open(story: dict[str, Any]) -> bool:

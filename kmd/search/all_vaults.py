@@ -1,4 +1,4 @@
-"""One search of two vaults: the project's, and the machine's default."""
+"""Search two vaults at once: the project's, and the machine's default."""
 
 import os
 from collections.abc import Callable
@@ -8,17 +8,17 @@ from kmd.config.settings import load_config
 from kmd.errors import CodedError, KmdError
 from kmd.index.refresh import consult
 from kmd.index.snapshot import Snapshot
-from kmd.search.results import Answer, Query, search
+from kmd.search.results import Hit, Query, Results, search
 from kmd.text.timestamps import instant
 
-Ask = Callable[[Callable[[Snapshot], Answer]], Answer]
+Ask = Callable[[Callable[[Snapshot], Results]], Results]
 
 _VERDICTS = ("none", "weak", "strong")
 
 
-def search_all(root: str, ask: Ask, query: Query) -> Answer:
-    """`ask` consults the vault at `root`. A filter needs to make sense in only one of the two."""
-    answers: dict[str, Answer] = {}
+def search_all(root: str, ask: Ask, query: Query) -> Results:
+    """Search both vaults. `ask` consults the one at `root`. A filter need be valid in only one."""
+    answers: dict[str, Results] = {}
     notes: list[str] = []
     refusal = None
     try:
@@ -37,7 +37,7 @@ def search_all(root: str, ask: Ask, query: Query) -> Answer:
     return _merged(answers, query, notes)
 
 
-def _merged(answers: dict[str, Answer], query: Query, notes: list[str]) -> Answer:
+def _merged(answers: dict[str, Results], query: Query, notes: list[str]) -> Results:
     hits = [hit for root, answer in answers.items() for hit in _comparable(answer["results"], root)]
     if query.text.strip():
         hits.sort(key=lambda hit: -hit["score"])
@@ -54,7 +54,7 @@ def _merged(answers: dict[str, Answer], query: Query, notes: list[str]) -> Answe
     return merged | ({"notes": notes} if notes else {})
 
 
-def _comparable(hits: list[Answer], root: str) -> list[Answer]:
-    """Scores depend on a vault's size and strengths do not, so the greatest strength sets the scale."""
+def _comparable(hits: list[Hit], root: str) -> list[Hit]:
+    """Rescale scores by the greatest strength, since only strengths do not depend on a vault's size."""
     scale = max(hit["strength"] for hit in hits) / hits[0]["score"] if hits and hits[0]["score"] else 0
     return [hit | {"score": round(hit["score"] * scale, 4), "vault": root} for hit in hits]

@@ -1,4 +1,4 @@
-"""Pages that say nearly the same, found without comparing every pair."""
+"""Find pages that are similar to a text, and near-duplicates without comparing every pair."""
 
 from binascii import crc32
 from collections import Counter
@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
+from kmd.index import pages
+from kmd.index.snapshot import Snapshot
+from kmd.search.ranking import rank
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
 from kmd.vault import memory, paths
@@ -18,7 +21,7 @@ _SKETCH = 64
 _SMALLEST_SAMPLE = 16
 _MOST_HOLDERS = 12  # different texts; a run of words that more of them share is a template's
 _PROBES = 8
-_MOST_RIVALS = 6  # for one probe
+_MOST_CANDIDATES = 6  # for one probe
 
 
 class Group(NamedTuple):
@@ -26,8 +29,25 @@ class Group(NamedTuple):
     similarity: float  # of the least alike pair that joined it
 
 
+class Similar(NamedTuple):
+    id: int
+    path: str
+    strength: float
+
+
+def similar_pages(snapshot: Snapshot, text: str, limit: int, scope: str | None = None) -> list[Similar]:
+    """Find the live pages that best match a text, of a scope and of none. Quotes in it demand no phrase."""
+    ranking = rank(snapshot, text.replace('"', " "), pages.live_ids(snapshot, scope))
+    rows = pages.by_id(snapshot, ranking.scores).values()
+    best = sorted(rows, key=lambda row: (-ranking.scores[row.id], row.path))[:limit]
+    return [Similar(row.id, row.path, ranking.strength(row.id)) for row in best]
+
+
 def exact_key(page: Page) -> tuple[object, ...]:
-    """Equal for pages of which one can stand for the other. Templates make a body alone too little."""
+    """Return a key that is equal for pages of which one can stand for the other.
+
+    The body alone is too little, since templates fill it.
+    """
     place, type, text = paths.location_of(page.path), memory.memory_type(page), memory.normalised(page.body)
     if type and text:
         return place, type, page.text("id"), text
@@ -44,7 +64,7 @@ def exact_key(page: Page) -> tuple[object, ...]:
 
 
 def statement(page: Page) -> str:
-    """What a page says, with its title only where it has little else."""
+    """Return a page's body, with its title and summary only where it has little else."""
     return (
         page.body
         if len(page.body) > len(page.summary) // 2 + 8
@@ -53,7 +73,7 @@ def statement(page: Page) -> str:
 
 
 def sketch(text: str) -> frozenset[int]:
-    """A sample of the text's features that similar texts draw alike: those with the smallest hashes."""
+    """Sample a text's features by MinHash: similar texts share those with the smallest hashes."""
     split = words.split(text)
     if len(split) < _SHORT:
         kept = [word for word in split if word not in STOP_WORDS]
@@ -63,7 +83,7 @@ def sketch(text: str) -> frozenset[int]:
 
 
 def similarity(first: frozenset[int], second: frozenset[int], boilerplate: Set[int] = frozenset()) -> float:
-    """The Jaccard index. For long texts it is an estimate, from the features that are not boilerplate."""
+    """Compute the Jaccard index. For long texts, estimate it from the features that are not boilerplate."""
     if not (shared := first & second) or first == second:
         return float(bool(shared))
     if len(first) < _SKETCH and len(second) < _SKETCH:
@@ -85,10 +105,10 @@ def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) ->
     counts = Counter(chain.from_iterable(sketches))
     holders = Counter(chain.from_iterable(set(sketches)))
     boilerplate = {feature for feature, count in holders.items() if count > _MOST_HOLDERS}
-    for page, rivals in _rivals(sketches, counts):
-        for rival in rivals:
-            ours, theirs = leader(page), leader(rival)
-            if ours != theirs and (alike := similarity(sketches[page], sketches[rival], boilerplate)) >= NEAR:
+    for page, candidates in _candidates(sketches, counts):
+        for other in candidates:
+            ours, theirs = leader(page), leader(other)
+            if ours != theirs and (alike := similarity(sketches[page], sketches[other], boilerplate)) >= NEAR:
                 leaders[ours] = theirs
                 least[theirs] = min(alike, least.pop(ours, 1), least.get(theirs, 1))
     members: dict[int, list[str]] = {}
@@ -97,8 +117,10 @@ def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) ->
     return sorted(Group(sorted(members[page]), round(alike, 2)) for page, alike in least.items())
 
 
-def _rivals(sketches: Sequence[frozenset[int]], counts: Counter[int]) -> Iterator[tuple[int, Iterable[int]]]:
-    """For each page, a few earlier ones that share its rarest features, as a near-duplicate would."""
+def _candidates(
+    sketches: Sequence[frozenset[int]], counts: Counter[int]
+) -> Iterator[tuple[int, Iterable[int]]]:
+    """Yield each page with a few earlier ones that share its rarest features, as a near-duplicate would."""
     common = {feature for feature, count in counts.items() if count > 1}
     holders: dict[int, list[int]] = {}
     for page, features in enumerate(sketches):
@@ -106,7 +128,7 @@ def _rivals(sketches: Sequence[frozenset[int]], counts: Counter[int]) -> Iterato
             probes = sorted(sorted(shared), key=counts.__getitem__)[:_PROBES]
             yield (
                 page,
-                sorted({rival for probe in probes for rival in holders.get(probe, [])[-_MOST_RIVALS:]}),
+                sorted({other for probe in probes for other in holders.get(probe, [])[-_MOST_CANDIDATES:]}),
             )
             for probe in probes:
                 holders.setdefault(probe, []).append(page)

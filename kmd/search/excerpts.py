@@ -1,4 +1,4 @@
-"""Where in a page the match is: its line, the heading over it, and a few words of it."""
+"""Find where in a page the match is: its line, the heading over it, and a few words of it."""
 
 import re
 from bisect import bisect_left
@@ -25,29 +25,29 @@ class Place(NamedTuple):
 
 
 def locate(page: Page, evidence: list[Evidence], passage: int | None = None) -> Place:
-    """The body's best line; failing that, the frontmatter's; failing that, the opening.
+    """Find the body's best line; failing that, the frontmatter's; failing that, the opening.
 
-    `passage` is where in the body's lines a match by meaning starts.
+    `passage` is where in the body's lines a semantic match starts.
     """
     offsets, pieces = _pieces(page.body)
-    judge = _Judge(evidence)
-    best = judge.best(pieces, _MOST_LINES)
+    matcher = _Matcher(evidence)
+    best = matcher.best(pieces, _MOST_LINES)
     if best is None:
         texts = (page.title, page.summary, ", ".join(page.aliases), ", ".join(page.tags))
         fields = [" ".join(text.split()) for text in texts]
-        if (field := judge.best(fields, len(fields))) is not None:
-            return Place(page.line_of(_FIELDS[field]), None, _excerpt(fields[field], judge))
+        if (field := matcher.best(fields, len(fields))) is not None:
+            return Place(page.line_of(_FIELDS[field]), None, _excerpt(fields[field], matcher))
         onward = range(bisect_left(offsets, passage or 0), len(pieces))
         best = next((place for place in onward if words.split(pieces[place])), None)
     if best is None:
-        return Place(1, None, _excerpt(page.summary or page.title, judge))
+        return Place(1, None, _excerpt(page.summary or page.title, matcher))
     line = page.body_line + offsets[best]
     heading = next((heading.text for heading in reversed(page.headings) if heading.line <= line), None)
-    return Place(line, heading, _excerpt(pieces[best], judge))
+    return Place(line, heading, _excerpt(pieces[best], matcher))
 
 
 def _pieces(body: str) -> tuple[list[int], list[str]]:
-    """The lines and their offsets. A very long one comes as overlapping pieces, so as to be sifted too."""
+    """Split a body into lines, with their offsets. A very long line comes as overlapping pieces."""
     offsets, pieces = [], []
     for offset, line in enumerate(body.split("\n")):
         for start in range(0, len(line), _PIECE):
@@ -56,8 +56,8 @@ def _pieces(body: str) -> tuple[list[int], list[str]]:
     return offsets, pieces
 
 
-class _Judge:
-    """Finds the text that holds the most evidence. Substrings sift; only what is left gets stemmed."""
+class _Matcher:
+    """Finds the text that holds the most evidence. It filters by substring, and stems only what is left."""
 
     def __init__(self, evidence: list[Evidence]) -> None:
         self.worths = [(each.clue, each.clue.weight * each.rarity) for each in evidence]
@@ -96,21 +96,21 @@ class _Judge:
             self.stems.update(zip(new, words.stems(new), strict=True))
 
 
-def _excerpt(line: str, judge: _Judge) -> str:
+def _excerpt(line: str, matcher: _Matcher) -> str:
     line = " ".join(line.split())
     if len(line) <= LONGEST:
         return line
     windows = [_window(line, start) for start in _starts(line)]
-    return windows[judge.best(windows, _MOST_WINDOWS) or 0]
+    return windows[matcher.best(windows, _MOST_WINDOWS) or 0]
 
 
 def _root(stem: str) -> str:
-    """What every form of the word starts with: `retry` has the stem `retri`, and `filing` the stem `file`."""
+    """Return what every form of a word starts with: `retry` has the stem `retri`, and `filing` has `file`."""
     return stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem
 
 
 def _starts(line: str) -> Iterator[int]:
-    """Where an excerpt may begin: at the line's start, then at sentences, then between any words."""
+    """Yield where an excerpt may begin: at the line's start, then at sentences, then between any words."""
     yield 0
     yield from (end.end() for end in re.finditer(r"[.!?] |[。！？](?=.)", line))
     for start in range(_STRIDE, len(line) - LONGEST + 2 * _STRIDE, _STRIDE):

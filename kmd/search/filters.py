@@ -1,4 +1,4 @@
-"""What is asked of a search, and which pages its filters let through."""
+"""A search's arguments, and the pages that its filters let through."""
 
 import json
 import time
@@ -6,7 +6,9 @@ from functools import cache
 from typing import NamedTuple
 
 from kmd.config.scope import check_scope
+from kmd.config.settings import Config
 from kmd.errors import CodedError, KmdError
+from kmd.index import pages
 from kmd.index.snapshot import Snapshot
 from kmd.system.git import last_changed
 from kmd.text.timestamps import DAY, instant, span
@@ -24,7 +26,7 @@ class Query(NamedTuple):
     tag: str | None = None
     since: str | None = None
     explain: bool = False
-    by_meaning: bool = False  # where the vault has that switched on; never in a hook, as it loads a model
+    semantic: bool = False  # where the vault has that switched on; never in a hook, as it loads a model
 
     @property
     def is_filtered(self) -> bool:
@@ -32,45 +34,39 @@ class Query(NamedTuple):
 
 
 def allowed(snapshot: Snapshot, query: Query) -> list[int] | None:
-    """The ids of the pages that pass; None if there is no filter."""
+    """List the ids of the pages that pass the filters, or return None if there is no filter."""
     if not query.is_filtered:
         return None
-    tests: dict[str, object] = {}
+    config, equal = snapshot.config, {}
     if query.scope:
-        check_scope(snapshot.config, query.scope)
-        tests["(scope = ? OR scope IS NULL)" if query.with_unscoped else "scope = ?"] = query.scope
+        check_scope(config, query.scope)
+        equal["scope"] = query.scope
     if query.kind:
-        tests["kind = ?"] = _known(snapshot, "kind", "kinds", query.kind, snapshot.config.kinds)
+        equal["kind"] = _known(snapshot, "kind", "kinds", query.kind, config.kinds)
     if query.status:
-        tests["status = ?"] = _known(snapshot, "status", "statuses", query.status, snapshot.config.statuses)
-    if (since := _since(query)) is not None:
-        # A bare date may mean any time of that day.
-        tests[f"coalesce(updated_at + (length(updated) = 10) * {DAY - 1} >= ?, 1)"] = since
-    select = f"SELECT id, {'tags' if query.tag else 'NULL'} FROM pages WHERE {' AND '.join(tests) or 1}"
-    rows = snapshot.db.execute(select, list(tests.values()))
-    aliases = snapshot.config.tag_aliases
-    ids = _tagged(rows.fetchall(), query.tag, aliases) if query.tag else [id for id, _ in rows]
-    return ids if since is None else [id for id, _ in newest_first(snapshot, ids, query)]
+        equal["status"] = _known(snapshot, "status", "statuses", query.status, config.statuses)
+    rows = pages.filtered(snapshot, equal, query.with_unscoped, _since(query), with_tags=bool(query.tag))
+    ids = _tagged(rows, query.tag, config) if query.tag else [id for id, _ in rows]
+    return [id for id, _ in newest_first(snapshot, ids, query)] if query.since else ids
 
 
 def newest_first(snapshot: Snapshot, ids: list[int], query: Query) -> list[tuple[int, float]]:
-    """Each page, with when it last changed; less the undated ones that are too old for the query."""
-    select = "SELECT id, path, updated_at FROM pages WHERE id IN (SELECT value FROM json_each(?))"
-    rows = snapshot.db.execute(f"{select} ORDER BY path", (json.dumps(ids),)).fetchall()
+    """Pair each page with when it last changed. Undated ones that are too old for the query are dropped."""
+    rows = pages.update_times(snapshot, ids)
     undated = [path for _, path, moment in rows if moment is None]
     changed = last_changed(snapshot.config.root, undated, _since(query))
     moments = ((id, changed.get(path, moment)) for id, path, moment in rows)
-    return sorted((each for each in moments if each[1] is not None), key=lambda each: -each[1])
+    return sorted(((id, moment) for id, moment in moments if moment is not None), key=lambda each: -each[1])
 
 
 def _since(query: Query) -> float | None:
-    return _moment(query.since, time.time()) if query.since else None
+    return _parse_since(query.since, time.time()) if query.since else None
 
 
 def _known(snapshot: Snapshot, column: str, plural: str, value: str, declared: list[str]) -> str:
-    """Library pages bring words of their own, which count as much as those in vault.yaml."""
+    """Check a filter's value. Library pages bring words of their own, which count like vault.yaml's."""
     if value not in declared:
-        used = {word for (word,) in snapshot.db.execute(f"SELECT DISTINCT {column} FROM pages") if word}
+        used = pages.values_in_use(snapshot, column)
         if value not in used:
             valid = ", ".join(sorted({*declared, *used}))
             raise CodedError(
@@ -79,9 +75,9 @@ def _known(snapshot: Snapshot, column: str, plural: str, value: str, declared: l
     return value
 
 
-def _tagged(rows: list[tuple[int, str]], tag: str, aliases: dict[str, str]) -> list[int]:
-    """As in Obsidian, case does not matter, and `a` covers `a/b`."""
-    canonical = {alias.casefold(): name.casefold() for alias, name in aliases.items()}
+def _tagged(rows: list[tuple[int, str]], tag: str, config: Config) -> list[int]:
+    """Keep the pages with a tag. As in Obsidian, case does not matter, and `a` covers `a/b`."""
+    canonical = {alias.casefold(): name.casefold() for alias, name in config.tag_aliases.items()}
 
     def path(name: str) -> str:
         name = name.strip().removeprefix("#").casefold()
@@ -92,8 +88,8 @@ def _tagged(rows: list[tuple[int, str]], tag: str, aliases: dict[str, str]) -> l
     return [id for id, tags in rows if has_it(tags)]
 
 
-def _moment(since: str, now: float) -> float:
-    """Days begin at 00:00 UTC, as they do in pages."""
+def _parse_since(since: str, now: float) -> float:
+    """Read `since` as an instant. Days begin at 00:00 UTC, as they do in pages."""
     text = since.strip().lower()
     if (seconds := span(text)) is not None:
         return now - seconds

@@ -1,4 +1,4 @@
-"""From what a person typed to a file of the vault, and from a file to a name that reaches it."""
+"""Find the file that a person named, and the name that reaches a file."""
 
 import os
 import posixpath
@@ -13,13 +13,13 @@ from kmd.vault.resolve import Resolver
 
 
 def from_here(root: str, typed: str) -> str:
-    """The vault-relative form of a path typed from the working directory."""
+    """Make a path typed from the working directory relative to the vault."""
     holder, name = os.path.split(os.path.abspath(os.path.expanduser(typed)))
     return relative(os.path.join(real(holder), name), root)
 
 
 def folder(root: str, typed: str) -> str:
-    """A folder that may not exist yet, typed from the working directory or from the vault's root."""
+    """Locate a folder that may not exist yet, typed from the working directory or from the vault's root."""
     spelt = posixpath.normpath(typed.replace(os.sep, "/"))
     return (
         spelt if spelt.partition("/")[0] in DOMAINS and not os.path.isdir(typed) else from_here(root, typed)
@@ -27,7 +27,7 @@ def folder(root: str, typed: str) -> str:
 
 
 def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") -> str:
-    """A folder's path ends in `/`. Among namesakes, one under the folder `near` is preferred."""
+    """Find the one file or folder with a name, preferring those under `near`. A folder's path ends in `/`."""
     typed = typed[2:-2] if typed.startswith("[[") and typed.endswith("]]") else typed
     spelt = posixpath.normpath(typed.replace(os.sep, "/"))
     here = from_here(snapshot.config.root, typed)
@@ -55,12 +55,12 @@ def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") 
 
 
 def reference(resolver: Resolver, source: str, path: str) -> str:
-    """The shortest way for a frontmatter key of `source` to name a page."""
+    """Return the shortest way for a frontmatter key of `source` to name a page."""
     found = resolver.resolve(source, Link(paths.slug_of(path), "", 0, NAME))
     return paths.slug_of(path) if found.path == path and not found.rivals else path.removesuffix(".md")
 
 
 def owners(snapshot: Snapshot, path: str) -> list[str]:
+    """List the files and folders that have the same name as a path."""
     name = paths.name_of(path).encode(errors="backslashreplace").decode()  # an argument may not be UTF-8
-    rows = snapshot.db.execute("SELECT path FROM files WHERE name = ?", (name,))
-    return [owner for (owner,) in rows]
+    return snapshot.files_named(name)

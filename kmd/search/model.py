@@ -15,6 +15,7 @@ from kmd.text import words
 Vectors = NDArray[np.float32]
 
 HUB_NAME = "Xenova/all-MiniLM-L6-v2"
+_HUB_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 # Not a key of vault.yaml: a model is a program, and a cloned vault must not get to choose one.
 FOLDER_VARIABLE = "KMD_MODEL_DIR"
 
@@ -41,14 +42,14 @@ class Model:
         self._tokenizer = spec.compile()
 
     def embed(self, text: str) -> Vectors:
-        """A unit vector. Texts go one at a time: in a batch, quantisation makes each depend on the others."""
+        """Return a text's unit vector. There are no batches: quantised, each text would sway the others."""
         ids = np.array([self._tokens(text)], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector: Vectors = self._session.run(None, inputs)[0][0].mean(axis=0)
         return vector / np.linalg.norm(vector)
 
     def familiarity(self, text: str) -> float:
-        """From 0 to 1. The model knows English, and has to spell out other languages and identifiers."""
+        """Rate from 0 to 1 how well the model knows a text's words. It spells out all but English ones."""
         typed = words.split(text)[: _MOST_TOKENS // 4]
         tokens = len(self._tokens(" ".join(typed))) - len(self._tokens(""))
         return min(1, sum(map(str.isascii, typed)) / max(tokens, 1) / _ENGLISH_WORDS_PER_TOKEN) ** 2
@@ -62,7 +63,7 @@ def load_model(may_download: bool) -> Model:
 
 
 def model_files(may_download: bool) -> tuple[str, str]:
-    """The weights and the tokenizer."""
+    """Return the paths of the weights and the tokenizer."""
     folder = os.path.expanduser(os.environ.get(FOLDER_VARIABLE, ""))
     return _in_folder(folder) if folder else _from_hub(may_download)
 
@@ -86,12 +87,12 @@ def _from_hub(may_download: bool) -> tuple[str, str]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def fetch(name: str) -> str:
-        if isinstance(cached := try_to_load_from_cache(HUB_NAME, name), str):
+        if isinstance(cached := try_to_load_from_cache(HUB_NAME, name, revision=_HUB_REVISION), str):
             return cached
         if not may_download:
             raise ModelError("the model is not downloaded yet; run `kmd sync`")
         try:
-            return hf_hub_download(HUB_NAME, name)
+            return hf_hub_download(HUB_NAME, name, revision=_HUB_REVISION)
         except Exception as error:  # the hub's errors and its HTTP client's share no narrower base
             remedy = f"try again online, or set {FOLDER_VARIABLE} to a copy of it"
             raise ModelError(f"cannot download {HUB_NAME} ({type(error).__name__}); {remedy}") from error

@@ -15,7 +15,7 @@ _SENTENCE = re.compile(
 
 
 def passages(title: str, summary: str, body: str) -> list[tuple[int, str]]:
-    """Each passage's text, after the offset of its first line in the body. A huge page is sampled evenly."""
+    """List each passage's first line in the body, and its text. A huge page is sampled evenly."""
     found: list[tuple[int, str]] = []
     text, start, lead = summary, 0, title
     for offset, heading, sentence in _sentences(body):
@@ -30,7 +30,7 @@ def passages(title: str, summary: str, body: str) -> list[tuple[int, str]]:
 
 
 def _sentences(body: str) -> Iterator[tuple[int, str, str]]:
-    """The prose, with each sentence's line and heading. Code is left to keyword search."""
+    """Yield each sentence of the prose, after its line and heading. Code is left to keyword search."""
     heading, in_code = "", False
     for offset, line in enumerate(body.split("\n")):
         if line.lstrip().startswith(("```", "~~~")):

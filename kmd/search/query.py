@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from kmd.errors import KmdError
 from kmd.text import words
 from kmd.text.stop_words import FRAMING_WORDS, STOP_WORDS, grammar_of, without_unspaced_grammar
 
-Kind = Literal[
+ClueKind = Literal[
     "word", "prefix", "spelling", "character", "pair", "part", "identifier", "phrase", "as typed", "name"
 ]
 
+_MAX_QUERY = 10_000
 _PREFIX_LENGTH = 5
 _PREFIX_SHARE = 0.5
 _PAIR_WEIGHT = 0.15
@@ -32,13 +34,13 @@ _CHUNK = re.compile(r"(@?[A-Za-z0-9_]+(?:(?:[-./\\@]|::)[A-Za-z0-9_]+)*(?:\+\+|#
 
 
 class Clue(NamedTuple):
-    """One thing that counts in a page's favour."""
+    """A term of a query: a word, prefix, phrase or the like that counts in a page's favour."""
 
-    kind: Kind
+    kind: ClueKind
     text: str  # folded words; for "as typed", the characters themselves
     weight: float
     finds: bool = True  # if not, it only reorders the pages that other clues find
-    implied_by: str = ""  # a page that holds this identifier gets full marks for the clue
+    implied_by: str = ""  # a page that holds this identifier gets the top score for the clue
     word: str = ""  # the typed word that a prefix or spelling stands for
     demanded: bool = False  # pages without this phrase are left out
     stake: float = 1  # the share of its weight that counts when a page's strength is judged
@@ -50,14 +52,19 @@ class Clue(NamedTuple):
 
     @property
     def label(self) -> str:
-        """As a person would type it."""
+        """The clue as a person would type it."""
         parts = self.text.split()
         text = "".join(parts) if all(map(words.is_unspaced, parts)) else self.text
         return text + ("*" if self.kind == "prefix" else "")
 
 
+def check_length(name: str, text: str) -> None:
+    if len(text) > _MAX_QUERY:
+        raise KmdError(f"the {name} is over the limit of {_MAX_QUERY:,} characters; shorten it")
+
+
 def parse(query: str) -> list[Clue]:
-    """A clue that is typed again weighs more."""
+    """Split a query into clues. One that is typed again weighs more."""
     merged: dict[Clue, float] = {}
     for clue in _clues(query):
         key = clue._replace(weight=0)
@@ -66,7 +73,7 @@ def parse(query: str) -> list[Clue]:
 
 
 def _prefix_of(stem: str, is_english: bool) -> str:
-    """The opening that a word shares with its other forms: a stemmer for every language. May be empty."""
+    """Return the opening that a word shares with its other forms, if any: a stemmer for every language."""
     if not stem.isascii():  # the English stemmer does nothing for these, so short ones need it too
         return stem[: min(_PREFIX_LENGTH, max(3, len(stem) - 1))] if len(stem) > 2 else ""
     length = _PREFIX_LENGTH if is_english else min(_PREFIX_LENGTH, max(4, len(stem) - 1))
@@ -100,7 +107,7 @@ def _clues(query: str) -> Iterator[Clue]:
 
 
 def _is_identifier(chunk: str, is_brief: bool) -> bool:
-    """In a sentence, `high-speed`, `and/or` and `e.g` are prose."""
+    """Whether a chunk is a name in code. In a sentence, `high-speed`, `and/or` and `e.g` are prose."""
     if chunk.endswith(("++", "#")):
         return bool(words.split(chunk))
     parts = words.split(words.parted(chunk))

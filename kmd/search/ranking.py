@@ -1,34 +1,39 @@
 """Score pages against a query's clues, and say how well the best of them answer it. See docs/search.md."""
 
 import math
-import sqlite3
 from collections.abc import Collection, Iterable
 from heapq import nlargest
 from typing import NamedTuple
 
-from kmd.index import fulltext
+from kmd.index.fulltext import MAX_SCORE, FullText
+from kmd.index.pages import by_file_name, live_titles
+from kmd.index.snapshot import Snapshot
 from kmd.search import respelling
-from kmd.search.exact_names import named_by
 from kmd.search.query import Clue, parse
 from kmd.text import words
+from kmd.vault import paths
 
 STRONG = 0.6  # the strength from which a page counts as an answer
 
 _POOL = 200  # pages that every clue is tried on
 _FEWEST = 50  # pages in the pool, if there are that many
 _ROWS = 3000  # how many matches are scored before the commoner clues are tried on the pool alone
+_MOST_READ = 60  # pages whose text is read for an identifier's exact spelling
+_LONGEST_NAME = 300
 _MOST_CLUES = 150
 _MOST_RETRIES = 3
 _UNWRITTEN_PAGES = 50
 
 
 class Evidence(NamedTuple):
+    """A clue, and how well each page matches it."""
+
     clue: Clue
     rarity: float
-    marks: dict[int, float]  # by page, from 0 to `fulltext.FULL_MARKS`
+    scores: dict[int, float]  # by page, from 0 to `MAX_SCORE`
 
     def points(self, page: int) -> float:
-        return self.clue.weight * self.rarity * self.marks.get(page, 0)
+        return self.clue.weight * self.rarity * self.scores.get(page, 0)
 
 
 class Ranking(NamedTuple):
@@ -39,58 +44,77 @@ class Ranking(NamedTuple):
     among: Collection[int] | None  # the pages that the filters and the quoted phrases allow
     pages: int  # in the vault
 
-    def held(self, page: int) -> list[Evidence]:
-        return [each for each in self.evidence if page in each.marks]
+    def evidence_for(self, page: int) -> list[Evidence]:
+        return [each for each in self.evidence if page in each.scores]
 
     def strength(self, page: int) -> float:
-        """How much of the query the page holds, and how prominently: 0 to 1, whatever the vault's size."""
+        """Rate from 0 to 1 how much of the query a page holds, and how prominently."""
         # In a vault of a few pages no word is rare, and each that it lacks would outweigh all that it holds.
         rarer = math.log(1 + _UNWRITTEN_PAGES / (self.pages + 1))
         needed = held = length = 0.0
-        for clue, rarity, marks in self.evidence:
-            if clue.kind == "name" and page in marks:
+        for clue, rarity, scores in self.evidence:
+            if clue.kind == "name" and page in scores:
                 return 1.0
             length += clue.weight * clue.stake
             need = clue.weight * clue.stake * (rarity + rarer)
             needed += need
-            if page in marks:
-                held += need * (1 + marks[page]) / 2 * clue.credit
+            if page in scores:
+                held += need * (1 + scores[page]) / 2 * clue.credit
         # The longer a question, the less of it even the right page holds.
         allowance = math.pow(min(max(length, 4), 16) / 6, 0.25)
         return min(1.0, held / needed * allowance) if needed else 0.0
 
 
-def rank(db: sqlite3.Connection, query: str, among: Collection[int] | None = None) -> Ranking:
-    """`among` holds the ids of the pages that may be returned; None means all."""
-    clues = parse(query)
-    pages = fulltext.size(db)
+def rank(snapshot: Snapshot, query: str, among: Collection[int] | None = None) -> Ranking:
+    """Rank pages by keyword. `among` holds the ids of those that may be returned; None means all."""
+    clues, index = parse(query), snapshot.fulltext
+    pages = index.size()
     counts = {clue.match: 0 for clue in clues if clue.kind != "pair"}
-    counts = {match: fulltext.count(db, match) for match in counts}
-    clues, retried = _retry(db, clues, counts)
-    among, unmatched = _keep_to_phrases(db, clues, among)
-    scorer = _Scorer(db, pages, counts)
-    scorer.score(_most_telling(clues, counts), None if among is None else set(among))
-    if named := named_by(db, query, scorer.totals, among):
+    counts = {match: index.count(match) for match in counts}
+    clues, retried = _retry(index, clues, counts)
+    among, unmatched = _keep_to_phrases(index, clues, among)
+    scorer = _Scorer(index, pages, counts)
+    scorer.score(_rarest(clues, counts), None if among is None else set(among))
+    if named := _named_by(snapshot, query, scorer.totals, among):
         scorer.put_first(named, query)
     return Ranking(scorer.best(), scorer.evidence, retried, unmatched, among, pages)
 
 
-def _retry(
-    db: sqlite3.Connection, clues: list[Clue], counts: dict[str, int]
-) -> tuple[list[Clue], dict[str, str]]:
+def _named_by(
+    snapshot: Snapshot, query: str, likely: Collection[int], among: Collection[int] | None
+) -> list[int]:
+    """Find the pages whose title, file name or path is the query. Only `likely` pages' titles are read."""
+    if len(query) > _LONGEST_NAME or not words.split(query):
+        return []
+    typed = paths.folded(" ".join(query.encode(errors="ignore").decode().split()))
+    titled = [id for id, title in live_titles(snapshot, likely).items() if paths.folded(title) == typed]
+    target = typed.removeprefix("[[").removesuffix("]]").removesuffix(".md")
+    # Plain words may be meant as a subject, so they name only live pages, and no scope's `index`.
+    is_plain = typed.replace(" ", "").isalnum()
+    filed = [
+        row.id
+        for row in by_file_name(snapshot, paths.name_of(target))
+        if f"/{paths.folded(row.path)}".endswith(f"/{target}.md")
+        and (not is_plain or (row.live and typed != "index"))
+        and (among is None or row.id in among)
+    ]
+    return list(dict.fromkeys(titled + filed))
+
+
+def _retry(index: FullText, clues: list[Clue], counts: dict[str, int]) -> tuple[list[Clue], dict[str, str]]:
     """Put a guess in the place of each word that no page holds."""
     lost = [c for c in clues if c.kind == "word" and not counts[c.match] and not c.implied_by]
     retried = {}
     for clue in [clue for clue in lost if respelling.can_retry(clue.text)][:_MOST_RETRIES]:
         prefix = next((other for other in clues if other.word == clue.text), None)
-        if guess := respelling.guess(db, clue):
-            if prefix and not counts[prefix.match]:  # the slip is in the prefix too
+        if guess := respelling.guess(index, clue):
+            if prefix and not counts[prefix.match]:  # the typo is in the prefix too
                 clues = [other for other in clues if other != prefix]
                 guess = guess._replace(
                     weight=clue.weight + prefix.weight, stake=(clue.stake + prefix.stake) / 2
                 )
             clues = [guess if other == clue else other for other in clues]
-            counts[guess.match] = fulltext.count(db, guess.match)
+            counts[guess.match] = index.count(guess.match)
             retried[clue.text] = guess.label
         elif prefix and counts[prefix.match]:
             clues = [other._replace(finds=True) if other == prefix else other for other in clues]
@@ -99,21 +123,21 @@ def _retry(
 
 
 def _keep_to_phrases(
-    db: sqlite3.Connection, clues: list[Clue], among: Collection[int] | None
+    index: FullText, clues: list[Clue], among: Collection[int] | None
 ) -> tuple[Collection[int] | None, list[str]]:
-    """Quotes demand a phrase, if any page can meet the demand."""
+    """Narrow the pages to those with each quoted phrase, and list the phrases that none has."""
     unmatched = []
     for clue in clues:
         if clue.demanded:
-            if holders := fulltext.holders(db, clue.match, among):
-                among = holders
+            if matching := index.matching(clue.match, among):
+                among = matching
             else:
                 unmatched.append(clue.label)
     return among, unmatched
 
 
-def _most_telling(clues: list[Clue], counts: dict[str, int]) -> list[Clue]:
-    """Rarest first. A very long query keeps its rare clues, and a like share of those that no page holds."""
+def _rarest(clues: list[Clue], counts: dict[str, int]) -> list[Clue]:
+    """Order clues rarest first. A long query keeps its rare ones, and a like share of those in no page."""
     absent = [clue for clue in clues if counts.get(clue.match) == 0]
     present = [clue for clue in clues if counts.get(clue.match) != 0]
     present.sort(key=lambda clue: counts.get(clue.match, math.inf))
@@ -122,8 +146,8 @@ def _most_telling(clues: list[Clue], counts: dict[str, int]) -> list[Clue]:
 
 
 class _Scorer:
-    def __init__(self, db: sqlite3.Connection, pages: int, counts: dict[str, int]) -> None:
-        self.db = db
+    def __init__(self, index: FullText, pages: int, counts: dict[str, int]) -> None:
+        self.index = index
         self.pages = pages
         self.counts = counts
         self.evidence: list[Evidence] = []
@@ -131,15 +155,15 @@ class _Scorer:
         self.by_text: dict[tuple[bool, str], Evidence] = {}
 
     def score(self, clues: list[Clue], among: Collection[int] | None) -> None:
-        """Rare clues choose the pool. Common ones cost the most and tell the least, so only reorder it."""
+        """Score the pages. Rare clues choose the pool; common ones cost the most, so only reorder it."""
         later, rows = [], 0
         share = 1 if among is None else len(among) / max(self.pages, 1)
         for clue in sorted(clues, key=lambda clue: clue.kind != "identifier"):
             if clue.finds and rows + self.counts[clue.match] * share <= _ROWS:
                 rows += self._add(clue, among)
             elif clue.finds and len(self.totals) < _FEWEST:
-                featuring = fulltext.featuring(self.db, clue.match, among)
-                self._add(clue, {*self.totals, *featuring} if len(featuring) >= _FEWEST else among)
+                prominent = self.index.matching_prominently(clue.match, among)
+                self._add(clue, {*self.totals, *prominent} if len(prominent) >= _FEWEST else among)
                 rows = _ROWS
             else:
                 later.append(clue)
@@ -148,42 +172,44 @@ class _Scorer:
             self._add(clue, list(self.totals))
 
     def put_first(self, named: list[int], name: str) -> None:
-        """A page that the query names gains over twice the best score, so it leads even when retired."""
+        """Give the pages that the query names over twice the best score, so they lead even when retired."""
         gain = max(self.totals.values(), default=1)
         clue = Clue("name", " ".join(words.split(name)), gain, stake=0)
-        self.evidence.append(Evidence(clue, 1, dict.fromkeys(named, fulltext.FULL_MARKS)))
-        self.totals |= {page: self.totals.get(page, 0) + gain * fulltext.FULL_MARKS for page in named}
+        self.evidence.append(Evidence(clue, 1, dict.fromkeys(named, MAX_SCORE)))
+        self.totals |= {page: self.totals.get(page, 0) + gain * MAX_SCORE for page in named}
 
     def best(self) -> dict[int, float]:
         return {page: self.totals[page] for page in nlargest(_POOL, self.totals, key=self.totals.__getitem__)}
 
     def _add(self, clue: Clue, among: Collection[int] | None) -> int:
         if clue.match not in self.counts:
-            self.counts[clue.match] = fulltext.count(self.db, clue.match)
+            self.counts[clue.match] = self.index.count(clue.match)
         count = self.counts[clue.match]
-        marks = self._marks(clue, count, among)
+        scores = self._scores(clue, count, among)
         if identifier := self.by_text.get((True, clue.implied_by)):
-            marks = marks | dict.fromkeys(self._within(identifier.marks, among), fulltext.FULL_MARKS)
-        evidence = Evidence(clue, math.log((self.pages + 1) / (count + 0.5)), marks)
+            scores = scores | dict.fromkeys(self._within(identifier.scores, among), MAX_SCORE)
+        evidence = Evidence(clue, math.log((self.pages + 1) / (count + 0.5)), scores)
         self.evidence.append(evidence)
         if clue.kind == "identifier" or (clue.kind == "word" and not clue.implied_by):
             self.by_text[clue.kind == "identifier", clue.text] = evidence
         worth, totals = clue.weight * evidence.rarity, self.totals
-        for page, mark in marks.items():
-            totals[page] = totals.get(page, 0) + worth * mark
-        return len(marks)
+        for page, score in scores.items():
+            totals[page] = totals.get(page, 0) + worth * score
+        return len(scores)
 
-    def _marks(self, clue: Clue, count: int, among: Collection[int] | None) -> dict[int, float]:
+    def _scores(self, clue: Clue, count: int, among: Collection[int] | None) -> dict[int, float]:
         if not count:
             return {}
         if clue.kind == "as typed":
-            holders = set(fulltext.holders(self.db, clue.match, among))
-            best = [page for page in self.totals if page in holders]
-            return dict.fromkeys(fulltext.spelling_out(self.db, clue.text, best), fulltext.FULL_MARKS)
+            matching = set(self.index.matching(clue.match, among))
+            best = [page for page in self.totals if page in matching][:_MOST_READ]
+            return {
+                page: MAX_SCORE for page in best if words.holds_as_typed(self.index.text(page), clue.text)
+            }
         word = self.by_text.get((False, clue.word))
         if word and clue.kind == "prefix" and self.counts[word.clue.match] >= count:
-            return {page: word.marks[page] for page in self._within(word.marks, among)}  # no other forms
-        return fulltext.marks(self.db, clue.match, among, count, self.pages)
+            return {page: word.scores[page] for page in self._within(word.scores, among)}  # no other forms
+        return self.index.scores(clue.match, among, count, self.pages)
 
     @staticmethod
     def _within(pages: Collection[int], among: Collection[int] | None) -> Iterable[int]:

@@ -1,18 +1,17 @@
-"""The pages that a prompt is about, if any. See docs/memory.md.
+"""Find the pages that a prompt is about, if any. See docs/memory.md.
 
-Search is asked, and may answer weakly. Recall is not, so it speaks only where it is fairly sure.
+Nobody asked for them, so the threshold is higher than that of search.
 """
 
 import re
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from kmd.index import fulltext
-from kmd.index.pages import live_ids
+from kmd.index.pages import by_id, live_ids
 from kmd.index.snapshot import Snapshot
 from kmd.search.ranking import Ranking, rank
 from kmd.text import words
-from kmd.text.stop_words import STOP_WORDS
+from kmd.text.stop_words import CHATTER_WORDS, STOP_WORDS
 from kmd.vault import one_liner
 
 DEFAULT_BUDGET = 2048
@@ -24,16 +23,7 @@ _MOST_READ = 1200  # characters; a long prompt says what it wants at its start o
 _SURE = 0.7  # one page must be this strong
 _FAIR = 0.45  # and the others this
 _SHARE_OF_BEST = 0.5
-_RARE_PHRASE = 5  # the most pages that give it a place of honour
-# What people say to a coding agent whatever the subject.
-_CHATTER = frozenset(
-    """add again ahead bit broken bug bugs change changes check clean code commit continue create done error
-    errors explain fail failing fails file files find fine finish fix function give go going good great hello
-    help hey hi implement keep let lets look looks make need needs new next nice now ok okay please proceed
-    push quick refactor remove rename right run see show something start step stop sure tell test tests
-    thank thanks thing things think try undo update use want way work working works write wrong yeah yep
-    yes""".split()  # noqa: SIM905
-)
+_RARE_PHRASE = 5  # the most pages that have it in a title, alias, summary or heading
 
 
 class Recalled(NamedTuple):
@@ -42,29 +32,36 @@ class Recalled(NamedTuple):
 
 
 def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]:
-    """The best first, from the scope's live pages and those of no scope. With no scope, from all."""
+    """Find the best of a scope's live pages and those of no scope. Given no scope, of all."""
     subject = _subject(prompt)
     stems = _stems(subject)
     if len({*stems} - {""}) < 2:
         return []
-    db = snapshot.db
-    ranking = rank(db, subject, live_ids(snapshot, scope))
-    select = "SELECT path, title, summary, status, memory, confidence FROM pages WHERE id = ?"
-    found = []
-    for id, score in islice(ranking.scores.items(), _CONSIDERED):
-        path, title, summary, *standing = db.execute(select, (id,)).fetchone()
-        strength = ranking.strength(id) if _words_held(ranking, id) > 1 else 0
-        if strength < _SURE and _is_named(snapshot, stems, title, summary if standing[1] else ""):
+    ranking = rank(snapshot, subject, live_ids(snapshot, scope))
+    scores = dict(islice(ranking.scores.items(), _CONSIDERED))
+    rows, found = by_id(snapshot, scores), []
+    for id, score in scores.items():
+        row = rows[id]
+        strength = ranking.strength(id) if _words_matched(ranking, id) > 1 else 0
+        if strength < _SURE and _is_named(snapshot, stems, row.title, row.summary if row.memory else ""):
             strength = _SURE
-        if strength >= _FAIR and not snapshot.is_outdated(path):
-            card = one_liner.card(title, summary, one_liner.standing(*standing))
-            found.append((score, strength, Recalled(path, card)))
+        if strength >= _FAIR and not snapshot.is_outdated(row.path):
+            card = one_liner.card(
+                row.title, row.summary, one_liner.standing(row.status, row.memory, row.confidence)
+            )
+            found.append(
+                (
+                    score,
+                    strength,
+                    Recalled(row.path, f"(held) {card}" if snapshot.is_held(row.path) else card),
+                )
+            )
     kept = [each for each in found if each[0] >= found[0][0] * _SHARE_OF_BEST][:_MOST_PAGES]
     return [page for _, _, page in kept] if any(strength >= _SURE for _, strength, _ in kept) else []
 
 
 def within(lines: dict[str, str], budget: int) -> dict[str, str]:
-    """The lines that fit under the heading, in bytes. One that does not fit is passed over."""
+    """Keep the lines that fit under the heading, in bytes. One that does not fit is skipped."""
     room = budget - len(HEADING) - 1
     fitted = {}
     for key, line in lines.items():
@@ -75,26 +72,27 @@ def within(lines: dict[str, str], budget: int) -> dict[str, str]:
 
 
 def _subject(prompt: str) -> str:
-    """Chatter becomes a stop word, so that its neighbours are no pair. Quotes demand nothing here."""
+    """Shorten a prompt and drop its quotes. Chatter becomes a stop word, so its neighbours are no pair."""
     if len(prompt) > _MOST_READ:
         prompt = f"{prompt[: _MOST_READ // 2]} the {prompt[-_MOST_READ // 2 :]}"
     alone = r"(?<![\w./-])[A-Za-z]+(?![\w/-]|\.\w)"
-    subject = re.sub(alone, lambda word: "the" if word[0].lower() in _CHATTER else word[0], prompt)
+    subject = re.sub(alone, lambda word: "the" if word[0].lower() in CHATTER_WORDS else word[0], prompt)
     return subject.translate(dict.fromkeys(map(ord, '"“”„'), " "))
 
 
 def _stems(text: str) -> list[str]:
-    """A stop word leaves a gap."""
+    """Stem a text's words, leaving a gap for each stop word."""
     split = words.split(text)
     return ["" if word in STOP_WORDS else stem for word, stem in zip(split, words.stems(split), strict=True)]
 
 
-def _words_held(ranking: Ranking, page: int) -> int:
-    return len({each.clue.word or each.clue.text for each in ranking.held(page) if each.clue.kind != "pair"})
+def _words_matched(ranking: Ranking, page: int) -> int:
+    clues = (each.clue for each in ranking.evidence_for(page))
+    return len({clue.word or clue.text for clue in clues if clue.kind != "pair"})
 
 
 def _is_named(snapshot: Snapshot, prompt: list[str], title: str, memory: str) -> bool:
-    """Whatever else a prompt says, it may hold most of a title, or a rare phrase of a title or memory."""
+    """Whether a prompt holds most of a title, or a rare phrase of a title or memory."""
     named = _stems(_subject(title))
     distinct = {*named} - {""}
     if len(distinct) > 1 and not words.is_unspaced(max(distinct)):
@@ -106,5 +104,5 @@ def _is_named(snapshot: Snapshot, prompt: list[str], title: str, memory: str) ->
     phrases = zip(pairwise(words.split(text)), pairwise(_stems(text)), strict=True)
     shared_phrases = (words.phrase(" ".join(typed)) for typed, stemmed in phrases if stemmed in said)
     return any(
-        0 < len(fulltext.featuring(snapshot.db, phrase, None)) <= _RARE_PHRASE for phrase in shared_phrases
+        0 < len(snapshot.fulltext.matching_prominently(phrase)) <= _RARE_PHRASE for phrase in shared_phrases
     )

@@ -1,4 +1,4 @@
-"""Search by meaning, where a vault switches it on. The model's libraries load only then."""
+"""Semantic search, where a vault switches it on. The model's libraries load only then."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -14,7 +14,7 @@ from kmd.text.terminal import counted
 
 if TYPE_CHECKING:
     from kmd.search.model import Model
-    from kmd.search.vectors import Likeness
+    from kmd.search.vectors import Match
 
 _SHARE = 0.4
 _DEPTH = 100  # each kind of score is scaled over this many pages
@@ -27,22 +27,24 @@ _LEAST_SHARE = 0.05
 class NotInstalled(KmdError):
     def __init__(self) -> None:
         super().__init__(
-            "search by meaning needs the extra knowledge-markdown[semantic], which is not installed"
+            "semantic search needs the extra knowledge-markdown[semantic], which is not installed"
         )
 
 
 class Mix(NamedTuple):
+    """Keyword scores, blended with semantic ones if there are any."""
+
     scores: dict[int, float]
-    likenesses: Mapping[int, "Likeness"] = MappingProxyType({})
+    matches: Mapping[int, "Match"] = MappingProxyType({})
     notes: Sequence[str] = ()
     trust: float = 0  # in the model, for this query
 
     def strength(self, id: int) -> float:
-        likeness = self.likenesses.get(id)
-        return min(1, max(0, likeness.similarity) * self.trust * STRONG / _ANSWERS) if likeness else 0
+        match = self.matches.get(id)
+        return min(1, max(0, match.similarity) * self.trust * STRONG / _ANSWERS) if match else 0
 
     def passage(self, id: int) -> int | None:
-        return self.likenesses[id].offset if id in self.likenesses else None
+        return self.matches[id].offset if id in self.matches else None
 
 
 def is_on(config: Config) -> bool:
@@ -50,14 +52,14 @@ def is_on(config: Config) -> bool:
 
 
 def mix(snapshot: Snapshot, text: str, ranking: Ranking) -> Mix:
-    """The keyword scores with meaning mixed in; or as they are, with the reason why."""
+    """Blend semantic scores into the keyword scores, or return those alone with the reason why."""
     if not is_on(snapshot.config):
         return Mix(ranking.scores)
     try:
         model = _model(may_download=False)
         from kmd.search.vectors import nearest
 
-        likenesses, waiting = nearest(snapshot.config.root, snapshot.db, model, text, ranking.among, _DEPTH)
+        matches, waiting = nearest(snapshot.config.root, snapshot.store, model, text, ranking.among, _DEPTH)
     except (KmdError, OSError) as error:
         return Mix(ranking.scores, notes=[f"Searched by keyword only: {error}."])
     pages = counted(len(waiting), "page is", "pages are")
@@ -65,7 +67,7 @@ def mix(snapshot: Snapshot, text: str, ranking: Ranking) -> Mix:
     trust = model.familiarity(text)
     if _SHARE * trust < _LEAST_SHARE:
         return Mix(ranking.scores, notes=notes)
-    return Mix(_blend(ranking.scores, likenesses, waiting, _SHARE * trust), likenesses, notes, trust)
+    return Mix(_blend(ranking.scores, matches, waiting, _SHARE * trust), matches, notes, trust)
 
 
 def embed(config: Config, progress: Callable[[str, int, int], None] = lambda label, done, total: None) -> int:
@@ -74,7 +76,7 @@ def embed(config: Config, progress: Callable[[str, int, int], None] = lambda lab
     from kmd.search.vectors import embed_missing
 
     with closing(Store(config.root)) as store:
-        return embed_missing(config.root, store.db, model, progress) if store.open_existing() else 0
+        return embed_missing(config.root, store, model, progress) if store.open_existing() else 0
 
 
 def _model(may_download: bool) -> "Model":
@@ -87,18 +89,18 @@ def _model(may_download: bool) -> "Model":
 
 
 def _blend(
-    keyword: dict[int, float], likenesses: Mapping[int, "Likeness"], waiting: set[int], share: float
+    keyword: dict[int, float], matches: Mapping[int, "Match"], waiting: set[int], share: float
 ) -> dict[int, float]:
     by_keyword = _scaled(keyword, 0, 0)
-    by_meaning = _scaled({id: each.similarity for id, each in likenesses.items()}, _RELATED / 2, _ANSWERS)
-    by_meaning |= {id: by_keyword[id] for id in waiting & keyword.keys()}  # waiting costs a page nothing
-    found = keyword.keys() | {id for id, each in likenesses.items() if each.similarity >= _RELATED}
-    scores = {id: (1 - share) * by_keyword.get(id, 0) + share * by_meaning.get(id, 0) for id in found}
+    by_vector = _scaled({id: each.similarity for id, each in matches.items()}, _RELATED / 2, _ANSWERS)
+    by_vector |= {id: by_keyword[id] for id in waiting & keyword.keys()}  # waiting costs a page nothing
+    found = keyword.keys() | {id for id, each in matches.items() if each.similarity >= _RELATED}
+    scores = {id: (1 - share) * by_keyword.get(id, 0) + share * by_vector.get(id, 0) for id in found}
     return {id: score for id, score in scores.items() if score > 0}
 
 
 def _scaled(scores: dict[int, float], low: float, high: float) -> dict[int, float]:
-    """From 0 to 1. `low` and `high` keep a few poor scores from being stretched over the whole range."""
+    """Scale scores from 0 to 1. `low` and `high` keep a few poor ones from filling the whole range."""
     ordered = sorted(scores.values(), reverse=True)
     high = max([high, *ordered[:1]])
     if len(ordered) >= _DEPTH and ordered[_DEPTH - 1] < high:

@@ -46,4 +46,4 @@ class Search(Tool):
         return reply(as_json(answer), answer)
 
     def _as_query(self) -> Query:
-        return Query(self.query, **self.model_dump(exclude={"query", "all_vaults"}), by_meaning=True)
+        return Query(self.query, **self.model_dump(exclude={"query", "all_vaults"}), semantic=True)

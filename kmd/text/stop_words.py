@@ -22,6 +22,14 @@ choose chose chosen decide decided describe described currently exactly explain 
 happen happened happens handle handled handles know known long mean means need needed needs often pick picked
 possible supposed tell want way ways work works
 """
+# What people say to a coding agent whatever the subject.
+_CHATTER = """
+add again ahead bit broken bug bugs change changes check clean code commit continue create done error errors
+explain fail failing fails file files find fine finish fix function give go going good great hello help hey hi
+implement keep let lets look looks make need needs new next nice now ok okay please proceed push quick
+refactor remove rename right run see show something start step stop sure tell test tests thank thanks thing
+things think try undo update use want way work working works write wrong yeah yep yes
+"""
 # A paragraph for each language. Before the bar are its question words, which no query keeps. After it is its
 # grammar, which only a query in that language loses: `die`, `van` and `para` mean something elsewhere.
 _OTHERS = """
@@ -84,6 +92,7 @@ _ENGLISH_WORDS = frozenset(_ENGLISH.split())
 
 STOP_WORDS = _ENGLISH_WORDS.union(*(asking.split() for asking, _, _ in _LANGUAGES))
 FRAMING_WORDS = frozenset(_FRAMING.split())
+CHATTER_WORDS = frozenset(_CHATTER.split())
 
 # Where there are no spaces, these are cut out of the text as typed. A longer one precedes any that it holds.
 _UNSPACED_QUESTION_WORDS = """
@@ -101,7 +110,7 @@ _KOREAN_ENDING = (
 
 
 def grammar_of(query: str) -> frozenset[str]:
-    """The grammar words of the query's language. Empty for English, and when in doubt."""
+    """Return the grammar words of the query's language: none for English, or when in doubt."""
     distinct = set(words.split(query))
     if len(distinct) < 3 or (not query.isascii() and re.search(_VIETNAMESE_LETTER, query)):
         return frozenset()
@@ -111,7 +120,7 @@ def grammar_of(query: str) -> frozenset[str]:
 
 
 def without_unspaced_grammar(text: str) -> str:
-    """Each question word or Korean particle becomes a stop word, so that its neighbours are no pair."""
+    """Replace each question word or Korean particle with a stop word, so its neighbours are no pair."""
     if max(text, default="") < "\u0e00":
         return text
     for word in _UNSPACED_QUESTION_WORDS.split():

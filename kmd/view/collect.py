@@ -4,28 +4,28 @@ import time
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from kmd.code.drift import drift, expired
+from kmd.code.drift import drift
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.edit.fix import plan
 from kmd.hooks.live_triggers import live_triggers
+from kmd.index.links import edges_between_pages
+from kmd.index.pages import expired
 from kmd.index.snapshot import Snapshot
-from kmd.reports.stories import CLOSED_STATUSES, READY_STATES, open_work, progress_of, stale_stories
+from kmd.reports.stories import READY_STATES, backlog, open_work, progress_of
 from kmd.rules.engine import RULES
 from kmd.text.timestamps import instant
-from kmd.vault import memory, paths
+from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import Page
 
-Data = dict[str, Any]
 
-
-class Survey(NamedTuple):
+class ViewContents(NamedTuple):
     pages: list[Page]
     files: list[str]  # all that a link could reach
-    data: Data  # what the script reads
+    data: dict[str, Any]  # what the script reads
 
 
-def survey(snapshot: Snapshot, scope: str | None, here: str | None = None) -> Survey:
-    """Of one scope, or else of the whole vault. `here` is the working directory."""
+def collect(snapshot: Snapshot, scope: str | None, here: str | None = None) -> ViewContents:
+    """Gather the view of one scope, or else of the whole vault. `here` is the working directory."""
     folder = f"projects/{scope}/" if scope else ""
     pages = list(snapshot.current_pages(folder))
     scopes = [scope] if scope else list(snapshot.config.scopes)
@@ -39,18 +39,14 @@ def survey(snapshot: Snapshot, scope: str | None, here: str | None = None) -> Su
         "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
         "gates": live_triggers(snapshot.config, [scope] if scope else [*scopes, None]),
     }
-    return Survey(pages, [path for (path,) in snapshot.db.execute("SELECT path FROM files")], data)
+    return ViewContents(pages, snapshot.files(), data)
 
 
-def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[Data]:
-    """`links` holds positions in this list, and `beyond` counts linked pages that are not in it."""
+def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[dict[str, Any]]:
+    """Describe each page. `links` holds positions in this list, and `beyond` counts linked pages outside."""
     positions = {page.path: position for position, page in enumerate(pages)}
     links, beyond = defaultdict(list), defaultdict(set)
-    query = """SELECT DISTINCT origin.path, target FROM checked AS origin
-        JOIN links ON source = origin.version JOIN checked AS reached ON reached.path = target
-        WHERE origin.path != target
-        AND :folder IN (substr(origin.path, 1, :size), substr(target, 1, :size))"""
-    for source, target in snapshot.db.execute(query, {"folder": folder, "size": len(folder)}):
+    for source, target in edges_between_pages(snapshot, folder):
         if source in positions and target in positions:
             links[source].append(positions[target])
         else:
@@ -59,9 +55,10 @@ def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[Data]:
     return [
         {
             "path": page.path,
-            "title": page.title or _stand_in_title(page.path),
+            "title": page.title or _fallback_title(page.path),
             "kind": page.kind or ("primer" if paths.is_primer(page.path) else "no kind"),
             "status": page.status if page.text("status") else "",
+            "marks": _marks(snapshot, page),
             "summary": page.summary,
             "tags": page.tags,
             "aliases": page.aliases,
@@ -73,12 +70,22 @@ def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[Data]:
     ]
 
 
-def _stand_in_title(path: str) -> str:
+def _marks(snapshot: Snapshot, page: Page) -> str:
+    """Return the words that follow a page's title wherever it is named."""
+    states = {
+        "retired": lifecycle.is_retired(page),
+        "stale": lifecycle.is_stale(page, time.time()),
+        "held": snapshot.is_held(page.path),
+    }
+    return ", ".join(name for name, holds in states.items() if holds)
+
+
+def _fallback_title(path: str) -> str:
     is_of_a_scope = paths.is_primer(path) and paths.scope_of(path)
     return f"Primer for {paths.scope_of(path)}" if is_of_a_scope else paths.slug_of(path)
 
 
-def _findings(snapshot: Snapshot, scope: str | None, folder: str) -> Data:
+def _findings(snapshot: Snapshot, scope: str | None, folder: str) -> dict[str, Any]:
     foreign = _lines_of_other_scopes(snapshot.config, scope) if scope else set()
     findings = [
         finding
@@ -96,7 +103,7 @@ def _findings(snapshot: Snapshot, scope: str | None, folder: str) -> Data:
 
 
 def _lines_of_other_scopes(config: Config, scope: str) -> set[int]:
-    """In `vault.yaml`. A finding on a trigger quotes it."""
+    """Find the lines of other scopes' triggers in `vault.yaml`, since a finding on one quotes it."""
     places = ((place.split("/"), line) for place, line in config.lines.items())
     return {
         line
@@ -109,11 +116,13 @@ def _first_sentence(manual: str) -> str:
     return " ".join(manual.split()).partition(". ")[0] + "."
 
 
-def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None) -> Data:
+def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None) -> dict[str, Any]:
     drifted, unknown = drift(snapshot, here, [scope] if scope else None)
-    stale: list[Data] = [{"path": path, "since": instant(since)} for path, since in expired(snapshot).items()]
+    stale: list[dict[str, Any]] = [
+        {"path": row.path, "since": max(row.stale_at or 0, 0)} for row in expired(snapshot)
+    ]
     for name in [scope] if scope else snapshot.config.scopes:
-        stories = stale_stories(snapshot, name).items()
+        stories = backlog(snapshot, name).stale_stories.items()
         stale += [{"path": path, "since": since, "story": True} for path, since in stories]
     return {
         "stale": [each for each in stale if each["path"].startswith(folder)],
@@ -126,18 +135,18 @@ def _is_decision(page: Page) -> bool:
     return page.kind == "adr" or memory.memory_type(page) == "decision"
 
 
-def _decision(snapshot: Snapshot, page: Page) -> Data:
+def _decision(snapshot: Snapshot, page: Page) -> dict[str, Any]:
     return {
         "path": page.path,
         "date": instant(page.text("created")) or instant(page.text("date")) or instant(page.updated),
-        "retired": memory.is_retired(page) or memory.is_stale(page, time.time()),
+        "retired": not lifecycle.is_live(page, time.time()),
         "supersedes": snapshot.referenced(page, "supersedes"),
         "superseded_by": snapshot.referenced(page, "superseded_by"),
     }
 
 
-def _stories(snapshot: Snapshot, stories: list[Page]) -> list[Data]:
-    """A story is ready only if `prime` would offer it."""
+def _stories(snapshot: Snapshot, stories: list[Page]) -> list[dict[str, Any]]:
+    """Describe each story. One is ready only if `prime` would offer it."""
     ready = {
         story["path"]
         for scope in {paths.scope_of(page.path) for page in stories}
@@ -148,14 +157,14 @@ def _stories(snapshot: Snapshot, stories: list[Page]) -> list[Data]:
         {
             **progress_of(snapshot, page),
             "ready": page.path in ready,
-            "closed": page.status in CLOSED_STATUSES or page.text("triage_state") == "wontfix",
+            "closed": not lifecycle.is_live(page, time.time()) or page.text("triage_state") == "wontfix",
             "category": page.text("category"),
         }
         for page in stories
     ]
 
 
-def _intent(snapshot: Snapshot, page: Page) -> Data:
+def _intent(snapshot: Snapshot, page: Page) -> dict[str, Any]:
     texts = {key: page.text(key) for key in ("sightings", "dismissed", "fixed_by")}
     references = {key: snapshot.referenced(page, key) for key in ("promoted_to", "superseded_by")}
-    return {"path": page.path, "closed": page.status in CLOSED_STATUSES, **texts, **references}
+    return {"path": page.path, "closed": not lifecycle.is_live(page, time.time()), **texts, **references}

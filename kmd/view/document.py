@@ -20,7 +20,7 @@ from kmd.vault import paths
 from kmd.vault.parse import read_bytes
 from kmd.vault.resolve import Resolver
 from kmd.view import images
-from kmd.view.collect import Survey
+from kmd.view.collect import ViewContents
 from kmd.view.reader import MOST_CHARACTERS, Reader
 
 # A browser would spend most of its start on pages that are never read, so it unpacks them on demand.
@@ -42,7 +42,9 @@ _SCRIPTS = (
 )
 
 
-def document(config: Config, found: Survey, progress: Progress = lambda label, done, total: None) -> bytes:
+def document(
+    config: Config, found: ViewContents, progress: Progress = lambda label, done, total: None
+) -> bytes:
     name = vault_name(config.root)
     about = {"name": name, "written": time.time(), "version": __version__, "obsidian": _obsidian(config.root)}
     style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
@@ -65,7 +67,7 @@ def vault_name(root: str) -> str:
     return folder.parent.name if folder.name == "vault" else folder.name
 
 
-def _contents(config: Config, found: Survey, progress: Progress) -> dict[str, object]:
+def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[str, object]:
     reader = Reader(Resolver.over(config, found.files), {page.path for page in found.pages})
     bodies, pictures = [], []
     for done, page in enumerate(parallel_map(lambda batch: list(map(reader.render, batch)), found.pages)):

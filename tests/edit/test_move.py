@@ -183,7 +183,7 @@ def test_what_cannot_be_rewritten_or_found_again_is_said(vault, kmd):
     vault.write("notes/a.md", page())
     vault.write("notes/b.md", page("[[a]]", title="[", parent="a"))
     assert kmd("mv", "a", "archive/z").err.splitlines() == [
-        "the frontmatter of notes/b.md cannot be read; mend its links by hand",
+        "the frontmatter of notes/b.md cannot be read; fix its links by hand",
         "archive/z.md is outside the vault's pages, so search will not find it",
     ]
     assert "[[z]]" in vault.read("notes/b.md")

@@ -1,6 +1,6 @@
 import pytest
 
-from kmd.edit.reflect import plan_tidy
+from kmd.edit.reflect import plan_upkeep
 from kmd.edit.transaction import apply
 from tests.support import CONFIG, adr, page
 
@@ -8,7 +8,7 @@ EXPIRED = {"memory": "fact", "stale_after": "2026-01-03"}
 
 
 def tidy(project):
-    plan = project.ask(plan_tidy)
+    plan = project.ask(plan_upkeep)
     apply(project.config.root, plan)
     return plan
 

@@ -76,8 +76,10 @@ def test_stop_sends_the_agent_back_once(project):
 
 def test_orientation_counts_the_backlog_and_notes_the_upgrade(project):
     project.configure("builtin_hooks: {orient: {text: Prime.}, reorient: {text: Again.}}\n")
-    for name, body in {"stale": "- [ ] a", "ticked": "- [X] a"}.items():
-        story = page(body, status="active", triage_state="ready-for-agent", updated="2020-01-01")
+    for name, body in {"stale": "## Slices\n- [ ] a", "ticked": "## Slices\n* [X] a"}.items():
+        story = page(
+            body, kind="story", status="active", triage_state="ready-for-agent", updated="2020-01-01"
+        )
         project.write(f"vault/projects/shop/plan/p/story-{name}.md", story)
     for name in ("a", "b", "deeper/c"):
         project.write(f"vault/projects/shop/intent/{name}.md", page(status="draft"))

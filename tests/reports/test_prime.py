@@ -96,7 +96,6 @@ cache, cart
 - adr/adr-cache.md (5 inbound)
 - plan/plan-cart.md (3 inbound)
 - plan/cart/story-1.md (1 inbound)
-- plan/cart/story-3.md (1 inbound)
 
 ## Recent
 - [2026-02-28] adr/adr-queue.md created

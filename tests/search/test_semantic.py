@@ -29,7 +29,7 @@ def model_folder():
     except (ImportError, KmdError) as error:
         if os.environ.get("CI"):
             raise
-        pytest.skip(f"search by meaning is not tested: {error}")
+        pytest.skip(f"search semantically is not tested: {error}")
     return Path(tokenizer).parent
 
 
@@ -60,15 +60,15 @@ def test_sync_embeds_with_the_model_from_the_hub(vault, model_folder, monkeypatc
 
 def test_meaning_invents_no_answer_and_keeps_to_filters(vault):
     sync(vault)
-    assert ask(vault, "How do volcanoes erupt?", by_meaning=True)["match"] == "none"
-    assert found(vault, QUESTION, by_meaning=True, scope="shop") == []
-    assert found(vault, "OPS-4172", by_meaning=True) == ["servers"]
+    assert ask(vault, "How do volcanoes erupt?", semantic=True)["match"] == "none"
+    assert found(vault, QUESTION, semantic=True, scope="shop") == []
+    assert found(vault, "OPS-4172", semantic=True) == ["servers"]
 
 
 def test_a_page_not_yet_embedded_is_found_by_keyword(vault):
     sync(vault)
     notes(vault, new="The walrus has tusks.")
-    answer = ask(vault, "walrus", by_meaning=True)
+    answer = ask(vault, "walrus", semantic=True)
     assert names(answer)[0] == "new"
     assert answer["notes"][0].startswith("1 page is not embedded yet")
 
@@ -88,14 +88,14 @@ def test_only_new_passages_are_embedded(vault, monkeypatch):
 def test_a_damaged_cache_is_rebuilt(vault):
     sync(vault)
     next((vault / ".kmd/db").glob("vectors-*.db")).write_bytes(b"rubbish" * 1000)
-    answer = ask(vault, "nginx", by_meaning=True)
+    answer = ask(vault, "nginx", semantic=True)
     assert (names(answer), "keyword only" in answer["notes"][0]) == (["servers"], True)
     assert sync(vault) == 2
 
 
 def test_without_the_model_search_answers_by_keyword(vault, monkeypatch):
     monkeypatch.setenv("KMD_MODEL_DIR", str(vault / "nowhere"))
-    answer = ask(vault, "nginx", by_meaning=True)
+    answer = ask(vault, "nginx", semantic=True)
     assert (names(answer), "KMD_MODEL_DIR" in answer["notes"][0]) == (["servers"], True)
 
 

@@ -6,7 +6,7 @@ from base64 import b64decode
 
 from kmd.config.settings import load_config
 from kmd.index.refresh import consult
-from kmd.view.collect import survey
+from kmd.view.collect import collect
 from kmd.view.document import document
 from tests.support import REPOSITORY, Sandbox
 
@@ -24,7 +24,7 @@ def example(folder):
 
 def written(vault, scope=None):
     config = load_config(str(vault.root))
-    return document(config, consult(config, lambda snapshot: survey(snapshot, scope, config.root)))
+    return document(config, consult(config, lambda snapshot: collect(snapshot, scope, config.root)))
 
 
 def data_in(html, name="data"):

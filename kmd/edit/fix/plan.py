@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from kmd.edit import pages
 from kmd.edit.fix.repairs import REPAIRS, repaired
-from kmd.edit.supersede import with_pointer
+from kmd.edit.supersede import with_reference
 from kmd.edit.transaction import Change, Plan, read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
@@ -66,7 +66,7 @@ class _Fixer:
                 with suppress(_NotOurs):
                     content = self._text(other)
                     if other != path and parse_page(other, content).kind == "adr":
-                        pointed = with_pointer(self._snapshot, other, content, opposite, path)
+                        pointed = with_reference(self._snapshot, other, content, opposite, path)
                         if pointed != content:
                             self._mend(other, pointed)
         self.pointed_back.add(path)

@@ -1,6 +1,5 @@
 """Plan the move of a page, a folder or an attachment, or the merge of two pages."""
 
-import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from kmd.edit.move.retarget import Retargeter
 from kmd.edit.preview import findings_for, resolver_after
 from kmd.edit.transaction import Change, Plan, moved, read
 from kmd.errors import KmdError
+from kmd.index import links
 from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import is_governed
 from kmd.rules.finding import ERROR
@@ -35,8 +35,8 @@ def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
     source, target = found.rstrip("/"), destination(snapshot, found, old, new)
     if source == target:
         return Plan(warnings=[f"{source} is there already; nothing was written"])
-    move = _Move(snapshot, source, target, _files_at(snapshot, found))
-    move.follow_with_library()
+    move = _Move(snapshot, source, target, snapshot.files(found) if found.endswith("/") else [found])
+    move.update_library_globs()
     for path in move.pages:
         move.rehome(path)
     changes = [Change(move.place(path), *texts) for path, texts in move.texts.items() if texts[0] != texts[1]]
@@ -71,9 +71,9 @@ class _Move:
         self.warnings: list[str] = []
         retargeter = Retargeter(snapshot.resolver, self.resolver, self.place)
         for path in _possible_sources(snapshot, source, files, [*map(self.place, files)]):
-            (self._list_stale if paths.is_outside(path) else self._relink)(path, retargeter)
+            (self._warn_of_outside_links if paths.is_outside(path) else self._relink)(path, retargeter)
 
-    def _list_stale(self, path: str, retargeter: Retargeter) -> None:
+    def _warn_of_outside_links(self, path: str, retargeter: Retargeter) -> None:
         page = self._snapshot.current_page(path)
         for link in page.links if page else ():
             found = self._snapshot.resolver.resolve(path, link).path
@@ -101,10 +101,10 @@ class _Move:
         if count:
             self.receipt.append(f"  {self.place(path)}: {counted(count, 'link')} rewritten")
         if path in self._snapshot.held and _mentions_unreadably(before, paths.name_of(self._ends[0])):
-            self.warnings.append(f"the frontmatter of {path} cannot be read; mend its links by hand")
+            self.warnings.append(f"the frontmatter of {path} cannot be read; fix its links by hand")
 
-    def follow_with_library(self) -> None:
-        """A library page stays one, unless it arrives as a valid page of a content domain."""
+    def update_library_globs(self) -> None:
+        """Keep a moved library page in `library`, unless it arrives as a valid page of a content domain."""
         if not self._config.library:
             return
         wanted = [
@@ -148,7 +148,7 @@ class _Move:
         for found in findings_for(self._snapshot, page, self._config, self.resolver):
             is_grave = found.severity == ERROR or found.rule == "not-indexed"
             is_known = any((path, found.rule, found.severity) in self._known for path in origins)
-            # Pointers back to the page are rewritten by this same plan, which the index has not seen.
+            # References back to the page are rewritten by this same plan, which the index has not seen.
             if is_grave and not is_known and found.rule != "supersession-reciprocal":
                 raise KmdError(f"nothing was written, as that would give {found}")
 
@@ -162,27 +162,9 @@ def _mentions_unreadably(content: bytes, name: str) -> bool:
     return not front.document.value and name in paths.folded(text[: front.body_start])
 
 
-def _files_at(snapshot: Snapshot, path: str) -> list[str]:
-    if not path.endswith("/"):
-        return [path]
-    query = "SELECT path FROM files WHERE substr(path, 1, length(:path)) = :path"
-    return [file for (file,) in snapshot.db.execute(query, {"path": path})]
-
-
 def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrivals: list[str]) -> list[str]:
-    """The files, pages that ask for an old or new name, and files whose links are not indexed."""
-    query = """SELECT json_extract(outline, '$[0]') FROM versions WHERE id IN
-            (SELECT source FROM links WHERE name IN (SELECT value FROM json_each(?)))
-        UNION SELECT path FROM files WHERE path NOT IN (SELECT path FROM checked WHERE indexable)"""
-    names = json.dumps(list(set(map(paths.name_of, files + arrivals))))
-    found = {*files, *(path for (path,) in snapshot.db.execute(query, (names,)))}
+    """List the files that may hold a link which the move affects."""
+    found = {*files, *links.may_link_to(snapshot, files + arrivals)}
     if not all(path.endswith((".md", "/")) and paths.in_domain(path) for path in files):
-        found.update(_citing(snapshot, source))
+        found.update(links.may_cite(snapshot, SOURCES, source))  # raw material, which no link table holds
     return sorted(path for path in found if path.endswith((".md", canvas.EXTENSION)))
-
-
-def _citing(snapshot: Snapshot, source: str) -> list[str]:
-    """Pages that may list raw material under `sources`. This reads every row, as no index holds those."""
-    query = """SELECT path FROM versions JOIN checked ON id = version
-        WHERE instr(details, ?) AND instr(details, ?)"""
-    return [path for (path,) in snapshot.db.execute(query, (json.dumps(source)[:-1], json.dumps(SOURCES)))]

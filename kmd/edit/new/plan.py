@@ -19,8 +19,9 @@ from kmd.errors import KmdError, UsageError
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import errors_among
 from kmd.search import lookup
-from kmd.search.common import check_length
-from kmd.search.results import Query, search
+from kmd.search.duplicates import similar_pages
+from kmd.search.query import check_length
+from kmd.search.ranking import STRONG
 from kmd.text import yaml_editor
 from kmd.text.spelling import suggest
 from kmd.text.timestamps import stamp
@@ -107,8 +108,8 @@ def _similar(snapshot: Snapshot, wanted: Wanted, path: str) -> list[str]:
     namesakes = (
         [] if is_fixed_name else [each for each in lookup.owners(snapshot, path) if each.endswith(".md")]
     )
-    answer = search(snapshot, Query(wanted.title.replace('"', " "), "", "", _MOST_SIMILAR))
-    hits = [hit["path"] for hit in answer["results"] if answer["match"] == "strong"]
+    similar = similar_pages(snapshot, wanted.title, _MOST_SIMILAR)
+    hits = [each.path for each in similar] if similar and similar[0].strength >= STRONG else []
     return list(dict.fromkeys(namesakes + hits))[:_MOST_SIMILAR]
 
 

@@ -3,26 +3,24 @@
 import os
 import time
 from collections.abc import Callable
-from itertools import chain, islice
+from itertools import chain
 
 from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.edit import pages
 from kmd.edit.new.placement import slugify
 from kmd.edit.preview import findings_for
-from kmd.edit.remember.text import Memory, new_page, revised_page, says
+from kmd.edit.remember.text import MemoryRequest, new_page, revised_page, says
 from kmd.edit.transaction import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
-from kmd.index import versions
-from kmd.index.pages import live_ids
+from kmd.index.pages import memories
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import errors_among
 from kmd.search import duplicates
-from kmd.search.common import check_length
-from kmd.search.ranking import rank
+from kmd.search.query import check_length
 from kmd.text import yaml_editor
 from kmd.text.spelling import suggest
-from kmd.vault import memory
+from kmd.vault import lifecycle, memory
 from kmd.vault.applies_to import leaves_root, split_globs
 from kmd.vault.library import Library
 from kmd.vault.one_liner import openable
@@ -36,8 +34,8 @@ _MOST_SIMILAR = 3
 _SIMILAR = 0.5
 
 
-def checked(wanted: Memory) -> Memory:
-    """With its text tidied. Raises UsageError for what cannot be remembered."""
+def checked(wanted: MemoryRequest) -> MemoryRequest:
+    """Normalise a request's text and globs. Raise UsageError for what cannot be remembered."""
     text = wanted.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip()
     if not text:
         raise UsageError("there is nothing to remember; give the text in quotes")
@@ -58,8 +56,8 @@ def checked(wanted: Memory) -> Memory:
     return wanted._replace(text=text, id=wanted.id and wanted.id.strip(), applies_to=globs)
 
 
-def plan_remember(snapshot: Snapshot, wanted: Memory, folder: str) -> Plan:
-    """The receipt is the page's path from `folder`."""
+def plan_remember(snapshot: Snapshot, wanted: MemoryRequest, folder: str) -> Plan:
+    """Plan a new memory, or the revision of a known one. The receipt is the page's path from `folder`."""
     config, now = snapshot.config, time.time()
     if wanted.scope:
         check_scope(config, wanted.scope)
@@ -74,10 +72,10 @@ def plan_remember(snapshot: Snapshot, wanted: Memory, folder: str) -> Plan:
     return Plan([Change(path, None, content)], [openable(config.root, path, folder)], warnings=similar)
 
 
-def _revision(snapshot: Snapshot, page: Page, wanted: Memory) -> Plan:
+def _revision(snapshot: Snapshot, page: Page, wanted: MemoryRequest) -> Plan:
     if page.library and says(page, wanted.text):
         return Plan(warnings=["already remembered, in a library page, which kmd does not edit"])
-    if page.library or page.references("superseded_by"):
+    if page.library or lifecycle.has_successor(page):
         why = "is a library page" if page.library else "has been superseded"
         raise KmdError(f"{page.path} holds this memory, but {why}; edit it, or word the memory anew")
     before = inside(snapshot.config.root, page.path).read_bytes()
@@ -93,23 +91,22 @@ def _revision(snapshot: Snapshot, page: Page, wanted: Memory) -> Plan:
     return Plan([Change(page.path, before, after)], warnings=[note])
 
 
-def _existing(snapshot: Snapshot, wanted: Memory) -> Page | None:
-    """The page with this id, else one with this text. Pages with errors count, and a live one comes first."""
-    select = "SELECT path FROM pages INDEXED BY memories WHERE memory IS NOT NULL AND scope IS ?"
-    paths = [path for (path,) in snapshot.db.execute(select, (wanted.scope,))]
+def _existing(snapshot: Snapshot, wanted: MemoryRequest) -> Page | None:
+    """Find the page with this id, else one with this text. Held pages count, and retired ones come last."""
+    paths = sorted(row.path for row in memories(snapshot, wanted.scope) if row.scope == wanted.scope)
     paths += [path for path in snapshot.held if path.startswith(_folder(wanted))]
     found = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
-    found.sort(key=memory.is_retired)
+    found.sort(key=lifecycle.is_retired)
     named = (page for page in found if wanted.id and page.text("id") == wanted.id)
     return next(chain(named, (page for page in found if says(page, wanted.text))), None)
 
 
-def _folder(wanted: Memory) -> str:
+def _folder(wanted: MemoryRequest) -> str:
     return f"projects/{wanted.scope}/notes/" if wanted.scope else "notes/"
 
 
-def _free_path(config: Config, wanted: Memory) -> str:
-    """The random ending lets two branches remember the same thing and still merge."""
+def _free_path(config: Config, wanted: MemoryRequest) -> str:
+    """Choose an unused path. Its random ending lets two branches remember the same thing and merge."""
     opening = " ".join(f"mem {wanted.id or wanted.text}".split()[:_WORDS_IN_NAME])
     stem = _folder(wanted) + slugify(opening)
     path = f"{stem}.md" if wanted.id else ""
@@ -119,7 +116,7 @@ def _free_path(config: Config, wanted: Memory) -> str:
 
 
 def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], bytes]) -> bytes:
-    """A link that reaches a page stays a link. If the text would give any finding, it is made literal."""
+    """Write the page so that it is valid: as Markdown if that gives no finding, and otherwise literally."""
     content = write(False)
     if findings_for(snapshot, parse_page(path, content)):
         content = write(True)
@@ -128,13 +125,13 @@ def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], bytes]) -> byt
     return content
 
 
-def _similar(snapshot: Snapshot, wanted: Memory) -> list[str]:
-    """Live pages whose whole text, or whose summary, is much the same."""
+def _similar(snapshot: Snapshot, wanted: MemoryRequest) -> list[str]:
+    """Find the live pages whose whole text, or whose summary, is much the same."""
     ours = duplicates.sketch(wanted.text)
-    ranking = rank(snapshot.db, wanted.text.replace('"', " "), live_ids(snapshot, wanted.scope))
+    similar = duplicates.similar_pages(snapshot, wanted.text, _CONSIDERED, wanted.scope)
     return [
         page.path
-        for page in (versions.load(snapshot.db, id) for id in islice(ranking.scores, _CONSIDERED))
+        for page in (snapshot.page(each.id) for each in similar)
         if any(
             duplicates.similarity(ours, duplicates.sketch(text)) >= _SIMILAR
             for text in (page.body, page.summary or page.title)

@@ -1,4 +1,4 @@
-"""The text of a memory's page."""
+"""Write the text of a memory's page."""
 
 import re
 from typing import NamedTuple
@@ -8,15 +8,15 @@ from kmd.text import yaml_editor
 from kmd.text.terminal import clipped
 from kmd.text.timestamps import stamp
 from kmd.text.yaml_reader import read_yaml
-from kmd.vault import markdown, memory
+from kmd.vault import lifecycle, markdown, memory
 from kmd.vault.applies_to import written_globs
 from kmd.vault.page import Page
 
 _TITLE, _SUMMARY = 80, 300
 
 
-class Memory(NamedTuple):
-    """What was asked for. Where the page exists, None leaves a field as it is."""
+class MemoryRequest(NamedTuple):
+    """What to remember. Where the page exists, None leaves a field as it is."""
 
     text: str
     type: str | None = None
@@ -28,17 +28,22 @@ class Memory(NamedTuple):
     id: str | None = None
 
 
-def new_page(wanted: Memory, fields: dict[str, str], now: float, literal: bool) -> bytes:
-    """`fields` holds more YAML, by key. `literal` keeps Markdown in the text from meaning anything."""
+def new_page(wanted: MemoryRequest, fields: dict[str, str], now: float, literal: bool) -> bytes:
+    """Write a new memory. `fields` holds more YAML, by key. `literal` disarms any Markdown in the text."""
     moment = yaml_editor.quoted(stamp(now))
     typed = wanted._replace(type=wanted.type or memory.FACT)
-    values = _card(wanted.text, literal) | _options(typed) | fields | {"created": moment, "updated": moment}
+    values = (
+        _title_and_summary(wanted.text, literal)
+        | _options(typed)
+        | fields
+        | {"created": moment, "updated": moment}
+    )
     lines = "".join(f"{key}: {written}\n" for key, written in values.items())
     return f"---\n{lines}---\n\n{_body(wanted.text, literal)}\n".encode()
 
 
-def revised_page(content: bytes, page: Page, wanted: Memory, now: float, literal: bool) -> bytes:
-    """Comes back as it is if the page already says all that is wanted."""
+def revised_page(content: bytes, page: Page, wanted: MemoryRequest, now: float, literal: bool) -> bytes:
+    """Revise a memory's page, or return it unchanged if it already says all that is wanted."""
     own = written_globs(page)
     fresh = [glob for glob in wanted.applies_to if glob not in own]
     values = _options(
@@ -48,13 +53,13 @@ def revised_page(content: bytes, page: Page, wanted: Memory, now: float, literal
         values["status"] = "active"
     revised = content
     if not says(page, wanted.text):
-        values |= _card(wanted.text, literal)
+        values |= _title_and_summary(wanted.text, literal)
         *head, body = content.decode().split("\n", page.body_line - 1)
         revised = "\n".join([*head, _reworded(body, page, _body(wanted.text, literal))]).encode()
     for key, written in values.items():
         if read_yaml(written).value != page.fields.get(key):
             revised = pages.with_field(revised, key, written)
-    if wanted.stale_at is None and memory.is_stale(page, now):
+    if wanted.stale_at is None and lifecycle.is_stale(page, now):
         revised = pages.with_frontmatter(revised, lambda block: yaml_editor.without_key(block, "stale_after"))
     return content if revised == content else pages.touched(revised, now)
 
@@ -67,14 +72,14 @@ def says(page: Page, text: str) -> bool:
     return memory.normalised(page.body) in (wanted, memory.normalised(_body(text, literal=True)))
 
 
-def _card(text: str, literal: bool) -> dict[str, str]:
+def _title_and_summary(text: str, literal: bool) -> dict[str, str]:
     if literal:  # Obsidian and kmd read links in properties too
         text = re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", text)
     title = clipped(text.partition("\n")[0], _TITLE)
     return {"title": yaml_editor.quoted(title), "summary": yaml_editor.quoted(clipped(text, _SUMMARY))}
 
 
-def _options(wanted: Memory) -> dict[str, str]:
+def _options(wanted: MemoryRequest) -> dict[str, str]:
     values = {
         "memory": wanted.type,
         "id": wanted.id and yaml_editor.quoted(wanted.id),
@@ -95,7 +100,7 @@ def _body(text: str, literal: bool) -> str:
 
 
 def _reworded(body: str, page: Page, text: str) -> str:
-    """The new text replaces the old. All that is not known to be the old text stays below it."""
+    """Replace a body's old text with the new. All that is not known to be the old text stays below it."""
     newline = "\r\n" if "\r\n" in body else "\n"
     first, _, rest = body.strip().partition(newline * 2)
     is_old = [memory.normalised(part) == memory.normalised(page.summary) for part in (body, first)]

@@ -16,7 +16,7 @@ class Section(NamedTuple):
 
 
 def fit(sections: list[Section], size: int) -> list[str]:
-    """Each non-empty section's text, in the order given. Only their floors can exceed the budget."""
+    """Render each non-empty section, in the order given. Only their floors can exceed the budget."""
     drafts = [_Draft(section) for section in sections if section.lines]
     room = size - sum(draft.size for draft in drafts)
     by_priority = sorted(drafts, key=lambda draft: draft.section.priority)

@@ -1,35 +1,30 @@
-"""Gather what an agent should know about a scope before it starts. `briefing.py` words it."""
+"""Gather what an agent should know about a scope before it starts."""
 
 import re
 import time
 from typing import Any
 
 from kmd.code.drift import drift
-from kmd.index.pages import memories
+from kmd.index import links, pages
 from kmd.index.snapshot import Snapshot
 from kmd.reports.stories import open_work
-from kmd.search import common
+from kmd.search.query import check_length
 from kmd.search.results import MAX_LIMIT, Query, search
-from kmd.vault import memory, paths
+from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import Page
 
-Data = dict[str, Any]
-
 _RELEVANT = 3
-_FRESH = "coalesce(page.stale_at > :now, 1)"
-_INBOUND = f"""FROM pages AS page
-    CROSS JOIN links ON name = name_of(page.path) AND target = page.path AND source != page.id
-    CROSS JOIN pages AS origin ON origin.id = source
-    WHERE page.scope IS :scope AND {_FRESH}"""
+_MOST_HUBS = _MOST_RECENT = 5
+_MOST_TAGS = _MOST_CROSS_SCOPE = 10
 
 
-def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | None = None) -> Data:
-    """`folder` is where the work goes on, which chooses the worktree in which drift is judged."""
-    common.check_length("task", task)
-    snapshot.db.create_function("name_of", 1, paths.name_of, deterministic=True)
+def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | None = None) -> dict[str, Any]:
+    """Gather a scope's briefing. `folder` chooses the worktree in which drift is judged."""
+    check_length("task", task)
     index, primer, glossary = (_front_page(snapshot, scope, name) for name in ("index", "primer", "glossary"))
-    survey = drift(snapshot, folder, {scope, None})
+    drifts = drift(snapshot, folder, {scope, None})
     plans = _active(snapshot, scope, "plan")
+    inbound = links.inbound(snapshot, scope)
     return {
         "scope": scope,
         "vault_root": snapshot.config.root,
@@ -37,41 +32,43 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         "methodology": index and (index.text("methodology") or None),
         "phase": index and _number(index.text("phase")),
         "summary": index.summary if index else "",
-        "primer": _prose(re.sub(r"\A\s*# .*", "", primer.body)) if primer else "",
+        "primer": _without_title(primer) if primer else "",
         "glossary": _language(glossary) if glossary else "",
-        "counts": _counts(snapshot, scope),
+        "counts": pages.kind_counts(snapshot, scope),
         "active_adrs": _active(snapshot, scope, "adr"),
         "current_plan": {key: plans[0][key] for key in ("path", "slug", "title")} if plans else None,
-        "memories": memories(snapshot, scope),
+        "memories": _memories(snapshot, scope),
         "drifted": [
             {"path": path, "commits": found.total, "matches_nothing": found.matches_nothing}
-            for path, found in survey.drifted.items()
+            for path, found in drifts.drifted.items()
         ],
-        "drift_unknown": list(dict.fromkeys(survey.unknown.values())),
+        "drift_unknown": list(dict.fromkeys(drifts.unknown.values())),
         "open_work": open_work(snapshot, scope),
-        "top_tags": _top_tags(snapshot, scope),
-        "hub_pages": _hubs(snapshot, scope),
+        "top_tags": pages.top_tags(snapshot, scope, _MOST_TAGS),
+        "hub_pages": [
+            {"path": hub.path, "title": hub.title, "inbound": hub.total} for hub in inbound[:_MOST_HUBS]
+        ],
         "recent": _recent(snapshot, scope),
         "task": task,
         "relevant": _relevant(snapshot, scope, task) if task.strip() else [],
-        "cross_scope": _cross_scope(snapshot, scope),
-        "held": common.held(snapshot),
+        "cross_scope": _cross_scope(inbound),
+        "held": snapshot.held_summary(),
+        "held_paths": snapshot.held,
         "outdated": [path for path in snapshot.held if snapshot.is_outdated(path)],
     }
 
 
 def _front_page(snapshot: Snapshot, scope: str | None, name: str) -> Page | None:
-    """A primer is never published, and the other two are read even if they lack a kind."""
+    """Load a scope's index, primer or glossary, if it is live.
+
+    A primer is never published, and the other two are read even if they lack a kind.
+    """
     if scope is None:
         return None
     path = f"projects/{scope}/{name}.md"
-    is_held = name != "primer" and (path in snapshot.held or snapshot.is_outdated(path))
+    is_held = name != "primer" and snapshot.is_held(path)
     page = snapshot.published_page(path) if is_held else snapshot.current_page(path)
-    return page if page and not memory.is_stale(page, time.time()) else None
-
-
-def _rows(snapshot: Snapshot, query: str, scope: str | None, **others: str) -> list[Any]:
-    return snapshot.db.execute(query, {"scope": scope, "now": time.time(), **others}).fetchall()
+    return page if page and lifecycle.is_live(page, time.time()) else None
 
 
 def _number(text: str) -> float | None:
@@ -81,7 +78,7 @@ def _number(text: str) -> float | None:
 
 
 def _prose(text: str) -> str:
-    """Comments, such as a template's guidance, are for whoever edits the page."""
+    """Strip comments, such as a template's guidance, which are for whoever edits the page."""
     if "<!--" in text or "%%" in text:
         from kmd.vault.markdown import without_comments
 
@@ -89,63 +86,83 @@ def _prose(text: str) -> str:
     return text.strip()
 
 
+def _without_title(page: Page) -> str:
+    """Return the body, less a top-level heading that opens it."""
+    lines = page.body.split("\n")
+    if page.headings and (first := page.headings[0]).level == 1:
+        start = first.line - page.body_line
+        if not "".join(lines[:start]).strip():
+            lines = lines[_end_of(lines, start) :]
+    return _prose("\n".join(lines))
+
+
 def _language(glossary: Page) -> str:
-    section = re.search(r"^## Language.*\n((?s:.*?))(?=^## |\Z)", glossary.body, re.MULTILINE)
-    return _prose(section[1]) if section else ""
+    """Return the glossary's Language section."""
+    lines = glossary.body.split("\n")
+    sections = [heading for heading in glossary.headings if heading.level == 2]
+    starts = [heading.line - glossary.body_line for heading in sections]
+    for heading, start, end in zip(sections, starts, [*starts[1:], None], strict=False):
+        if heading.text.startswith("Language"):
+            return _prose("\n".join(lines[_end_of(lines, start) : end]))
+    return ""
 
 
-def _counts(snapshot: Snapshot, scope: str | None) -> dict[str, int]:
-    query = "SELECT kind, count(*) FROM pages WHERE scope IS ? GROUP BY kind ORDER BY kind"
-    return dict(snapshot.db.execute(query, (scope,)))
+def _end_of(lines: list[str], heading: int) -> int:
+    """Return the line after a heading, which takes two if it is underlined."""
+    return heading + (1 if lines[heading].lstrip().startswith("#") else 2)
 
 
-def _active(snapshot: Snapshot, scope: str | None, kind: str) -> list[Data]:
-    query = f"""SELECT path, title, summary FROM pages AS page
-        WHERE scope IS :scope AND kind = :kind AND status = 'active' AND {_FRESH}
-        ORDER BY updated_at DESC, path"""
+def _active(snapshot: Snapshot, scope: str | None, kind: str) -> list[dict[str, Any]]:
     return [
-        {"path": path, "slug": paths.slug_of(path), "title": title, "summary": summary or None}
-        for path, title, summary in _rows(snapshot, query, scope, kind=kind)
+        {
+            "path": row.path,
+            "slug": paths.slug_of(row.path),
+            "title": row.title,
+            "summary": row.summary or None,
+        }
+        for row in pages.live_of_kind(snapshot, scope, kind)
+        if row.status == "active"
     ]
 
 
-def _top_tags(snapshot: Snapshot, scope: str | None) -> list[str]:
-    query = """SELECT min(value) AS tag FROM pages, json_each(tags) WHERE scope IS ?
-        GROUP BY lower(value) ORDER BY count(*) DESC, tag LIMIT 10"""
-    return [tag for (tag,) in snapshot.db.execute(query, (scope,))]
+def _memories(snapshot: Snapshot, scope: str | None) -> dict[str, list[dict[str, Any]]]:
+    by_type: dict[str, list[dict[str, Any]]] = {name: [] for name in memory.MEMORY_TYPES}
+    for row in pages.memories(snapshot, scope):
+        if row.memory and row.live:
+            by_type[row.memory].append(
+                {
+                    "path": row.path,
+                    "title": row.title,
+                    "summary": row.summary or None,
+                    "confidence": row.confidence,
+                }
+            )
+    return by_type
 
 
-def _hubs(snapshot: Snapshot, scope: str | None) -> list[Data]:
-    query = f"""SELECT page.path, page.title, count(*) AS inbound {_INBOUND}
-        GROUP BY page.id ORDER BY inbound DESC, page.path LIMIT 5"""
-    rows = _rows(snapshot, query, scope)
-    return [{"path": path, "title": title, "inbound": inbound} for path, title, inbound in rows]
+def _cross_scope(inbound: list[links.Inbound]) -> list[dict[str, Any]]:
+    edges = sorted((source, page.path) for page in inbound for source in page.other_scopes)
+    return [
+        {"from_scope": paths.scope_of(source), "from_path": source, "to_path": target}
+        for source, target in edges[:_MOST_CROSS_SCOPE]
+    ]
 
 
-def _cross_scope(snapshot: Snapshot, scope: str | None) -> list[Data]:
-    query = f"""SELECT origin.scope, origin.path, page.path {_INBOUND} AND origin.scope != page.scope
-        AND coalesce(origin.stale_at > :now, 1) ORDER BY origin.path, page.path LIMIT 10"""
-    rows = _rows(snapshot, query, scope) if scope else []
-    return [{"from_scope": other, "from_path": source, "to_path": target} for other, source, target in rows]
-
-
-def _recent(snapshot: Snapshot, scope: str | None) -> list[Data]:
-    """By the pages' own timestamps, since a fresh clone gives every file the same time."""
-    query = f"""SELECT path, date(updated_at, 'unixepoch') FROM pages AS page
-        WHERE scope IS :scope AND updated_at IS NOT NULL AND {_FRESH}
-        ORDER BY updated_at DESC, path LIMIT 5"""
+def _recent(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
+    """List the latest edits by `updated`, since a fresh clone gives every file the same time."""
     recent = []
-    for path, date in _rows(snapshot, query, scope):
+    for path, date in pages.recent(snapshot, scope, _MOST_RECENT).items():
         page = snapshot.published_page(path)
         is_new = page and page.text("created") == page.updated
         recent.append({"path": path, "operation": "created" if is_new else "updated", "date": date})
     return recent
 
 
-def _relevant(snapshot: Snapshot, scope: str | None, task: str) -> list[Data]:
+def _relevant(snapshot: Snapshot, scope: str | None, task: str) -> list[dict[str, Any]]:
+    """Search for the task. Stale pages are left out; retired ones stay, to warn and to name a successor."""
     for limit in (_RELEVANT, MAX_LIMIT):
         found = search(snapshot, Query(task, scope, limit=limit, with_unscoped=True))["results"]
         if (hits := [hit for hit in found if not hit.get("stale")][:_RELEVANT]) == found:
             break
-    keys = ("path", "title", "summary", "status", "superseded_by", "score")
+    keys = ("path", "title", "summary", "status", "superseded_by", "retired", "score")
     return [{key: hit.get(key) for key in keys} for hit in hits]

@@ -1,26 +1,24 @@
-"""Gather what in a vault needs upkeep. `reflection.py` words it."""
+"""Gather what in a vault needs upkeep."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
-from kmd.code.drift import drift, expired
+from kmd.code.drift import drift
 from kmd.config.settings import Config
 from kmd.config.templates import template_text, templates
 from kmd.errors import KmdError
-from kmd.index import versions
-from kmd.index.schema import LIVE
+from kmd.index import pages
+from kmd.index.links import orphans
 from kmd.index.snapshot import Snapshot
-from kmd.reports.graph import orphans
-from kmd.search import common, duplicates
-from kmd.text.timestamps import DAY, instant
+from kmd.search import duplicates
+from kmd.text.timestamps import DAY, instant, stamp
 from kmd.vault import memory, paths
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
-
-Data = dict[str, Any]
 
 CONFIDENT = 0.8
 OLD_AFTER_DAYS = 30
@@ -30,38 +28,40 @@ _FEWEST_FOR_PHRASES = 30
 _CHARACTERS_FOR_PHRASES = 6000  # of a page
 
 
-def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[str], bool]) -> Data:
-    """`has_fired` takes a trigger's id. `folder` is where the work goes on."""
+def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[str], bool]) -> dict[str, Any]:
+    """Gather the upkeep report. `has_fired` takes a trigger's id. `folder` is where the work goes on."""
     live = live_pages(snapshot)
-    survey = drift(snapshot, folder)
-    return {
-        "expired": [_expired(snapshot, *each) for each in expired(snapshot).items()],
-        "drifted": [{"path": path, **found._asdict()} for path, found in survey.drifted.items()],
-        "drift_unknown": [{"path": path, "reason": reason} for path, reason in survey.unknown.items()],
+    drifts = drift(snapshot, folder)
+    sections: dict[str, list[dict[str, Any]]] = {
+        "expired": [
+            {"path": row.path, "stale_after": stamp(max(row.stale_at or 0, 0)), "memory": row.memory}
+            for row in pages.expired(snapshot)
+        ],
+        "drifted": [{"path": path, **found._asdict()} for path, found in drifts.drifted.items()],
+        "drift_unknown": [{"path": path, "reason": reason} for path, reason in drifts.unknown.items()],
         "duplicates": _duplicates(snapshot, live),
         "contradictions": [{"paths": pair} for pair in _pairs(snapshot, live, "contradicts")],
         "confident_beliefs": list(_confident_beliefs(live)),
         "old_questions": list(_old_questions(live)),
         "orphans": _orphans(snapshot, live),
+    }
+    for item in chain.from_iterable(sections.values()):
+        if any(map(snapshot.is_held, item.get("paths") or [item["path"]])):
+            item["held"] = True
+    return {
+        **sections,
         "idle_triggers": _idle_triggers(snapshot, has_fired),
         **_vocabulary(snapshot, live),
-        "held": common.held(snapshot),
+        "held": snapshot.held_summary(),
     }
 
 
 def live_pages(snapshot: Snapshot) -> dict[str, Page]:
-    """By path, the newest first."""
-    select = f"""SELECT id FROM pages WHERE {LIVE} ORDER BY updated_at DESC, path"""
-    ids = snapshot.db.execute(select, {"now": time.time()}).fetchall()
-    return {page.path: page for page in (versions.load(snapshot.db, id) for (id,) in ids)}
+    """Load the live pages by path, newest first."""
+    return {row.path: snapshot.page(row.id) for row in pages.live(snapshot)}
 
 
-def _expired(snapshot: Snapshot, path: str, moment: str) -> Data:
-    (type,) = snapshot.db.execute("SELECT memory FROM pages WHERE path = ?", (path,)).fetchone()
-    return {"path": path, "stale_after": moment, "memory": type}
-
-
-def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
+def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
     sketches = [duplicates.sketch(duplicates.statement(page)) for page in live.values()]
     groups = duplicates.near_duplicates(list(live), sketches)
     found = [
@@ -80,7 +80,7 @@ def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
 
 
 def _pairs(snapshot: Snapshot, live: dict[str, Page], field: str) -> list[list[str]]:
-    """Live pages of which one names the other in a field."""
+    """List the pairs of live pages of which one names the other in a field."""
     named = (
         (page.path, other)
         for page in live.values()
@@ -94,21 +94,21 @@ def _memories(live: dict[str, Page], type: str) -> list[Page]:
     return [live[path] for path in sorted(live) if memory.memory_type(live[path]) == type]
 
 
-def _confident_beliefs(live: dict[str, Page]) -> Iterator[Data]:
+def _confident_beliefs(live: dict[str, Page]) -> Iterator[dict[str, Any]]:
     for page in _memories(live, memory.BELIEF):
         if (confidence := memory.confidence(page) or 0) >= CONFIDENT:
             yield {"path": page.path, "title": page.title, "confidence": confidence}
 
 
-def _old_questions(live: dict[str, Page]) -> Iterator[Data]:
+def _old_questions(live: dict[str, Page]) -> Iterator[dict[str, Any]]:
     for page in _memories(live, memory.QUESTION):
         asked = instant(page.text("created")) or instant(page.updated)
         if asked and (days := int((time.time() - asked) // DAY)) >= OLD_AFTER_DAYS:
             yield {"path": page.path, "title": page.title, "days": days}
 
 
-def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
-    """Front pages, memories and governing pages reach the agent with no link."""
+def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
+    """List the live orphans, less front pages, memories and governing pages, which need no link."""
     return [
         {"path": path, "title": page.title}
         for path in orphans(snapshot)
@@ -118,7 +118,7 @@ def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[Data]:
     ]
 
 
-def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list[Data]:
+def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list[dict[str, Any]]:
     lists = (
         each for key in ("triggers", "triggers_extra") for each in snapshot.config.values.get(key, {}).items()
     )
@@ -131,7 +131,7 @@ def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list
     ]
 
 
-def _vocabulary(snapshot: Snapshot, live: dict[str, Page]) -> Data:
+def _vocabulary(snapshot: Snapshot, live: dict[str, Page]) -> dict[str, Any]:
     from kmd.reports.reflect.terms import missing_phrases, tag_variants
 
     by_scope: dict[str | None, list[Page]] = {}
@@ -143,16 +143,16 @@ def _vocabulary(snapshot: Snapshot, live: dict[str, Page]) -> Data:
     ]
     boilerplate = _boilerplate(snapshot.config)
     phrases = []
-    for scope, pages in sorted(by_scope.items(), key=lambda each: each[0] or ""):
+    for scope, own in sorted(by_scope.items(), key=lambda each: each[0] or ""):
         known = [page.body for page in glossaries if not scope or paths.scope_of(page.path) in (scope, None)]
-        texts = [f"{page.summary}\n{page.body[:_CHARACTERS_FOR_PHRASES]}" for page in pages[:share]]
+        texts = [f"{page.summary}\n{page.body[:_CHARACTERS_FOR_PHRASES]}" for page in own[:share]]
         phrases += [{"scope": scope, **found} for found in missing_phrases(texts, [boilerplate, *known])]
     uses = Counter(tag for page in live.values() for tag in page.tags)
     return {"tag_variants": tag_variants(snapshot.config, uses), "missing_phrases": phrases}
 
 
 def _boilerplate(config: Config) -> str:
-    """Every page of a kind shares its template's words."""
+    """Join the templates' texts, whose words every page of a kind shares."""
     texts = []
     for template in templates(config):
         with suppress(KmdError):

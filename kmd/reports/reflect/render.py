@@ -1,11 +1,12 @@
-"""Word the upkeep report: each section says what to do about its items."""
+"""Render the upkeep report: each section says what to do about its items."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from kmd.code.drift import drift_summary
-from kmd.reports.reflect.collect import OLD_AFTER_DAYS, Data
+from kmd.reports.reflect.collect import OLD_AFTER_DAYS
 from kmd.text.terminal import clipped, counted, one_line
 
 _MOST_ITEMS = 20
@@ -13,7 +14,7 @@ _MOST_COMMITS = 3
 _MOST_IN_GROUP = 6
 
 
-def reflection(data: Data) -> str:
+def reflection(data: dict[str, Any]) -> str:
     sections = [
         (
             f"## {heading} ({len(items)})",
@@ -31,9 +32,9 @@ def _rest(items: list[str]) -> list[str]:
     return [f"(… {len(items) - _MOST_ITEMS} more: add `--json`)"] if len(items) > _MOST_ITEMS else []
 
 
-def _sections(data: Data) -> Iterator[tuple[str, str, list[str]]]:
+def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
     if held := data["held"]:
-        advice = f"{counted(held['count'], 'page')} with errors cannot be judged; `kmd validate` says why."
+        advice = f"{counted(held['count'], 'page')} with errors may be out of date; see `kmd validate`."
         yield "Held", advice, list(map(one_line, held["paths"]))
     advice = "Move `stale_after` on if the page still holds. `kmd reflect --apply` archives the memories."
     yield (
@@ -55,7 +56,7 @@ def _sections(data: Data) -> Iterator[tuple[str, str, list[str]]]:
     yield (
         "Contradictions",
         advice,
-        [one_line(" against ".join(pair["paths"])) for pair in data["contradictions"]],
+        [one_line(" against ".join(pair["paths"]) + _held_mark(pair)) for pair in data["contradictions"]],
     )
     beliefs = [_item(page, f"({page['confidence']:g}) {page['title']}") for page in data["confident_beliefs"]]
     yield "Beliefs to propose as facts", "Once one is confirmed, set `memory: fact`.", beliefs
@@ -82,11 +83,15 @@ def _sections(data: Data) -> Iterator[tuple[str, str, list[str]]]:
     yield "Phrases that the glossary lacks", "Define those that are terms of the project.", phrases
 
 
-def _item(page: Data, text: str) -> str:
-    return one_line(f"{page['path']}: {clipped(text, 160)}")
+def _item(page: dict[str, Any], text: str) -> str:
+    return one_line(f"{page['path']}{_held_mark(page)}: {clipped(text, 160)}")
 
 
-def _drifted(page: Data) -> str:
+def _held_mark(item: dict[str, Any]) -> str:
+    return " [held]" if item.get("held") else ""
+
+
+def _drifted(page: dict[str, Any]) -> str:
     commits = [
         one_line(f"  {commit['id']} {commit['date'][:10]} {clipped(commit['subject'], 80)}")
         for commit in page["commits"][:_MOST_COMMITS]
@@ -94,14 +99,14 @@ def _drifted(page: Data) -> str:
     return "\n".join([_item(page, drift_summary(page["total"], page["matches_nothing"])), *commits])
 
 
-def _duplicates(group: Data) -> str:
+def _duplicates(group: dict[str, Any]) -> str:
     paths, similarity = group["paths"], group["similarity"]
     degree = "exact" if group["exact"] else f"{similarity:.0%} alike" if similarity else "by `same_as`"
     rest = f", and {len(paths) - _MOST_IN_GROUP} more" if len(paths) > _MOST_IN_GROUP else ""
-    return one_line(f"{', '.join(paths[:_MOST_IN_GROUP])}{rest} ({degree})")
+    return one_line(f"{', '.join(paths[:_MOST_IN_GROUP])}{rest} ({degree}){_held_mark(group)}")
 
 
-def _trigger(trigger: Data) -> str:
+def _trigger(trigger: dict[str, Any]) -> str:
     return one_line(
         f"{trigger['id']} ({trigger['scope']})" + (f": {trigger['cause']}" if trigger["cause"] else "")
     )

@@ -1,10 +1,10 @@
-"""Tags that are variants of one another, and phrases that a glossary lacks. Loads NLTK, which is slow."""
+"""Find variants of tags, and phrases that a glossary lacks. Loads NLTK, which is slow."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from nltk.collocations import BigramCollocationFinder
@@ -15,6 +15,7 @@ from nltk.stem import PorterStemmer
 from kmd.config.settings import Config
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
+from kmd.vault.markdown import scan
 from kmd.vault.paths import folded
 
 _SHORTEST_MISSPELT = 5
@@ -23,19 +24,14 @@ _FEWEST_PAGES = 3
 _MOST_HOLDERS = 12  # pages; a line that more of them share is a template's
 _MOST_PHRASES = 10
 _LEAST_LIKELIHOOD = 15  # Dunning's ratio; two unrelated words reach it once in 10,000 times
-# Code, comments, HTML, links, addresses and headings: none is the project's prose.
-_NOT_PROSE = re.compile(
-    r"```.*?(?:```|\Z)|<!--.*?(?:-->|\Z)|%%.*?(?:%%|\Z)"
-    r"|`[^`\n]*`|\[\[[^\]\n]*|\]\([^)\n]*|<[^<>\n]*>|://\S+|\n#+ [^\n]*",
-    re.DOTALL,
-)
+_NOT_PROSE = re.compile(r"[\0\x01]+|<[^<>\n]*>|://\S+")  # what was blanked, HTML tags and addresses
 _TOKEN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\s*_]")
 
 _stem = cache(PorterStemmer().stem)
 
 
 def tag_variants(config: Config, uses: Counter[str]) -> list[dict[str, Any]]:
-    """Each tag to keep, with the aliases to add for it. Those that vault.yaml has already are left out."""
+    """List each tag to keep, with the aliases to add for it. Those already in vault.yaml are left out."""
     canonical = set(config.canonical_tags) | set(config.tag_aliases.values())
     tags = (canonical | uses.keys()) - config.tag_aliases.keys()
     keepers: dict[str, str] = {}  # by their key, and by each spelling of it with a letter left out
@@ -48,7 +44,7 @@ def tag_variants(config: Config, uses: Counter[str]) -> list[dict[str, Any]]:
         near = (
             {f"~{bare[:cut]}{bare[cut + 1 :]}" for cut in range(len(bare) + 1)} if _is_word(bare) else set()
         )
-        misspelt = (keepers[key] for key in sorted(near & keepers.keys()) if _is_slip(tag, keepers[key]))
+        misspelt = (keepers[key] for key in sorted(near & keepers.keys()) if _is_typo(tag, keepers[key]))
         keeper = keepers.get(bare) or keepers.get(stem) or next(misspelt, None)
         if keeper and tag not in canonical:
             aliases.setdefault(keeper, []).append(tag)
@@ -61,10 +57,10 @@ def tag_variants(config: Config, uses: Counter[str]) -> list[dict[str, Any]]:
 
 
 def missing_phrases(texts: Sequence[str], known: Iterable[str]) -> list[dict[str, Any]]:
-    """Pairs of words that keep company on several pages, and that none of the known texts holds."""
+    """Find pairs of words that occur together on several pages, and in none of the known texts."""
     single: Counter[str] = Counter()
     pairs: Counter[tuple[str, str]] = Counter()
-    proses = [_NOT_PROSE.sub(" . ", f"\n{text}").lower().split("\n") for text in texts]
+    proses = [_prose_lines(text) for text in texts]
     holders = Counter(line for lines in proses for line in set(lines))
     for lines in proses:
         tokens = _TOKEN.findall("\n".join(line for line in lines if holders[line] <= _MOST_HOLDERS))
@@ -88,6 +84,19 @@ def missing_phrases(texts: Sequence[str], known: Iterable[str]) -> list[dict[str
     return sorted(found, key=lambda phrase: -phrase["pages"])
 
 
+def _prose_lines(text: str) -> list[str]:
+    """Split a text into lower-case lines, without its headings, code, comments and links."""
+    scanned = scan(text)
+    for link in scanned.links:
+        scanned.visible[link.start : link.end] = bytes(link.end - link.start)
+    # Blanking removes line breaks, so the headings' lines are counted in the text itself.
+    starts = [0, *accumulate(len(line) + 1 for line in text.encode().split(b"\n"))]
+    for heading in scanned.headings:
+        start, end = starts[heading.line - 1], starts[heading.line] - 1
+        scanned.visible[start:end] = bytes(end - start)
+    return _NOT_PROSE.sub(" . ", scanned.visible.decode()).lower().split("\n")
+
+
 @cache
 def _stemmed_pairs(text: str) -> frozenset[tuple[str, str]]:
     return frozenset(pairwise(map(_stem, words.split(text))))
@@ -98,12 +107,12 @@ def _is_term(word: str) -> bool:
 
 
 def _is_word(tag: str) -> bool:
-    """Short tags and numbered ones differ by a letter on purpose."""
+    """Whether a tag can be misspelt. Short tags and numbered ones differ by a letter on purpose."""
     return _SHORTEST_MISSPELT <= len(tag) <= _LONGEST_TAG and tag.isalpha()
 
 
-def _is_slip(tag: str, other: str) -> bool:
-    """A letter too few, too many or out of place. In a short tag, another letter makes another word."""
+def _is_typo(tag: str, other: str) -> bool:
+    """Whether two tags are one edit apart. In a short tag, a substitution makes another word."""
     tag, other = folded(tag), folded(other)
     is_substitution = len(tag) == len(other) and sorted(tag) != sorted(other)
     if tag[0] != other[0] or (is_substitution and len(tag) < 2 * _SHORTEST_MISSPELT - 2):

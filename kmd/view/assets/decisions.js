@@ -49,7 +49,7 @@ function timeline(decisions) {
         passing.map(({ lane, first, last }) => el("i", { style: { "--lane": lane }, "data-first": row === first, "data-last": row === last })),
         el("b", { style: { "--lane": chains[row].lane } })),
       el("div.entry",
-        el("div.row-head", pageLink(page.path), statusBadge(page), staleBadge(page)),
+        el("div.row-head", pageLink(page.path), statusBadge(page)),
         page.summary && el("p", page.summary),
         related("Replaces ", predecessorsOf(page.path)),
         related("Replaced by ", successorsOf(page.path))));

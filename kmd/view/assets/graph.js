@@ -63,7 +63,7 @@ function figure(centre, near, shown) {
     for (const link of ring.querySelectorAll(".node")) link.classList.toggle("lit", linked.has(vault.pages[link.dataset.page]));
   };
   const node = ([page, { x, y }]) => el("a.node", {
-    href: address("graph", page), title: `${page.title} (${page.kind})`, style: { "--x": x, "--y": y },
+    href: address("graph", page), title: `${page.title} (${[page.kind, page.marks].filter(Boolean).join(", ")})`, style: { "--x": x, "--y": y },
     "data-page": page.position, "data-side": x > 0 ? "right" : "left", "data-far": !near.has(page),
     onpointerenter: () => highlight(page), onfocus: () => highlight(page),
     onpointerleave: () => highlight(null), onblur: () => highlight(null),

@@ -1,7 +1,8 @@
 // What is broken, held, stale or drifted, and what to do about it.
 
 const TONES = { error: "bad", warning: "warn" };
-const stalePaths = new Set(vault.health.stale.map(({ path }) => path));
+// A page past its `stale_after` is marked in its link.
+const stalePaths = new Set(vault.health.stale.filter(({ story }) => story).map(({ path }) => path));
 const staleBadge = ({ path }) => stalePaths.has(path) && badge("stale", "warn");
 
 function healthInScope() {
@@ -24,7 +25,7 @@ function tiles({ errors, warnings, held, stale, drifted, unknown }) {
 const findingRemedy = ({ message, fixable }) => [withCode(message), fixable && withCode(", or run `kmd validate --fix`")];
 
 const heldRemedy = ({ older }) =>
-  `${older ? "Search and `prime` still use its last valid version." : "Search and `prime` leave it out."} Mend its errors to publish it.`;
+  `${older ? "Search and `prime` still use its last valid version." : "Search and `prime` leave it out."} Fix its errors to publish it.`;
 
 const staleRemedy = ({ since, story }) => story
   ? `Ready for an agent, but untouched since ${day(since)}. Start it, or triage it again.`
@@ -77,7 +78,7 @@ function healthSection() {
   return [
     heading("Health", "An error holds its page out of the index. Everything else here is advice."),
     tiles(health),
-    parts.some(Boolean) ? parts : empty("Nothing to mend", "Every page is valid, every link resolves, and nothing is stale or drifted."),
+    parts.some(Boolean) ? parts : empty("Nothing to fix", "Every page is valid, every link resolves, and nothing is stale or drifted."),
   ];
 }
 

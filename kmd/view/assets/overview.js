@@ -18,7 +18,8 @@ function composition(pages) {
 function overviewSection() {
   const pages = inScope(vault.pages);
   const scope = vault.scope ?? chosen.scope;
-  const front = byPath.get(`projects/${scope}/index.md`);
+  const index = byPath.get(`projects/${scope}/index.md`);
+  const front = index?.marks ? null : index;
   const links = pages.reduce((total, page) => total + page.links.length, 0);
   const size = `${counted(pages.length, "page")}, joined by ${counted(links, "link")}.`;
   const health = healthInScope();

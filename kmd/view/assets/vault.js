@@ -37,11 +37,11 @@ const dot = (kind) => el("span.dot", { style: colourOf(kind), title: kind });
 /** A file that is not a page of this view is named, but leads nowhere. */
 function pageLink(path, section = "read") {
   const page = byPath.get(path);
-  return page ? el("a", { href: address(section, page), title: path }, page.title) : el("span.path", path);
+  return page ? el("a", { href: address(section, page), title: path, "data-marks": page.marks || null }, page.title) : el("span.path", path);
 }
 
 function pageRow(page, section = "read") {
-  const attributes = { href: address(section, page), title: page.path, "data-page": page.position };
+  const attributes = { href: address(section, page), title: page.path, "data-page": page.position, "data-marks": page.marks || null };
   return el("li", el("a.page-row", attributes, dot(page.kind), el("span", page.title)));
 }
 

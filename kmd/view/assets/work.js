@@ -27,7 +27,7 @@ function storyCard(story) {
   const marks = [
     story.category === "bug" && badge("bug", "bad"),
     staleBadge(story),
-    story.closed && badge(story.triage_state === "wontfix" ? "wontfix" : byPath.get(story.path).status),
+    story.triage_state === "wontfix" && badge("wontfix"),
   ];
   return el("li.panel.story",
     el("div.row-head", pageLink(story.path), marks),
