@@ -2,12 +2,12 @@
 
 from collections import namedtuple
 
-__all__ = ["TYPE_CHECKING", "Any", "NamedTuple"]
+__all__ = ["TYPE_CHECKING", "Any", "NamedTuple", "TypeVar"]
 
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
-    from typing import Any, NamedTuple
+    from typing import Any, NamedTuple, TypeVar
 else:
 
     class _Fields(type):
@@ -21,5 +21,8 @@ else:
 
     class NamedTuple(metaclass=_Fields):
         pass
+
+    def TypeVar(name):
+        return object
 
     Any = object

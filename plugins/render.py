@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from kmd import __version__
-from kmd.harness.table import HARNESSES, LAUNCH, PLUGIN, SERVER
+from kmd.harness.base import LAUNCH, PLUGIN, SERVER
+from kmd.harness.registry import INSTALLABLE
 from kmd.setup.skills import bundled_skills
 
 REPOSITORY = Path(__file__).parent.parent
@@ -35,7 +36,7 @@ VAULT_OPTION = {
 
 def hooks(name: str, flags: str = "") -> dict[str, object]:
     """Decisions travel as JSON, so a failure can only mean that kmd is missing or broken."""
-    harness = HARNESSES[name]
+    harness = INSTALLABLE[name]
     notice = f"echo '{json.dumps({'systemMessage': MISSING})}'"
     groups = {}
     for trigger, event in harness.events.items():
@@ -45,7 +46,9 @@ def hooks(name: str, flags: str = "") -> dict[str, object]:
 
 
 def manifests() -> dict[str, object]:
-    claude_server = HARNESSES["claude"].server | {"args": ["mcp", "--default-root=${user_config.vault_path}"]}
+    claude_server = INSTALLABLE["claude"].server | {
+        "args": ["mcp", "--default-root=${user_config.vault_path}"]
+    }
     return {
         f"{SOURCE}/plugin.json": {"$schema": f"{SCHEMAS}/plugin.schema.json"} | ABOUT,
         f"{SOURCE}/mcp.json": {
@@ -58,7 +61,7 @@ def manifests() -> dict[str, object]:
         f"{PACKAGE}/.codex-plugin/plugin.json": ABOUT
         | {"skills": "./skills/", "hooks": "./codex/hooks.json", "mcpServers": "./codex/mcp.json"},
         f"{PACKAGE}/codex/hooks.json": hooks("codex"),
-        f"{PACKAGE}/codex/mcp.json": {"mcpServers": {SERVER: HARNESSES["codex"].server}},
+        f"{PACKAGE}/codex/mcp.json": {"mcpServers": {SERVER: INSTALLABLE["codex"].server}},
         ".claude-plugin/marketplace.json": {
             "name": "kmd",
             "owner": ABOUT["author"],

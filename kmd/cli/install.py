@@ -10,20 +10,20 @@ import typer
 from kmd.cli.common import DryRun, project_folder, say, warn
 from kmd.config.locate import Location, NoVaultError, locate
 from kmd.edit.transaction import Plan, diff
-from kmd.harness.table import HARNESSES, harness_named, project_root
+from kmd.harness.registry import INSTALLABLE, installable
 from kmd.setup.doctor.vault import no_vault
 from kmd.setup.install import Wiring
-from kmd.setup.registrations import Registration
+from kmd.setup.registrations import Registration, project_root
 from kmd.text.terminal import counted, printable
 
-HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(HARNESSES))]
+HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(INSTALLABLE))]
 UserFlag = Annotated[bool, typer.Option("--user", help="For all your projects, rather than this one.")]
 
 
 def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
     """Give a coding agent kmd's hooks, MCP server and skills."""
     folder = project_folder()
-    before = Registration(harness_named(harness), project_root(folder)).vault(folder)
+    before = Registration(installable(harness), project_root(folder)).vault(folder)
     wiring = _apply_wiring(harness, user, dry_run, removing=False)
     if dry_run:
         return
@@ -44,7 +44,7 @@ def _apply_wiring(name: str, user: bool, dry_run: bool, removing: bool) -> Wirin
     project = project_root(project_folder())
     # In the home folder, a project's places would be the user's.
     is_users = user or project == Path.home().resolve()
-    wiring = Wiring(harness_named(name), None if is_users else project, removing)
+    wiring = Wiring(installable(name), None if is_users else project, removing)
     if dry_run:
         _show_diff(wiring)
         _show_receipt(wiring, "would remove" if removing else "would add")

@@ -1,24 +1,19 @@
 """Pages that the code has moved on from. See docs/memory.md."""
 
-import json
 import math
 import os
 import posixpath
-import time
-from binascii import crc32
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kmd.config.caches import build
 from kmd.config.scope import code_root
 from kmd.config.state import state_folder
-from kmd.index.schema import LIVE
+from kmd.index.governing import GoverningPage, governing_pages
 from kmd.index.snapshot import Snapshot
+from kmd.system.cache import Cached
 from kmd.system.checkout import checkout_root
-from kmd.system.files import replace_file
 from kmd.text import globs
 from kmd.text.terminal import counted
 from kmd.text.timestamps import DAY, is_bare_date, stamp
@@ -27,8 +22,6 @@ if TYPE_CHECKING:
     from kmd.system.git import Checkout, Commit
 
 MOST_COMMITS = 10
-
-_BUILD = build("code/drift.py", "system/git.py", "text/globs.py")
 
 
 class Drift(NamedTuple):
@@ -42,24 +35,13 @@ class Survey(NamedTuple):
     unknown: dict[str, str]  # by page, why git cannot tell
 
 
-class _Page(NamedTuple):
-    path: str
-    globs: list[str]
-    updated: str
-    updated_at: float | None
-
-
 def drift(
     snapshot: Snapshot, folder: str | None = None, scopes: Iterable[str | None] | None = None
 ) -> Survey:
-    """Of the live pages that have `applies_to`. `folder` is where the work goes on, if that is known."""
-    by_scope: dict[str | None, list[_Page]] = {}
-    among = "1" if scopes is None else "coalesce(scope, '') IN (SELECT value FROM json_each(:scopes))"
-    select = f"""SELECT scope, path, applies_to, updated, updated_at FROM pages INDEXED BY governing
-        WHERE applies_to IS NOT NULL AND {among} AND {LIVE}"""
-    parameters = {"now": time.time(), "scopes": json.dumps([scope or "" for scope in scopes or ()])}
-    for scope, path, written, *updated in snapshot.db.execute(select, parameters):
-        by_scope.setdefault(scope, []).append(_Page(path, written.split("\n"), *updated))
+    """Judge the live pages that have `applies_to`. `folder` is where the work goes on, if that is known."""
+    by_scope: dict[str | None, list[GoverningPage]] = {}
+    for page in governing_pages(snapshot.db, None if scopes is None else list(scopes)):
+        by_scope.setdefault(page.scope, []).append(page)
     survey = Survey({}, {})
     if not by_scope:
         return survey
@@ -89,7 +71,9 @@ def _why_no_root(repo: str | None, scope: str | None) -> str:
 
 def drift_summary(commits: int, matches_nothing: bool) -> str:
     parts = [f"{counted(commits, 'commit')} to its files since it was updated"] if commits else []
-    return "; ".join(parts + ["`applies_to` matches no file"] * matches_nothing)
+    if matches_nothing:
+        parts.append("`applies_to` matches no file")
+    return "; ".join(parts)
 
 
 class _Code:
@@ -104,52 +88,47 @@ class _Code:
         self._pages = checkout(top, "the vault") if (top := checkout_root(vault)) else None
         self._prefix = f"{self._code.name(root)}/".lstrip("/")
 
-    def drift(self, pages: list[_Page]) -> dict[str, Drift]:
-        found = self._remembered(pages)
+    def drift(self, pages: list[GoverningPage]) -> dict[str, Drift]:
+        found = self._cached(pages)
         unmatched = [page for page in pages if page.path in found and found[page.path].matches_nothing]
         for page in self._matching_on_disk(unmatched):
             found[page.path] = found[page.path]._replace(matches_nothing=False)
         return {path: each for path, each in found.items() if each.total or each.matches_nothing}
 
-    def _remembered(self, pages: list[_Page]) -> dict[str, Drift]:
-        """What follows from the commits alone holds until one touches the page or its files."""
-        name = f"drift-{crc32(ascii([self._vault, self._root, self._scope]).encode()):08x}.json"
-        file = os.path.join(state_folder(self._vault), "cache", name)
-        # The inode keeps out a copy that a clone brings.
-        key = f"{_BUILD} {os.stat(self._vault).st_ino}\n".encode()
+    def _cached(self, pages: list[GoverningPage]) -> dict[str, Drift]:
+        """Return what follows from the commits alone. That holds until one touches the page or its files."""
+        entry = Cached(state_folder(self._vault), "drift", [self._vault, self._root, self._scope])
         heads = [self._code.head, self._pages and self._pages.head]
-        old_heads, due, found = heads, pages, {}
-        if os.path.isfile(file) and not os.path.islink(file):
-            with suppress(OSError, ValueError, TypeError, LookupError), open(file, "rb") as stored:
-                if stored.read(len(key)) == key:
-                    old_heads, old_pages, old_found = json.load(stored)
-                    judged = {page[0]: page for page in old_pages}
-                    touched = self._touched(pages, *old_heads) if old_heads != heads else set()
-                    same = {page.path for page in pages if judged.get(page.path) == [*page]} - touched
-                    found = {path: Drift(*old_found[path]) for path in same & old_found.keys()}
-                    due = [page for page in pages if page.path not in same]
-        found |= self._from_history(due) if due else {}
+        inputs = {page.path: [page.globs, page.updated] for page in pages}
+        stored: list[Any] = entry.read() or [heads, {}, {}]
+        old_heads, old_inputs, old_found = stored
+        touched = self._touched(pages, *old_heads) if old_heads != heads else set()
+        same = {path for path in inputs if old_inputs.get(path) == inputs[path]} - touched
+        found = {path: Drift(*old_found[path]) for path in same & old_found.keys()}
+        if due := [page for page in pages if page.path not in same]:
+            found |= self._from_history(due)
         if due or old_heads != heads:
-            with suppress(OSError):
-                replace_file(file, key + json.dumps([heads, pages, found]).encode())
+            entry.write([heads, inputs, found])
         return found
 
-    def _touched(self, pages: list[_Page], code_head: str | None, pages_head: str | None) -> set[str]:
-        """The pages whose drift may differ from what it was at those commits."""
+    def _touched(self, pages: list[GoverningPage], code_head: str | None, pages_head: str | None) -> set[str]:
+        """Return the pages whose drift may differ from what it was at those commits."""
         code = own = self._code.touched_since(code_head)
         if self._pages is not self._code:
-            own = self._pages.touched_since(pages_head) if self._pages else None if pages_head else set()
+            own = None if pages_head else set()
+            if self._pages:
+                own = self._pages.touched_since(pages_head)
         if code is None or own is None:
             return {page.path for page in pages}
         files, names = _Files(code, self._prefix), self._names(pages) if own else {}
         return {page.path for page in pages if names.get(page.path) in own or files.governed_by(page)}
 
-    def _names(self, pages: list[_Page]) -> dict[str, str]:
-        """By page, its name in the checkout that holds the vault."""
+    def _names(self, pages: list[GoverningPage]) -> dict[str, str]:
+        """Map each page to its name in the checkout that holds the vault."""
         vault = self._pages.name(self._vault) if self._pages else ""
         return {page.path: posixpath.normpath(posixpath.join(vault, page.path)) for page in pages}
 
-    def _from_history(self, pages: list[_Page]) -> dict[str, Drift]:
+    def _from_history(self, pages: list[GoverningPage]) -> dict[str, Drift]:
         since = min(page.updated_at or 0 for page in pages)
         history, own_commits = self._histories(pages, since)
         changed, committed = _Files(history, self._prefix), _Files(self._code.committed_files(), self._prefix)
@@ -172,9 +151,9 @@ class _Code:
         return found
 
     def _histories(
-        self, pages: list[_Page], since: float
+        self, pages: list[GoverningPage], since: float
     ) -> "tuple[dict[str, list[Commit]], dict[str, Commit]]":
-        """The code's commits by file, and each page's last one. One log serves both, to order them."""
+        """Return the code's commits by file, and each page's last one. One log serves both, to order them."""
         folders = self._folders(pages)
         if not self._pages:
             return self._code.commits_by_file(folders, since), {}
@@ -189,8 +168,8 @@ class _Code:
             )
         return history, {path: own[name][0] for path, name in names.items() if name in own}
 
-    def _matching_on_disk(self, pages: list[_Page]) -> list[_Page]:
-        """A page may be about files that are not yet committed, are ignored, or lie in a submodule."""
+    def _matching_on_disk(self, pages: list[GoverningPage]) -> list[GoverningPage]:
+        """Find the pages whose files are not yet committed, are ignored, or lie in a submodule."""
         found, doubtful = [], []
         for page in pages:
             wanted = [glob for glob in page.globs if glob[0] != "!"]
@@ -203,26 +182,26 @@ class _Code:
         present = _Files(self._code.present_files(self._folders(doubtful)), self._prefix)
         return found + [page for page in doubtful if present.governed_by(page)]
 
-    def _has_file_in(self, glob: str, page: _Page) -> bool:
-        """Looks only as far as the glob spells out."""
+    def _has_file_in(self, glob: str, page: GoverningPage) -> bool:
+        """Whether a glob without wildcards names something on disk."""
         name = glob.removesuffix("/**")
         if globs.literal_prefix(name) != name or not os.path.lexists(os.path.join(self._root, name)):
             return False
         return (name if name == glob else f"{name}/…") in globs.Globs(page.globs)
 
-    def _folders(self, pages: list[_Page]) -> set[str]:
+    def _folders(self, pages: list[GoverningPage]) -> set[str]:
         wanted = (glob for page in pages for glob in page.globs if glob[0] != "!")
         return {(self._prefix + globs.fixed_folder(glob)).rstrip("/") for glob in wanted}
 
 
-def _last_reviewed(page: _Page, own: "Commit | None", same_log: bool) -> tuple[float, float]:
-    """Compares with a commit's time and rank."""
+def _last_reviewed(page: GoverningPage, own: "Commit | None", same_log: bool) -> tuple[float, float]:
+    """Return when a page was last reviewed, in a form that compares with a commit's time and rank."""
     if own and own.time >= int(page.updated_at or 0):
         return own.time, own.rank if same_log else math.inf
     if page.updated_at is None:
         return math.inf, math.inf  # neither dated nor committed, so newer than any commit
     # With no commit to say when, a bare date may mean any time of that day.
-    return page.updated_at + (DAY - 1) * is_bare_date(page.updated), math.inf
+    return page.updated_at + (DAY - 1 if is_bare_date(page.updated) else 0), math.inf
 
 
 class _Files:
@@ -233,7 +212,7 @@ class _Files:
         self._text = "\n".join(self._names)
         self._covered = cache(self._covered_by)
 
-    def governed_by(self, page: _Page) -> set[str]:
+    def governed_by(self, page: GoverningPage) -> set[str]:
         taken = set().union(*(self._covered(glob) for glob in page.globs if glob[0] != "!"))
         return taken.difference(*(self._covered(glob[1:]) for glob in page.globs if glob[0] == "!"))
 

@@ -1,18 +1,14 @@
 """Read a config file through a JSON copy of its checked values, which spares YAML and pydantic."""
 
-import json
 import os
 import stat
-from binascii import crc32
 from collections.abc import Callable
 
-from kmd.config.caches import build
 from kmd.errors import KmdError
 from kmd.lean_typing import Any
-from kmd.system.files import replace_file
+from kmd.system.cache import Cached
 
 _MOST_BYTES = 1 << 20
-_BUILD = build("config/schema.py", "config/trigger_schema.py", "config/checking.py", "text/yaml_reader.py")
 
 
 class ConfigError(KmdError):
@@ -20,25 +16,13 @@ class ConfigError(KmdError):
 
 
 def read_checked(path: str, state_folder: str, check: Callable[[str, str], Any]) -> Any:
-    """`check(path, text)` gives the file's values as JSON data, or raises ConfigError."""
+    """Return a config file's values. `check(path, text)` gives them as JSON data, or raises ConfigError."""
     text, status = read_text(path)
-    # The text makes the copy exact. The inode and change time cannot be forged by a copy that a clone brings.
-    key = [_BUILD, status.st_ino, status.st_ctime_ns, text]
-    copy = os.path.join(state_folder, "cache", f"{crc32(os.fsencode(path)):08x}.json")
-    try:
-        if not os.path.islink(copy):
-            with open(copy, "rb") as file:
-                stored_key, values = json.loads(file.read())
-            if stored_key == key:
-                return values
-    except (OSError, ValueError, TypeError, RecursionError):
-        pass
-    values = check(path, text)
-    try:  # noqa: SIM105 (importing contextlib would cost every hook)
-        replace_file(copy, json.dumps([key, values]).encode())
-    except OSError:
-        pass
-    return values
+    # The text makes the copy exact. The change time cannot be forged by a copy that a clone brings.
+    entry, key = Cached(state_folder, "config", path), [status.st_ctime_ns, text]
+    if not (stored := entry.read(key)):
+        entry.write(stored := [check(path, text)], key)
+    return stored[0]
 
 
 def read_text(path: str) -> tuple[str, os.stat_result]:

@@ -31,13 +31,13 @@ class Event:
         self.payload: dict[str, Any] = payload
 
     def text(self, key: str) -> str:
-        """An optional field of the wrong type counts as absent."""
+        """Return a text field. One of the wrong type counts as absent."""
         value = self.payload.get(key)
         return value if isinstance(value, str) else ""
 
     @property
-    def occasion(self) -> str | None:
-        """The same for each delivery of this one event, if the harness gives it an id."""
+    def key(self) -> str | None:
+        """A name that each delivery of this event shares, if the harness gives it an id."""
         is_prompt = self.name == PROMPT
         id = (self.text("prompt_id") or self.text("turn_id")) if is_prompt else self.text("tool_use_id")
         content = self.payload.get("prompt" if is_prompt else "tool_input")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kmd.lean_typing import Any
+from kmd.lean_typing import Any, NamedTuple
 
 MOST_CHARACTERS = 8000
 
@@ -13,10 +13,26 @@ class Reply:
         self.context: list[str] = []
         self.warnings: list[str] = []
         self.report: dict[str, Any] | None = None  # posttool's findings, as data
+        self.trace: dict[str, Any] = {}  # what `--explain` prints
+
+    @property
+    def said(self) -> str:
+        """The context and the warnings, as one text."""
+        return joined(list(dict.fromkeys(self.context + self.warnings)))
+
+
+class Output(NamedTuple):
+    stdout: str | None = None
+    stderr: Sequence[str] = ()
+    status: int = 0
+
+
+def joined(lines: Sequence[str]) -> str:
+    return "\n".join(bounded(lines))
 
 
 def bounded(lines: Sequence[str]) -> list[str]:
-    """As many of the lines as a model may be told at once, then a count of what was left out."""
+    """Keep as many lines as a model may be told at once, and count what was left out."""
     whole = "\n".join(lines)
     if len(whole) <= MOST_CHARACTERS:
         return list(lines)

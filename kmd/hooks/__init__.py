@@ -1,1 +1,1 @@
-"""Event in, reply out. Only `command_line` prints or reads the environment."""
+"""Event in, reply out, with an `on_` module for each event. Only `command_line` prints."""

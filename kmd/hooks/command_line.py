@@ -2,20 +2,20 @@
 
 import os
 import sys
-import time
 
 from kmd.errors import KmdError
-from kmd.harness.codecs import Output
-from kmd.harness.event import EVENTS, MOST_BYTES, PROMPT, Event, Options, read_event
+from kmd.harness.event import EVENTS, Options
+from kmd.harness.registry import HARNESSES
+from kmd.harness.reply import Output
 from kmd.hooks.engine import failure, respond
 from kmd.lean_typing import Any
 
-USAGE = """\
+USAGE = f"""\
 usage: kmd hook <prompt|pretool|posttool|stop|session-start> [<vault-root>] [options]
 
 Answers one event from a coding agent, given as JSON on stdin.
 
-  --harness <name>       claude, codex, kiro, kiro-ide or neutral
+  --harness <name>       {", ".join(HARNESSES)}
   --default-root <path>  the vault to use where the project has none
   --scope <name>         use this scope, whatever the working directory
   --triggers <file>      a YAML or JSON list of further triggers
@@ -53,12 +53,8 @@ def _answer(arguments: list[str]) -> Output:
     if name not in EVENTS:
         problem = f'unknown event "{name}"' if name else "no event is named"
         raise KmdError(f"{problem}; use one of {', '.join(EVENTS)}")
-    if name == PROMPT and options.harness == "kiro-ide" and (prompt := os.environ.get("USER_PROMPT")):
-        # This harness never closes stdin, and names no session.
-        session = f"kiro:{os.getcwd()}:{int(time.time() // 1800)}"
-        return respond(Event(name, {"prompt": prompt, "cwd": os.getcwd(), "session_id": session}), options)
-    content = sys.stdin.buffer.read(MOST_BYTES + 1)
-    return respond(read_event(name, content, os.environ.get("KIRO_SESSION_ID")), options)
+    harness = HARNESSES.get(options.harness or "", HARNESSES["neutral"])
+    return respond(harness.decode(name), options)
 
 
 def parse_arguments(arguments: list[str]) -> tuple[str | None, Options]:

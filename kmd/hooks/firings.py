@@ -7,9 +7,11 @@ parallel hooks need no lock.
 import os
 from binascii import crc32
 
+from kmd.config.settings import Config
 from kmd.config.state import state_folder
+from kmd.config.triggers import effective
 from kmd.hooks.session import file_name
-from kmd.lean_typing import NamedTuple
+from kmd.lean_typing import Any, NamedTuple
 from kmd.system.files import make_folder
 
 
@@ -38,3 +40,15 @@ def record_firing(root: str, trigger_id: str) -> None:
 
 def _path(root: str, trigger_id: str) -> str:
     return os.path.join(state_folder(root), "fired", f"{crc32(os.fsencode(root)):08x}", file_name(trigger_id))
+
+
+def live_triggers(config: Config, scopes: list[str | None]) -> list[dict[str, Any]]:
+    """List each trigger once, with its firings and the scopes where it applies. "" stands for no scope."""
+    live: dict[int, dict[str, Any]] = {}
+    for scope in scopes:
+        for trigger in effective(config, scope)[0]:
+            fired = activity(config.root, trigger.id)._asdict()
+            live.setdefault(id(trigger.written), {**trigger.written, **fired, "scopes": []})["scopes"].append(
+                scope or ""
+            )
+    return list(live.values())

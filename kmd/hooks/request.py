@@ -5,15 +5,16 @@ from functools import cached_property
 
 from kmd.config.scope import hook_scope, project_roots
 from kmd.config.settings import Config, load_config
+from kmd.harness.base import Harness
 from kmd.harness.event import Event, Options
-from kmd.hooks.session import Memory
-from kmd.system.paths import native
+from kmd.hooks.session import Session
+from kmd.system.paths import native, real, relative
 from kmd.triggers.call import Call
 
 
-class Situation:
-    def __init__(self, event: Event, options: Options, root: str, diagnostics: list[str]) -> None:
-        self.event, self.options, self.root = event, options, root
+class Request:
+    def __init__(self, event: Event, options: Options, harness: Harness, root: str, diagnostics: list[str]):
+        self.event, self.options, self.harness, self.root = event, options, harness, root
         self.warn = diagnostics.append
         self.is_probe = options.dry_run or options.explain
 
@@ -31,16 +32,24 @@ class Situation:
 
     @cached_property
     def call(self) -> Call:
-        return Call(self.event.text("tool_name"), self.event.payload.get("tool_input"), self.cwd, self._roots)
+        tool, arguments = self.event.text("tool_name"), self.event.payload.get("tool_input")
+        return Call(tool, arguments, self.cwd, lambda: project_roots(self.config, self.scope, self.cwd))
 
     @cached_property
-    def memory(self) -> Memory:
+    def session(self) -> Session:
         session, agent = self.event.text("session_id"), self.event.text("agent_id")
-        return Memory(self.root, session, agent, self.is_probe, self.warn)
+        return Session(self.root, session, agent, self.is_probe, self.warn)
 
     def wording(self, hook: str, key: str, default: str) -> str:
-        """What a fixed-function hook says, which `builtin_hooks` may change."""
+        """Return what a built-in hook says, which `builtin_hooks` may change."""
         return str(self.config.values.get("builtin_hooks", {}).get(hook, {}).get(key, default))
 
-    def _roots(self) -> list[str]:
-        return project_roots(self.config, self.scope, self.cwd)
+    def pages_among(self, files: list[str]) -> list[str]:
+        """Return those of the absolute paths that are, or would be, pages, from the vault's root."""
+        if not (found := [relative(real(file), self.root) for file in files if file.endswith(".md")]):
+            return []
+        from kmd.vault.library import Library
+        from kmd.vault.paths import in_domain
+
+        library = Library(self.config)
+        return [path for path in found if in_domain(path) or path in library]

@@ -12,20 +12,26 @@ from kmd.config.state import state_folder
 from kmd.system.files import make_folder, replace_file
 from kmd.system.paths import is_device
 
+# Keys that more than one event uses.
+GOVERNS = "governs@"  # and the path of a page that pretool has named
+HEARD = "heard@"  # and a generation of the index whose findings the session knows
+REFRESHED = "refreshed"  # the index, in this turn
+PENDING_ORIENTATION = "pending-orientation"
+
 _KEPT_FOR = 7 * 86_400
 _LIST = "#list-"
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-")
 
 
 def file_name(name: str) -> str:
-    """Different names stay different, and none leaves its folder."""
+    """Make a file name of any text. Different names stay different, and none leaves its folder."""
     if _PLAIN.issuperset(name) and name[-1:] not in "." and len(name) <= 100 and not is_device(name):
         return name
     plain = "".join(character if character in _PLAIN else "_" for character in name[:80]).replace(".", "_")
     return f"{plain}-{crc32(ascii(name).encode()):08x}"
 
 
-class Memory:
+class Session:
     """One context's keys, which compaction clears. A `lasting` key is the session's, and survives it."""
 
     def __init__(
@@ -40,7 +46,7 @@ class Memory:
         return os.path.lexists(self._path(key, lasting))
 
     def claim(self, key: str, *, lasting: bool = False) -> bool:
-        """True the first time only. Where nothing can be recorded, every time is the first."""
+        """Record a key, and return True the first time only, or always where nothing can be recorded."""
         if self.has(key, lasting=lasting):
             return False
         try:
@@ -53,14 +59,18 @@ class Memory:
             self._failed(error)
         return True
 
+    def forget(self, key: str) -> None:
+        """Take back the claim of a lasting key."""
+        self.take(key)
+
     def keys(self, prefix: str, *, lasting: bool = False) -> list[str]:
-        """What follows the prefix in each claimed key that has it. Only for keys of plain characters."""
+        """List what follows the prefix in each claimed key. Only for keys of plain characters."""
         folder, start = (self._session, f"#{prefix}") if lasting else (self._context, prefix)
         names = os.listdir(folder) if os.path.isdir(folder) else []
         return [name.removeprefix(start) for name in names if name.startswith(start)]
 
     def clear(self, *, everything: bool = False) -> None:
-        """`everything` takes in the lists too."""
+        """Forget this context's keys, and with `everything` its lists too."""
         if self._read_only or os.path.realpath(self._context) != self._context:
             return
         try:

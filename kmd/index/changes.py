@@ -3,7 +3,7 @@
 import sqlite3
 from typing import NamedTuple
 
-from kmd.vault.walk import GOVERNED, LIBRARY, Tree, entries
+from kmd.vault.walk import DATED, LIBRARY, MANAGED, Tree, entries
 
 
 class Changes(NamedTuple):
@@ -12,10 +12,11 @@ class Changes(NamedTuple):
     vanished: list[str]
     touched: dict[str, str]  # pages to read, with their fingerprints
     dropped: list[str]  # paths that are no longer pages
+    dated: dict[str, bool]  # other files whose date may have changed, and whether it is still wanted
 
 
 def differing_listings(db: sqlite3.Connection, tree: Tree) -> dict[str, tuple[bytes | None, bytes | None]]:
-    """Each folder's old and new listing, where they differ. What lies in an unreadable folder is left be."""
+    """Return each folder's old and new listing, where they differ. An unreadable folder is left be."""
     stored: dict[str, bytes] = dict(db.execute("SELECT path, listing FROM folders"))
     unreadable = tuple(path for path, folder in tree.folders.items() if folder.listing is None)
     differing: dict[str, tuple[bytes | None, bytes | None]] = {
@@ -28,7 +29,7 @@ def differing_listings(db: sqlite3.Connection, tree: Tree) -> dict[str, tuple[by
 
 
 def compare(db: sqlite3.Connection, tree: Tree) -> Changes:
-    changes = Changes({}, [], [], {}, [])
+    changes = Changes({}, [], [], {}, [], {})
     for folder, (old_listing, new_listing) in differing_listings(db, tree).items():
         changes.listings[folder] = new_listing
         old, new = dict(entries(folder, old_listing)), dict(entries(folder, new_listing))
@@ -40,8 +41,10 @@ def compare(db: sqlite3.Connection, tree: Tree) -> Changes:
             for path, mark in old.items() - new.items()
             if is_page(mark) and not is_page(new.get(path, ""))
         )
+        changes.dated.update((path, False) for path, mark in old.items() - new.items() if mark[:1] == DATED)
+        changes.dated.update((path, True) for path, mark in new.items() - old.items() if mark[:1] == DATED)
     return changes
 
 
 def is_page(fingerprint: str) -> bool:
-    return fingerprint.startswith((GOVERNED, LIBRARY))
+    return fingerprint.startswith((MANAGED, LIBRARY))

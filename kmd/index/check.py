@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from kmd.config.settings import Config
-from kmd.index import link_deps, versions
+from kmd.index import dates, link_deps, versions
 from kmd.index.changes import Changes, compare, is_page
 from kmd.index.findings import CONFIG, PAGE, TREE, Progress, add_findings, replace_findings
-from kmd.index.reading import UNREADABLE, Read, read_pages
+from kmd.index.reading import UNREADABLE, Read, read_date, read_pages
 from kmd.index.snapshot import resolver
 from kmd.index.store import Store
 from kmd.rules import engine
@@ -21,13 +21,16 @@ from kmd.vault.walk import Tree
 
 
 def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
-    """Whether the walk may have raced a move: a page is gone, cannot be read, or has a new twin."""
+    """Parse the changed pages and update their findings.
+
+    Return True if the walk may have raced a move: a page is gone, cannot be read, or has a new twin.
+    """
     db = store.db
     changes = compare(db, tree)
     config_changed = store.get("config") != config.fingerprint
-    vocabulary = _vocabulary(config)
-    everything = store.get("vocabulary") != vocabulary
-    if everything and store.get("vocabulary"):
+    rule_inputs = _rule_inputs(config)
+    everything = store.get("rule_inputs") != rule_inputs
+    if everything and store.get("rule_inputs"):
         changes.touched.update((path, mark) for path, mark in tree.fingerprints().items() if is_page(mark))
     # The clock keeps generations rising across a rebuild of the index.
     generation = max(time.time_ns(), (store.get("generation") or 0) + 1)
@@ -35,12 +38,16 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     _record_files(db, changes)
     for path in changes.dropped:
         _forget(db, path)
+        dates.record(db, path, None)
+    for path, is_wanted in changes.dated.items():
+        dates.record(db, path, read_date(config.root, path) if is_wanted else None)
     edited = set(changes.dropped)
     linked: set[str] = set()
     has_losses = bool(changes.dropped)
     new_digests: list[str] = []
     for read in _read(db, config, changes.touched, progress):
         has_losses |= read.digest == UNREADABLE
+        dates.record(db, read.path, read.updated_at)
         old = db.execute("SELECT version, digest FROM checked WHERE path = ?", (read.path,)).fetchone()
         if not old or old[1] != read.digest:
             if old:
@@ -63,7 +70,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     if config_changed or renamed or edited:
         store.set("generation", generation)
     store.set("config", config.fingerprint)
-    store.set("vocabulary", vocabulary)
+    store.set("rule_inputs", rule_inputs)
     return has_losses or _has_twins(db, new_digests)
 
 
@@ -72,8 +79,8 @@ def _has_twins(db: sqlite3.Connection, digests: list[str]) -> bool:
     return bool(digests) and db.execute(query, (json.dumps(digests),)).fetchone()[0] > len(set(digests))
 
 
-def _vocabulary(config: Config) -> str:
-    """All of the config that a page's findings depend on."""
+def _rule_inputs(config: Config) -> str:
+    """Return all of the config that a page's findings depend on."""
     words = (config.kinds, config.statuses, config.methodologies, config.tag_aliases)
     reach = [glob for glob in config.library if ".." in glob or glob.startswith("!")]
     return json.dumps([list(config.scopes), list(config.described_kinds), words, config.rules, reach])
@@ -138,7 +145,7 @@ def _forget_findings(db: sqlite3.Connection, path: str, version: int) -> None:
 
 
 def _look_again(db: sqlite3.Connection, path: str, fingerprint: str) -> None:
-    """A file can become readable without changing, so its stored fingerprint is spoilt."""
+    """Spoil a file's stored fingerprint, since it can become readable without changing."""
     folder, name = path[: path.rfind("/") + 1], path.rpartition("/")[2]
     (listing,) = db.execute("SELECT listing FROM folders WHERE path = ?", (folder,)).fetchone()
     spoilt = listing.replace(f"{name}/{fingerprint}".encode(), f"{name}/{fingerprint[0]}".encode())

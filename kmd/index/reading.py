@@ -1,4 +1,4 @@
-"""All the work on changed pages that needs no database, and so can be spread over the cores."""
+"""Read and check changed pages. None of this needs the database, so it can run in parallel."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from kmd.index import link_deps, versions
 from kmd.rules import engine
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Neighbours
+from kmd.text.timestamps import instant
 from kmd.vault.page import Flaw, Page
 from kmd.vault.parse import parse_page, read_bytes, unparsed_page
 from kmd.vault.resolve import Resolver
@@ -22,6 +23,7 @@ class Read(NamedTuple):
     path: str
     digest: str
     indexable: bool
+    updated_at: float | None
     clock_matters_until: float
     row: versions.Row
     findings: list[Finding]
@@ -29,7 +31,7 @@ class Read(NamedTuple):
 
 
 def read_pages(config: Config, resolver: Resolver, batch: Sequence[tuple[str, str]]) -> list[Read]:
-    """Takes paths with their fingerprints. A stage at a time keeps the processor's caches warm."""
+    """Parse and check pages, given with their fingerprints. A stage at a time is the quickest."""
     parsed, size = [], 0
     for path, fingerprint in batch:
         parsed.append(_parse(config.root, path, fingerprint.startswith(LIBRARY)))
@@ -44,9 +46,23 @@ def read_pages(config: Config, resolver: Resolver, batch: Sequence[tuple[str, st
         for page in pages
     ]
     return [
-        Read(page.path, digest, page.indexable, engine.clock_matters_until(page), row, found, linked)
+        Read(
+            page.path,
+            digest,
+            page.indexable,
+            instant(page.updated),
+            engine.clock_matters_until(page),
+            row,
+            found,
+            linked,
+        )
         for (page, digest), row, found, linked in zip(parsed, rows, findings, checked, strict=True)
     ]
+
+
+def read_date(root: str, path: str) -> float | None:
+    """Return the `updated` of a file that is not a page."""
+    return instant(_parse(root, path, in_library=False)[0].updated)
 
 
 def _parse(root: str, path: str, in_library: bool) -> tuple[Page, str]:

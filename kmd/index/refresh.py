@@ -4,21 +4,21 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from enum import Enum
-from typing import TypeVar
 
-from kmd.config.caches import doubt_governing_table
 from kmd.config.settings import Config
 from kmd.errors import KmdError
 from kmd.index.changes import differing_listings
 from kmd.index.findings import Progress, uncached_findings
+from kmd.index.governing import drop_export
 from kmd.index.publish import publish, publishable
 from kmd.index.snapshot import Snapshot
 from kmd.index.store import Replaced, Store, is_damage, is_obstacle
+from kmd.lean_typing import TypeVar
 from kmd.text.timestamps import stamp
 from kmd.vault.walk import Tree, walk
 
 Answer = TypeVar("Answer")
-Survey = Callable[[Config], Tree]
+Walk = Callable[[Config], Tree]
 
 _ATTEMPTS = 8
 _MOST_WALKS = 8
@@ -26,8 +26,8 @@ _MOST_WALKS = 8
 _TIMEOUT, _TIMEOUT_PER_FILE = 20, 0.002
 _COSTLY_FAILURE, _PAUSE_AFTER_IT = 1, 60
 
-# By vault: the index in memory that last stood in for the stored one, and when to try the disk again.
-_stand_ins: dict[str, tuple[Store, float]] = {}
+# By vault: the index in memory that last replaced the stored one, and when to try the disk again.
+_in_memory: dict[str, tuple[Store, float]] = {}
 
 
 class Step(Enum):
@@ -40,42 +40,46 @@ def consult(
     config: Config,
     question: Callable[[Snapshot], Answer],
     step: Step = Step.PUBLISH,
-    survey: Survey = walk,
+    survey: Walk = walk,
     progress: Progress = lambda label, done, total: None,
+    wait: bool = True,
 ) -> Answer:
-    """The question runs in one read transaction. It may be asked again, so it must change nothing.
+    """Refresh the index, and answer a question from it in one read transaction.
 
-    Where the index cannot be written, all but a sync is answered from one built in memory.
+    The question may be asked again, so it must change nothing. Where the index cannot be written, all but a
+    sync is answered from a copy in memory. Without `wait`, so it is while another process holds the lock.
     """
 
     def ask(store: Store) -> Answer:
         return question(_refresh(store, config, step, survey, progress))
 
-    stand_in, resume_at = _stand_ins.pop(config.root, (None, 0.0))
+    fallback, resume_at = _in_memory.pop(config.root, (None, 0.0))
     if step is Step.SYNC or time.monotonic() >= resume_at:
         store, started = Store(config.root), time.monotonic()
+        if not wait:
+            store.timeout = 0
         try:
             answer = _repairing(store, config, ask)
-            store.put_away()
+            store.close_and_seal()
             return answer
         except Exception as error:
             if not is_obstacle(error):
                 raise
             if step is Step.SYNC:
-                remedy = "make room or mend its permissions"
+                remedy = "make room or fix its permissions"
                 raise KmdError(f"cannot write the index at {store.path} ({error}); {remedy}") from error
         finally:
             store.close()
         if time.monotonic() > started + _COSTLY_FAILURE:
             resume_at = time.monotonic() + _PAUSE_AFTER_IT
-    if not stand_in:
-        stand_in = Store(config.root, in_memory=True)
-        stand_in.copy_from_disk()
+    if not fallback:
+        fallback = Store(config.root, in_memory=True)
+        fallback.copy_from_disk()
     try:
-        return _repairing(stand_in, config, ask)
+        return _repairing(fallback, config, ask)
     finally:
-        stand_in.db.rollback()
-        _stand_ins[config.root] = stand_in, resume_at
+        fallback.db.rollback()
+        _in_memory[config.root] = fallback, resume_at
 
 
 def _repairing(store: Store, config: Config, ask: Callable[[Store], Answer]) -> Answer:
@@ -98,7 +102,7 @@ def _repairing(store: Store, config: Config, ask: Callable[[Store], Answer]) -> 
     raise OSError("it is damaged or replaced each time that it is built")
 
 
-def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress: Progress) -> Snapshot:
+def _refresh(store: Store, config: Config, step: Step, survey: Walk, progress: Progress) -> Snapshot:
     db = store.db
     writes = store.get("writes")
     tree = survey(config)
@@ -112,7 +116,7 @@ def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress:
     # A crash or power cut may lose the last refresh, which the next one redoes, but cannot tear it.
     # A first one need not wait for the disk: it overwrites nothing, so a part left unwritten shows as damage.
     db.executescript(f"PRAGMA synchronous = {'NORMAL' if writes else 'OFF'}; PRAGMA cache_size = -16000")
-    if step is not Step.SYNC:
+    if step is not Step.SYNC and store.timeout:
         files = sum((folder.listing or b"").count(0) + 1 for folder in tree.folders.values())
         store.timeout = _TIMEOUT + _TIMEOUT_PER_FILE * files
     with store.writing():
@@ -124,11 +128,13 @@ def _refresh(store: Store, config: Config, step: Step, survey: Survey, progress:
         snapshot = Snapshot(store, config, uncached_findings(db, config, tree))
         if step is Step.PUBLISH or (step is Step.SYNC and not snapshot.errors):
             _publish(snapshot, step, progress)
+    if store.get("writes") != writes or step is not Step.SYNC or any(snapshot.published):
+        drop_export(config)
     return snapshot
 
 
-def _check(store: Store, config: Config, tree: Tree, survey: Survey, progress: Progress) -> Tree:
-    """A page that moves during a walk can be listed in both places or neither, so another confirms it."""
+def _check(store: Store, config: Config, tree: Tree, survey: Walk, progress: Progress) -> Tree:
+    """Check the tree, and walk again on doubt: a page that moves can be listed in both places or neither."""
     from kmd.index.check import check
 
     writes = store.get("writes") or 0
@@ -141,7 +147,6 @@ def _check(store: Store, config: Config, tree: Tree, survey: Survey, progress: P
             break
         tree = latest
         in_doubt = check(store, config, tree, progress)
-    doubt_governing_table(config.root)
     return tree
 
 

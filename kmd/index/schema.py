@@ -30,6 +30,7 @@ _CHECKED = [
     "CREATE TABLE findings (path TEXT, line INTEGER, rule TEXT, severity TEXT, message TEXT, stage TEXT)",
     "CREATE INDEX findings_by_path ON findings (path, stage)",
     "CREATE INDEX errors ON findings (path) WHERE severity = 'error'",
+    "CREATE TABLE dates (path TEXT PRIMARY KEY, updated_at REAL NOT NULL) WITHOUT ROWID",
     "CREATE TABLE pending (path TEXT PRIMARY KEY) WITHOUT ROWID",
 ]
 

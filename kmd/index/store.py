@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
-from kmd.config.caches import build
-from kmd.config.state import index_path
+from kmd.config.state import index_path, state_folder
 from kmd.index import seal
 from kmd.index.schema import STATEMENTS
+from kmd.system.cache import code_key
 from kmd.system.lock import LOCK_FILE, TIMEOUT, inode_of, locked
+from kmd.text.words import require_fts5
 
 _PAGE_SIZE = "PRAGMA page_size = 8192"
 # The database goes first, so that nobody opens it without its log.
@@ -27,16 +28,13 @@ _OBSTACLES = {
 }
 
 
-_BUILD = build("text", "shell", "triggers", "config", "vault", "rules", "index")
-
-
 class Store:
     """One connection. Readers never wait; writers queue on a lock that the system frees if they die."""
 
     def __init__(self, root: str, in_memory: bool = False) -> None:
         self.path = None if in_memory else index_path(root)
         # A copied or cloned index has another inode, so one that a repository brings is never believed.
-        self._identity = f"{_BUILD} {root!a} {os.stat(root).st_ino}"
+        self._identity = f"{code_key(state_folder(root))} {root!a} {os.stat(root).st_ino}"
         self.timeout: float = TIMEOUT  # seconds to wait for a turn
         self._root = root
         self._inode = 0
@@ -45,7 +43,7 @@ class Store:
     @property
     def db(self) -> sqlite3.Connection:
         if self._db is None and (self.path is None or not self.open_existing()):
-            with self._turn():
+            with self._locked():
                 if not self.open_existing():
                     self._create()
         assert self._db is not None
@@ -85,9 +83,9 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """One transaction. It leaves a read open, which sees what it wrote and nothing later."""
+        """Write in one transaction. It leaves a read open, which sees what it wrote and nothing later."""
         db = self.db
-        with self._turn():
+        with self._locked():
             if self.was_replaced():
                 raise Replaced
             if self.path:
@@ -107,7 +105,7 @@ class Store:
 
     def discard(self) -> None:
         """Delete a damaged index, unless another process has already replaced it."""
-        with self._turn():
+        with self._locked():
             if self.path and not self.was_replaced():
                 _remove(self.path)
         self.close()
@@ -117,7 +115,7 @@ class Store:
             self._db.close()
         self._db = None
 
-    def put_away(self) -> None:
+    def close_and_seal(self) -> None:
         """Close, and seal the index if nobody else is using it. Otherwise the last of them does."""
         self.close()
         if self.path and not seal.recorded(self.path) and not self.was_replaced():
@@ -125,7 +123,7 @@ class Store:
                 seal.affix(self.path)
 
     def _is_ours(self, db: sqlite3.Connection) -> bool:
-        """The schema's version shows whether another program, such as the TypeScript kmd, has altered it."""
+        """Whether this code wrote the index, for this vault, and no other program has altered its schema."""
         (schema,) = db.execute("PRAGMA schema_version").fetchone()
         identity = db.execute("SELECT value FROM meta WHERE key = 'identity'").fetchone()
         return bool(identity == (f"{self._identity} {schema}",))
@@ -140,6 +138,7 @@ class Store:
         return self._db
 
     def _create(self) -> None:
+        require_fts5()
         if self.path:
             self._inode = 0
             _remove(self.path)
@@ -154,7 +153,7 @@ class Store:
             self.set("vault_root", os.fsencode(self._root))
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         if self.path is None:
             yield
             return
@@ -173,13 +172,19 @@ def is_damage(error: Exception) -> bool:
 
 
 def is_obstacle(error: Exception) -> bool:
-    """Whether the disk is full, read-only or in another's hands, which no rebuild would mend."""
+    """Whether the disk is full, read-only or in another's hands, which no rebuild would fix."""
     code = getattr(error, "sqlite_errorcode", 0)
     return isinstance(error, OSError) or (code & 0xFF in _OBSTACLES and not is_damage(error))
 
 
+def stored_generation(root: str) -> int:
+    """Return the generation that the index holds, without refreshing it. 0 if there is no index."""
+    with closing(Store(root)) as store:
+        return int(store.get("generation") or 0) if store.open_existing() else 0
+
+
 def recorded(path: str) -> tuple[str | None, str | None]:
-    """The vault that an index file is for, and when it was last synced. Creates nothing."""
+    """Return the vault that an index file is for, and when it was last synced. Creates nothing."""
     if not os.path.isfile(path):
         return None, None
     try:
@@ -209,7 +214,7 @@ def reset(root: str) -> bool:
 
 
 def _open(path: str, options: str) -> sqlite3.Connection:
-    """Through a URI, since a plain path would create the file anew if a reset had just removed it."""
+    """Open through a URI, since a plain path would create the file anew after a reset."""
     escaped = os.fsencode(path).replace(b"%", b"%25").replace(b"?", b"%3f").replace(b"#", b"%23")
     prefix = b"file://" if escaped.startswith(b"/") else b"file:"
     uri = prefix + escaped + b"?" + options.encode()

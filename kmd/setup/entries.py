@@ -1,6 +1,6 @@
 """kmd's entries in a harness's settings. An entry is ours only if it is just what we would write."""
 
-from kmd.harness.table import PLUGIN, SERVER, Harness
+from kmd.harness.base import PLUGIN, SERVER, Installable
 from kmd.setup.invocations import (
     has_right_codec,
     has_right_event,
@@ -13,7 +13,7 @@ from kmd.setup.settings import Settings, section
 _LIST_VERSION = "v1"
 
 
-def add_hooks(settings: Settings, harness: Harness) -> None:
+def add_hooks(settings: Settings, harness: Installable) -> None:
     """Add a hook for each event that has no working one yet, the user's or ours."""
     if harness.lists_hooks:
         settings.setdefault("version", _LIST_VERSION)
@@ -28,7 +28,7 @@ def add_hooks(settings: Settings, harness: Harness) -> None:
             section(*_holder(settings, harness, trigger), list).append(_entry(harness, trigger))
 
 
-def remove_hooks(settings: Settings, harness: Harness) -> None:
+def remove_hooks(settings: Settings, harness: Installable) -> None:
     if not settings.get("hooks"):
         return
     for trigger in harness.events:
@@ -41,23 +41,23 @@ def remove_hooks(settings: Settings, harness: Harness) -> None:
         settings.clear()
 
 
-def add_server(settings: Settings, key: str, harness: Harness) -> None:
+def add_server(settings: Settings, key: str, harness: Installable) -> None:
     """Add kmd's server unless one exists under any name, whose arguments may be all that names the vault."""
     if not any(server_calls(servers := section(settings, key, dict))):
         servers.setdefault(SERVER, harness.server)
 
 
-def remove_server(settings: Settings, key: str, harness: Harness) -> None:
+def remove_server(settings: Settings, key: str, harness: Installable) -> None:
     if key in settings and section(settings, key, dict).get(SERVER) == harness.server:
         del settings[key][SERVER]
         _drop_if_empty(settings, key)
 
 
-def _holder(settings: Settings, harness: Harness, trigger: str) -> tuple[Settings, str]:
+def _holder(settings: Settings, harness: Installable, trigger: str) -> tuple[Settings, str]:
     return (settings, "hooks") if harness.lists_hooks else (section(settings, "hooks", dict), trigger)
 
 
-def _entry(harness: Harness, trigger: str) -> Settings:
+def _entry(harness: Installable, trigger: str) -> Settings:
     event = harness.events[trigger]
     action = {"type": "command", "command": harness.command(event)}
     if harness.lists_hooks:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from kmd.edit.transaction import Change
 from kmd.errors import KmdError
-from kmd.harness.table import HARNESSES, SERVER, Harness
+from kmd.harness.base import SERVER, Installable
+from kmd.harness.registry import INSTALLABLE
 from kmd.setup import entries
 from kmd.setup.invocations import hook_calls, server_calls
 from kmd.setup.settings import (
@@ -36,7 +37,7 @@ class Refusal(NamedTuple):
 
 @dataclass
 class Wiring:
-    harness: Harness
+    harness: Installable
     project: Path | None  # None for the user's own files
     removing: bool
     rewrites: list[Change] = field(default_factory=list)
@@ -80,9 +81,9 @@ class Wiring:
         elif not removing:
             raise SettingsError(f'its "{SERVER}" server does not start kmd, and needs another name')
 
-    def _harness_sharing(self, skills: Path) -> Harness | None:
+    def _harness_sharing(self, skills: Path) -> Installable | None:
         """Find another wired harness whose folder of skills is this one, through a symlink."""
-        for other in HARNESSES.values():
+        for other in INSTALLABLE.values():
             hooks, _, theirs = other.paths(self.project)
             is_shared = other is not self.harness and theirs.resolve() == skills.resolve()
             if is_shared and any(hook_calls(parse(hooks, content_of(hooks)).get("hooks"))):
@@ -111,7 +112,7 @@ class Wiring:
         raise SettingsError("its layout and comments could not be kept")
 
     def _table(self, path: Path) -> str:
-        return toml_table(f"{servers_key(path)}.{SERVER}", self.harness.server)
+        return toml_table(f"{servers_key(path)}.{SERVER}", dict(self.harness.server))
 
     def _add_change(self, path: Path, old: bytes | None, new: bytes | None) -> None:
         if old == new:

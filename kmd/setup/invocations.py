@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from kmd.harness.table import Harness
+from kmd.harness.base import Installable
 from kmd.setup.settings import Settings, at
 
 _KMD = re.compile(r"\bkmd\b", re.IGNORECASE)
@@ -48,18 +48,18 @@ def server_calls(servers: Settings) -> Iterator[Invocation]:
             yield call
 
 
-def has_right_event(harness: Harness, call: Invocation) -> bool:
+def has_right_event(harness: Installable, call: Invocation) -> bool:
     """Whether a hook passes kmd the event that it is registered for."""
     return harness.events.get(call.name) in call.arguments
 
 
-def has_right_codec(harness: Harness, call: Invocation) -> bool:
+def has_right_codec(harness: Installable, call: Invocation) -> bool:
     """Whether a pretool hook's `--harness` gives denials in a form that the harness acts on."""
     codec = _CODEC.search(" ".join(call.arguments))
-    return harness.events.get(call.name) != "pretool" or bool(codec and codec[1] in harness.obeys)
+    return harness.events.get(call.name) != "pretool" or bool(codec and codec[1] in harness.accepts)
 
 
-def missed_by_matchers(harness: Harness, trigger: str, calls: Iterable[Invocation]) -> list[str]:
+def missed_by_matchers(harness: Installable, trigger: str, calls: Iterable[Invocation]) -> list[str]:
     """List the tools, or kinds of session start, that kmd needs and none of the matchers lets through."""
     needed = {
         "session-start": _STARTS,

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from kmd.config.locate import Location, locate
 from kmd.errors import KmdError
-from kmd.harness.table import PLUGIN, SERVER, Harness
+from kmd.harness.base import PLUGIN, SERVER, Installable
 from kmd.hooks.command_line import parse_arguments
 from kmd.setup.invocations import Invocation, hook_calls, server_calls
 from kmd.setup.settings import Settings, SettingsError, at, parse, servers_key
+from kmd.system.checkout import checkout_root
 from kmd.system.files import content_of
 
 THE_PLUGIN = f"the {PLUGIN} plugin"
@@ -24,7 +25,7 @@ class Registered(NamedTuple):
 
 
 class Registration:
-    def __init__(self, harness: Harness, project: Path) -> None:
+    def __init__(self, harness: Installable, project: Path) -> None:
         self.harness, self.project = harness, project
         self.files: dict[Path, Settings] = {}  # the user's first, since a project's override them
         self.unreadable: dict[Path, str] = {}
@@ -119,3 +120,9 @@ def _is_on(state: object) -> bool:
     if isinstance(state, dict):
         return bool(state.get("enabled", True) and not state.get("disabled"))
     return bool(state)
+
+
+def project_root(folder: str) -> Path:
+    """Return the folder whose settings a harness that is started in this one reads."""
+    folder = os.path.realpath(folder)
+    return Path(checkout_root(folder) or folder)

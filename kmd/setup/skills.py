@@ -5,7 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from kmd.config.starter import bundled
-from kmd.harness.table import PLUGIN
+from kmd.harness.base import PLUGIN
 from kmd.setup.settings import as_json, parse
 from kmd.system.files import content_of
 

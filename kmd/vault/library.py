@@ -53,19 +53,13 @@ class Library:
         """Return what git ignores, with folders ending in `/`. Raises OSError if git cannot tell."""
         if not (self and self.checkout and is_repository(self.checkout)):
             return frozenset()
-        from kmd.system.git import git
+        from kmd.system.git import ignored_paths
 
-        places = [self.root, *(os.path.normpath(os.path.join(self.root, f)) for f in self.outside_folders())]
-        flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-        listed = git(self.checkout, "ls-files", *flags, "--", *map(self._top_folder, places)).split("\0")
-        return frozenset(self._from_vault(self.checkout, listed[:-1]))
+        places = [os.path.join(self.root, folder) for folder in ("", *self.outside_folders())]
+        return frozenset(self._from_vault(self.checkout, ignored_paths(self.checkout, places)))
 
     def _for(self, path: str) -> Globs:
         return self._in_templates if path.startswith(_TEMPLATES) else self._globs
-
-    def _top_folder(self, place: str) -> str:
-        """git fails on a path that lies within an ignored folder."""
-        return os.path.relpath(place, self.checkout).split(os.sep)[0]
 
     def _from_vault(self, checkout: str, listed: list[str]) -> Iterator[str]:
         for entry in listed:

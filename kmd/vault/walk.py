@@ -12,17 +12,20 @@ from unicodedata import normalize
 
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.starter import DOMAINS
+from kmd.config.triggers import when_globs
+from kmd.system.files import DOT_KMD
+from kmd.system.fingerprint import fingerprint
+from kmd.text.globs import Globs
+from kmd.triggers.conditions import page_globs
 from kmd.vault import paths
 from kmd.vault.library import Library
 from kmd.vault.page import Flaw
 
 # The first letter of an entry's fingerprint. A file that is only a link target has an empty one.
-GOVERNED, LIBRARY, FOLDER = "g", "l", "d"
+MANAGED, LIBRARY, FOLDER = "m", "l", "d"
+DATED = "t"  # not a page, but some trigger's `when` reads its `updated`
 
-_SECOND = 10**9
-_CLOCK_TICK = _SECOND // 50
-_COARSE_CLOCK_TICK = 2 * _SECOND
-_HAS_CHANGE_TIME = os.name != "nt"
+_NEVER_ENTERED = (".git", DOT_KMD)
 
 
 class Folder(NamedTuple):
@@ -43,24 +46,24 @@ class Tree(NamedTuple):
 
 
 def entries(folder: str, listing: bytes | None) -> Iterator[tuple[str, str]]:
-    """Each path in a listing, with its fingerprint. A folder's path ends in `/`."""
+    """Yield each path in a listing, with its fingerprint. A folder's path ends in `/`."""
     for entry in listing.decode().split("\0") if listing else ():
-        name, _, fingerprint = entry.partition("/")
-        yield folder + name + "/" * (fingerprint == FOLDER), fingerprint
+        name, _, mark = entry.partition("/")
+        yield f"{folder}{name}/" if mark == FOLDER else folder + name, mark
 
 
 def walk(config: Config, unchanged: Tree | None = None) -> Tree:
-    """`unchanged` holds folders from an earlier walk, with this config, that nothing has touched since."""
+    """List the vault. `unchanged` holds folders of an earlier walk, with this config, that are untouched."""
     library = Library(config)
     flaws = [_out_of_reach(config, position) for position in dict.fromkeys(library.out_of_reach)]
     ignored: frozenset[str] | None = None
     try:
         ignored = library.ignored()
     except OSError as error:
-        problem = f"no library page is indexed, as git cannot say which are ignored ({error}); mend git"
+        problem = f"no library page is indexed, as git cannot say which are ignored ({error}); fix git"
         flaws.append((CONFIG_FILE, Flaw("library-glob", config.line_of("library"), problem)))
     known = unchanged.folders if unchanged and unchanged.ignored == ignored else {}
-    lister = _Lister(config.root, library, ignored)
+    lister = _Lister(config.root, library, page_globs(when_globs(config)), ignored)
 
     folders: dict[str, Folder] = {}
     pending = ["", *filter(lister.may_enter, library.outside_folders())]
@@ -72,15 +75,11 @@ def walk(config: Config, unchanged: Tree | None = None) -> Tree:
     return Tree(folders, ignored, flaws)
 
 
-def is_racy(changed: int, started: int) -> bool:
-    """A file changed within one tick of the walk can change again and keep its times, as git found."""
-    return changed > started - (_CLOCK_TICK if changed % _SECOND else _COARSE_CLOCK_TICK)
-
-
 class _Lister:
-    def __init__(self, root: str, library: Library, ignored: frozenset[str] | None) -> None:
+    def __init__(self, root: str, library: Library, dated: Globs, ignored: frozenset[str] | None) -> None:
         self._root = root
         self._library = library
+        self._dated = dated
         self._ignored = ignored
         # On macOS git composes the accents in the names that it lists, whatever the disk holds.
         self._composed = {path for path in ignored or () if not path.isascii() and sys.platform == "darwin"}
@@ -100,30 +99,33 @@ class _Lister:
         except (FileNotFoundError, NotADirectoryError):
             return Folder(b"", [], [], settled=False)
         except OSError as error:
-            problem = f"the folder cannot be read ({error.strerror}); mend its permissions"
+            problem = f"the folder cannot be read ({error.strerror}); fix its permissions"
             flaw = Flaw("unreadable" if not path or paths.in_domain(path) else "not-indexed", 1, problem)
             return Folder(None, [], [(path or "./", flaw)], settled=False)
 
     def may_enter(self, folder: str) -> bool:
-        """Whether to walk a folder outside the vault."""
+        """Whether a folder that a glob leads into may be walked."""
         location = os.path.normpath(os.path.join(self._root, folder))
-        hidden = ".git" in folder.split("/") or self._is_ignored(folder)
-        return location != self._root and os.path.realpath(location) == location and not hidden
+        barred = any(name in _NEVER_ENTERED for name in folder.split("/")) or self._is_ignored(folder)
+        return location != self._root and os.path.realpath(location) == location and not barred
 
     def _list(self, path: str, found: list[os.DirEntry[str]]) -> Folder:
-        role = GOVERNED if paths.in_domain(path) else ""
+        is_hidden = "/." in f"/{path}"
+        role = MANAGED if paths.in_domain(path) and not is_hidden else ""
         selects = self._library.selector(path) if self._library and not self._is_ignored(path) else None
         ignored = self._ignored or ()
         composed = self._composed
-        recent = self._started - _COARSE_CLOCK_TICK
+        dates = self._dated.selector(path) if not (role or paths.is_outside(path)) and self._dated else None
         listed, subfolders, flaws, settled = [], [], [], True
         for entry in found:
             name = entry.name
-            if name[0] == ".":
-                continue
-            letter = role if name.endswith(".md") else ""
+            letter = ""
+            if name.endswith(".md"):
+                letter = DATED if dates and dates(path + name) else "" if name[0] == "." else role
             if selects and name.endswith(".md") and selects(path + name) and path + name not in ignored:
                 letter = letter if composed and normalize("NFC", path + name) in composed else LIBRARY
+            if name[0] == "." and not letter and not self._is_spelt_out(path, entry):
+                continue
             if not name.isascii() and any("\ud800" <= character <= "\udfff" for character in name):
                 if letter or (role and entry.is_dir(follow_symlinks=False)):
                     flaws.append((path + name, Flaw("not-indexed", 1, "the name is not UTF-8; rename it")))
@@ -132,11 +134,9 @@ class _Lister:
                     status = entry.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
-                changed = status.st_ctime_ns if _HAS_CHANGE_TIME else status.st_mtime_ns
-                fingerprint = hash((status.st_size, status.st_mtime_ns, changed, status.st_ino))
-                if changed > recent and is_racy(changed, self._started):
-                    fingerprint, settled = self._started, False
-                listed.append(f"{name}/{letter}{fingerprint:x}")
+                mark = fingerprint(status, self._started)
+                settled &= mark != self._started
+                listed.append(f"{name}/{letter}{mark:x}")
             elif entry.is_dir(follow_symlinks=False):
                 listed.append(f"{name}/{FOLDER}")
                 subfolders.append(f"{path}{name}/")
@@ -147,11 +147,18 @@ class _Lister:
                     flaws.append((path + name, Flaw("not-indexed", 1, problem)))
             elif letter or self._would_hold_pages(path, entry):
                 flaws.append((path + name, _irregular(entry)))
-        if paths.is_outside(path):
-            subfolders = [
-                inner for inner in subfolders if self._library.reaches(inner) and self.may_enter(inner)
-            ]
-        return Folder("\0".join(listed).encode(), subfolders, flaws, settled)
+        if is_hidden:
+            subfolders = list(filter(self._is_wanted, subfolders))
+        # The watcher passes over hidden folders, so they are listed every time.
+        return Folder("\0".join(listed).encode(), subfolders, flaws, settled and not is_hidden)
+
+    def _is_spelt_out(self, path: str, entry: os.DirEntry[str]) -> bool:
+        return entry.is_dir(follow_symlinks=False) and self._is_wanted(f"{path}{entry.name}/")
+
+    def _is_wanted(self, folder: str) -> bool:
+        """Whether some glob leads into a folder that is hidden, or outside the vault."""
+        is_dated = not paths.is_outside(folder) and self._dated.reaches(folder)
+        return (is_dated or self._library.reaches(folder)) and self.may_enter(folder)
 
     def _is_ignored(self, folder: str) -> bool:
         if self._ignored is None:

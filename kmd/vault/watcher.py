@@ -20,7 +20,7 @@ from kmd.vault.walk import Tree, walk
 _MARKER = ".kmd-marker-"
 _SILENCE = 0.05
 _PAUSE, _MOST_PAUSES = 0.02, 100
-# Events miss what lies outside the vault, and the clock can end a finding with no event at all.
+# Events miss what is hidden or outside the vault, and the clock can end a finding with no event at all.
 _POLL, _SLOW_POLL = 2, 300
 # The kernel drops events without a word once thousands are queued.
 _MOST_EVENTS = 1000
@@ -43,9 +43,9 @@ class Watcher(events.FileSystemEventHandler):
         self._root = root
         self._trusted = sys.platform == "linux" and _is_local(root)
         self._usable = self._trusted or waking
-        self._stirred = threading.Event()
+        self._changed = threading.Event()
         self._observer: BaseObserver | None = None
-        self._last: tuple[list[str], Tree] | None = None
+        self._last: tuple[str, Tree] | None = None
         self._guard = threading.Lock()
         self._marker = ""
         self._marked = threading.Event()
@@ -53,7 +53,7 @@ class Watcher(events.FileSystemEventHandler):
         self._count = 0
 
     def survey(self, config: Config) -> Tree:
-        """The same tree as a walk would give now."""
+        """Return the same tree as a walk would give now."""
         if self._observer and not self._trusted:
             return walk(config)
         touched = self._touched_folders()
@@ -61,23 +61,21 @@ class Watcher(events.FileSystemEventHandler):
         unchanged = None
         if touched is None:
             self._restart()
-        elif last and last[0] == config.library:
+        elif last and last[0] == config.fingerprint:
             folders = last[1].folders.items()
-            quiet = {
-                path: folder for path, folder in folders if folder.settled and not paths.is_outside(path)
-            }
+            quiet = {path: folder for path, folder in folders if folder.settled}
             unchanged = last[1]._replace(folders={path: quiet[path] for path in quiet.keys() - touched})
-        self._last = config.library, walk(config, unchanged)
+        self._last = config.fingerprint, walk(config, unchanged)
         return self._last[1]
 
     def wait(self) -> None:
-        """Until something may have changed, and a burst of changes has paused."""
+        """Wait until something may have changed, and a burst of changes has paused."""
         folders = self._last[1].folders if self._last else ()
-        sees_all = self._observer and self._trusted and not any(map(paths.is_outside, folders))
-        self._stirred.wait(_SLOW_POLL if sees_all else _POLL)
+        sees_all = self._observer and self._trusted and not any("/." in f"/{path}" for path in folders)
+        self._changed.wait(_SLOW_POLL if sees_all else _POLL)
         for _ in range(_MOST_PAUSES):
-            self._stirred.clear()
-            if not self._stirred.wait(_PAUSE):
+            self._changed.clear()
+            if not self._changed.wait(_PAUSE):
                 break
 
     def close(self) -> None:
@@ -93,18 +91,18 @@ class Watcher(events.FileSystemEventHandler):
                 path = location[len(self._root) + 1 :].replace(os.sep, "/")
                 if path == self._marker:
                     self._marked.set()
-                elif "/." in f"/{path}":
+                elif "/." in f"/{paths.folder_of(path)}" or path.startswith(_MARKER):
                     continue
                 elif event.is_directory:
                     # Watches on new folders are added late or not at all, so they are laid afresh.
                     self._count += _MOST_EVENTS
-                    self._stirred.set()
+                    self._changed.set()
                 else:
                     self._touched.add(path[: path.rfind("/") + 1])
-                    self._stirred.set()
+                    self._changed.set()
 
     def _touched_folders(self) -> set[str] | None:
-        """Since the last call. None on any doubt."""
+        """Return the folders that changed since the last call, or None on any doubt."""
         if not (self._observer and self._caught_up()):
             return None
         with self._guard:
@@ -140,7 +138,7 @@ class Watcher(events.FileSystemEventHandler):
 
 
 def _sweep_markers(root: str) -> None:
-    """A killed server can leave one. A live one needs only the event, so loses nothing."""
+    """Remove the markers of killed servers. A live one needs only the event, so loses nothing."""
     with suppress(OSError):
         for name in os.listdir(root):
             if name.startswith(_MARKER):

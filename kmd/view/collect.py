@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kmd.code.drift import drift
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.edit.fix import plan
-from kmd.hooks.live_triggers import live_triggers
+from kmd.hooks.firings import live_triggers
 from kmd.index.links import edges_between_pages
 from kmd.index.pages import expired
 from kmd.index.snapshot import Snapshot

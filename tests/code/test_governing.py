@@ -5,8 +5,6 @@ import time
 
 import pytest
 
-from kmd.code import governing
-from kmd.config.caches import build, governing_table
 from kmd.index.store import Store
 from tests.project import ADR, Project, answer, gate
 from tests.support import page
@@ -21,10 +19,9 @@ def touch(project, file="src/cache/lru.py", tool="Read", **fields):
 
 
 def settle(project):
-    """Leave a table that the next call believes."""
+    """Make this turn's first call, which leaves an export that the next one believes."""
     time.sleep(0.05)
     touch(project, "elsewhere")
-    assert governing._from_table(project.config, [], True) is not None
 
 
 @pytest.fixture
@@ -71,22 +68,19 @@ def test_three_at_a_time_and_the_most_specific_first(project):
     assert [line[-1] for line in touch(project, tool_use_id="2")] == ["a", "e"]
 
 
-@pytest.mark.parametrize("always_swept", [1500, 0])
 @pytest.mark.parametrize(
-    "fields", [{"status": "archived"}, {"stale_after": "2026-01-03"}, {"superseded_by": "x"}, {"title": "["}]
+    "fields", [{"status": "archived"}, {"stale_after": "2026-01-03"}, {"superseded_by": "x"}]
 )
-def test_a_page_retired_a_moment_ago(decided, fields, always_swept, monkeypatch):
-    monkeypatch.setattr(governing, "_ALWAYS_SWEPT", always_swept)
+def test_a_page_retired_a_moment_ago(decided, fields):
     settle(decided)
     decided.decide("src/cache/**", **fields)
     assert touch(decided) == []
 
 
-@pytest.mark.parametrize("always_swept", [1500, 0])
-def test_pages_that_come_change_and_go(project, always_swept, monkeypatch):
-    monkeypatch.setattr(governing, "_ALWAYS_SWEPT", always_swept)
+def test_pages_that_come_change_and_go(project):
     settle(project)
     project.decide("lib/**")
+    project.prompt("go")
     assert len(touch(project, "lib/a.py")) == 1
     settle(project)
     project.decide("src/**")
@@ -97,26 +91,32 @@ def test_pages_that_come_change_and_go(project, always_swept, monkeypatch):
     assert touch(project, session_id="s3") == []
 
 
-@pytest.mark.parametrize("news", ["prompt", "index", "time"])
-def test_a_large_vault_is_swept_when_there_is_a_reason(project, news, monkeypatch):
-    monkeypatch.setattr(governing, "_ALWAYS_SWEPT", 0)
+@pytest.mark.parametrize("news", ["prompt", "index", "posttool"])
+def test_a_glob_added_in_mid_turn_counts_from_the_next_refresh(project, news):
     project.decide("lib/**")
     settle(project)
     project.decide("src/**")
-    assert touch(project, session_id="new") == []
     if news == "prompt":
         project.prompt("go")
     elif news == "index":
         project.ask(lambda snapshot: None)
     else:
-        monkeypatch.setattr(governing, "_SWEEP_EVERY", 0)
+        project.shell("make", "posttool")
     assert touch(project) == [LINE]
 
 
-def test_a_table_from_other_code_is_not_believed(decided, monkeypatch):
+def test_a_page_is_checked_before_it_is_named(decided):
     settle(decided)
-    monkeypatch.setattr(governing, "_BUILD", build("hooks"))
-    assert governing._from_table(decided.config, [], True) is None
+    decided.decide("src/**", title="Cache for a day", summary="Entries expire daily.")
+    assert touch(decided)[0].endswith("Cache for a day — Entries expire daily.")
+
+
+def test_a_held_page_keeps_its_pointer(decided):
+    settle(decided)
+    decided.decide("src/**", title="Unreviewed", status="nonsense")
+    assert touch(decided) == [LINE.replace(".md:", ".md [held: older version]:")]
+    decided.kmd("db", "reset")
+    assert touch(decided, session_id="s2") == [LINE.partition(":")[0] + " [held: it has errors]"]
 
 
 def test_a_fresh_clone_and_a_worktree(decided, tmp_path):
@@ -140,6 +140,7 @@ def test_a_library_page_in_a_folder_that_is_new(project):
     project.write("docs/readme.txt", "")
     settle(project)
     project.write("docs/adr/0001.md", "---\napplies_to: src\n---\n# Use LRU\n")
+    project.prompt("go")
     assert touch(project) == ["src/cache/lru.py is governed by docs/adr/0001.md: Use LRU"]
 
 
@@ -157,9 +158,9 @@ def test_it_does_not_wait_for_the_index(decided):
 @pytest.mark.parametrize(
     "damage", [lambda old: old[: len(old) // 2], lambda old: b"", lambda old: os.urandom(99)]
 )
-def test_a_damaged_table_is_rebuilt(decided, damage):
+def test_a_damaged_export_is_rebuilt(decided, damage):
     settle(decided)
-    table = decided / governing_table(decided.config.root)
+    (table,) = (decided / ".kmd/state/cache").glob("governing-*")
     table.write_bytes(damage(table.read_bytes()))
     assert touch(decided) == [LINE]
 

@@ -22,7 +22,7 @@ HOT_PACKAGES = (
     "kmd.lean_typing",
     "kmd.__main__",
 )
-POINTERS = {"kmd.code", "kmd.code.governing"}
+POINTERS = {"kmd.code", "kmd.code.governing", "kmd.index", "kmd.index.governing"}
 HOT_CONFIG = {
     f"kmd.config.{name}"
     for name in ("cache", "caches", "locate", "pointers", "scope", "settings", "state", "triggers")
@@ -53,7 +53,7 @@ def loaded(code, stdin=""):
 )
 def test_hot_paths_import_nothing_else(project, event, fields, also):
     project.triggers(gate(command="git push"), gate("b", writes=["dist/**"]), hint(keywords=["release"]))
-    time.sleep(0.05)  # files as new as the table of governing pages would make it doubtful
+    time.sleep(0.05)  # files as new as the export of governing pages would make it doubtful
     project.hook("pretool", tool_name="Read", tool_input={"file_path": "fills/the/caches"})
     code = f"from kmd.__main__ import _run; _run(['hook', '{event}'])"
     extra = loaded(code, json.dumps(project.payload(**fields))) - loaded(BASELINE) - HOT_CONFIG

@@ -124,8 +124,7 @@ def test_when_compares_instants(project, retro, work, verdict):
     assert (step["when"], step["fired"]) == (verdict, verdict == "unmet")
 
 
-def test_when_sees_an_edit_to_a_page_that_it_has_cached(project, monkeypatch):
-    monkeypatch.setattr("kmd.hooks.freshness._SETTLED_AFTER", -5)
+def test_when_sees_an_edit_to_a_page_that_it_has_cached(project):
     project.triggers(hint(keywords=["tag"], when=RETRO, dedup="never"))
     project.write("vault/raw/work.md", page(updated="2026-01-02"))
     project.write("vault/notes/retro-1.md", page(updated="2026-01-01"))

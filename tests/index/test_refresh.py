@@ -224,7 +224,7 @@ def test_findings_do_not_outlive_the_code_that_gave_them(vault, tmp_path):
     vault.write("notes/a.md", page("[[gone]]"))
     assert "names no page" in vault.kmd("validate", status=1).stderr
     rules = shutil.copytree(REPOSITORY / "kmd", tmp_path / "later/kmd") / "rules/links.py"
-    rules.write_bytes(rules.read_bytes().replace(b"names no page", b"leads nowhere at all"))
+    rules.write_bytes(rules.read_bytes().replace(b"names no page", b"leads nowhere"))
     later = vault.kmd("validate", status=1, env={"PYTHONPATH": str(tmp_path / "later")})
     assert "leads nowhere" in later.stderr
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from kmd.code.drift import drift
-from kmd.code.governing import candidates, matching
+from kmd.code.governing import candidates, card, matching, pointer
 from kmd.config.scope import code_root
 from kmd.errors import KmdError
+from kmd.index.governing import build_export
 from kmd.index.snapshot import Snapshot
 from kmd.system.paths import real
 from kmd.text.terminal import one_line
@@ -16,7 +17,10 @@ from kmd.text.terminal import one_line
 def governing_pages(
     snapshot: Snapshot, files: Sequence[str], scope: str | None, folder: str
 ) -> dict[str, Any]:
-    """A path starts at the working folder or, where that is outside a named scope's repository, there."""
+    """List the pages that govern the files.
+
+    A path starts at the working folder or, where that is outside a named scope's repository, there.
+    """
     config = snapshot.config
     if not all(file and "\0" not in file for file in files):
         raise KmdError("a file's path cannot be empty")
@@ -25,12 +29,20 @@ def governing_pages(
     is_elsewhere = root and not (here.startswith(os.path.join(root, "")) or root.startswith(here))
     start = root if root and is_elsewhere else folder
     located = [os.path.abspath(os.path.join(start, os.path.expanduser(file))) for file in files]
-    entries = matching(config, candidates(config, located), located, scope)
-    drifted = drift(snapshot, folder, {entry["scope"] for entry in entries}).drifted
+    found = [
+        page for page, _ in matching(config, candidates(build_export(snapshot), located), located, scope)
+    ]
+    drifted = drift(snapshot, folder, {page.scope for page in found}).drifted
     pages = [
-        {key: entry[key] for key in ("path", "title", "summary", "card")}
-        | {"drifted": entry["path"] in drifted}
-        for entry in entries
+        {
+            "path": page.path,
+            "title": page.title,
+            "summary": page.summary or None,
+            "card": card(page),
+            "drifted": page.path in drifted,
+            "held": page.held,
+        }
+        for page in found
     ]
     return {"vault_root": config.root, "files": list(files), "pages": pages}
 
@@ -39,8 +51,8 @@ def file_briefing(data: dict[str, Any]) -> str:
     files = one_line(", ".join(data["files"]))
     if not data["pages"]:
         return f"No page governs {files}."
-    lines = [
-        f"- {one_line(page['path'])}{' [drifted]' * page['drifted']}: {page['card']}"
-        for page in data["pages"]
-    ]
+    lines = []
+    for page in data["pages"]:
+        name = one_line(page["path"]) + (" [drifted]" if page["drifted"] else "")
+        lines.append(f"- {pointer(name, page['card'], page['held'])}")
     return "\n".join([f"# Pages that govern {files}", f"Vault root: `{data['vault_root']}`", *lines])

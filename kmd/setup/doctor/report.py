@@ -11,15 +11,15 @@ from kmd.config.locate import Location, NoVaultError, locate
 from kmd.config.scope import hook_scope
 from kmd.config.settings import load_config
 from kmd.errors import KmdError
-from kmd.harness.table import HARNESSES, project_root
+from kmd.harness.registry import INSTALLABLE
 from kmd.hooks.command_line import parse_arguments
-from kmd.hooks.live_triggers import live_triggers
+from kmd.hooks.firings import live_triggers
 from kmd.index.refresh import consult
 from kmd.setup.doctor import Diagnosis
 from kmd.setup.doctor.probes import probe_hook, probe_server
 from kmd.setup.doctor.vault import health, index_problems, index_state, no_vault
 from kmd.setup.doctor.wiring import wiring_problems
-from kmd.setup.registrations import Registration
+from kmd.setup.registrations import Registration, project_root
 from kmd.text.timestamps import stamp
 
 Report = dict[str, Any]
@@ -34,7 +34,7 @@ def examine(positional: str | None, folder: str) -> Report:
     problems: list[Diagnosis] = []
     report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
     report |= {"triggers": [], "probes": {}, "program": _program()}
-    registrations = [Registration(harness, project_root(folder)) for harness in HARNESSES.values()]
+    registrations = [Registration(harness, project_root(folder)) for harness in INSTALLABLE.values()]
     report["harnesses"] = {found.harness.name: found.summary() for found in registrations}
     try:
         report["vault"], report["source"] = _vault(positional, folder, registrations)
@@ -46,7 +46,7 @@ def examine(positional: str | None, folder: str) -> Report:
     for found in registrations:
         problems += wiring_problems(found, report["vault"], folder)
     if not any(found.is_wired for found in registrations):
-        remedy = f"run `kmd install <harness>`, with one of: {', '.join(HARNESSES)}"
+        remedy = f"run `kmd install <harness>`, with one of: {', '.join(INSTALLABLE)}"
         problems.append(Diagnosis("no agent is wired to kmd", remedy))
     if not report["program"]:
         remedy = "run `uv tool install .` in kmd's checkout, then `uv tool update-shell`"

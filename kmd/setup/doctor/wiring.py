@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from kmd.harness.table import PLUGIN, SERVER
+from kmd.harness.base import PLUGIN, SERVER
 from kmd.setup.doctor import Diagnosis
 from kmd.setup.invocations import has_right_codec, has_right_event, missed_by_matchers
 from kmd.setup.registrations import THE_PLUGIN, Registered, Registration

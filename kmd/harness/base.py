@@ -1,0 +1,114 @@
+"""What a harness is. By itself this is the neutral one, whose replies are for people's own scripts."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from kmd.harness.event import MOST_BYTES, POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event, read_event
+from kmd.harness.reply import Output, Reply, bounded, joined
+from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+PLUGIN = "wiki-sdd"
+SERVER = "wiki"
+LAUNCH = {"command": "kmd", "args": ["mcp"]}
+EVENTS = {
+    "SessionStart": SESSION_START,
+    "UserPromptSubmit": PROMPT,
+    "PreToolUse": PRETOOL,
+    "PostToolUse": POSTTOOL,
+    "Stop": STOP,
+}
+
+
+class Places(NamedTuple):
+    hooks: str
+    server: str
+    skills: str
+
+
+class Harness:
+    name = "neutral"
+    context_with_denial = True  # whether the model hears a reminder that comes with a denial
+
+    def decode(self, name: str) -> Event:
+        """Read one event, as the harness sends it."""
+        return read_event(name, sys.stdin.buffer.read(MOST_BYTES + 1), os.environ.get("KIRO_SESSION_ID"))
+
+    def encode(self, event: Event, reply: Reply) -> Output:
+        """Put a reply in the harness's words."""
+        if event.name == PRETOOL and (reply.objections or reply.said):
+            decision = {"decision": "deny", "reason": joined(reply.objections)}
+            notes = {"context": bounded(reply.context), "warnings": bounded(reply.warnings)}
+            return Output(compact((decision if reply.objections else {"decision": "none"}) | notes))
+        if event.name == POSTTOOL:
+            return Output(compact(reply.report) if reply.report else None)
+        if event.name == STOP and reply.objections:
+            return block(reply)
+        if event.name == SESSION_START:
+            return envelope("SessionStart", reply.said)
+        # Clients take text that starts like JSON for JSON, and drop it.
+        if reply.said.lstrip().startswith(("[", "{")) and event.text("hook_event_name") == "UserPromptSubmit":
+            return envelope("UserPromptSubmit", reply.said)
+        return Output(reply.said or None)
+
+
+class Installable(Harness):
+    """A harness that `kmd install` can wire, and `kmd doctor` can check."""
+
+    title: str
+    project: Places
+    user: Places
+    server: Mapping[str, Any]
+    next_step: str
+    accepts: tuple[str, ...]  # the values of `--harness` whose denials it acts on
+    writers: tuple[str, ...]  # tools that can change a page, each as `name|alias`
+    others: tuple[str, ...]  # a sample of the rest, which a gate may name too
+    events: Mapping[str, str] = EVENTS
+    lists_hooks = False  # one flat list, rather than groups under each event
+    home_variable = ""  # moves the user's `.<name>` folder
+    other_hooks: Sequence[str] = ()  # globs of further files that may hold hooks
+    plugins_key = ""  # lists the enabled plugins, in any of those files
+    hooks_off: tuple[str, bool] | None = None  # the setting and value that switch all hooks off
+    needs_trust = False
+
+    def command(self, event: str) -> str:
+        """Return the command to register. Codex ties its trust to this text, so a change asks every user."""
+        return f"kmd hook {event} --harness {self.name}"
+
+    def path(self, place: str, project: "Path | None") -> "Path":
+        """Locate a place in the project or, given none, among the user's own files."""
+        from pathlib import Path
+
+        if project:
+            return project / place
+        if (moved := os.environ.get(self.home_variable)) and place.startswith(f".{self.name}"):
+            return Path(moved).expanduser() / place.removeprefix(f".{self.name}/")
+        return Path.home() / place
+
+    def paths(self, project: "Path | None") -> "list[Path]":
+        """Locate its hooks, its server and its skills."""
+        return [self.path(place, project) for place in (self.project if project else self.user)]
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def block(reply: Reply) -> Output:
+    return Output(compact({"decision": "block", "reason": joined(reply.objections + reply.context)}))
+
+
+def envelope(event_name: str, context: str, denial: dict[str, str] | None = None) -> Output:
+    """Wrap context or a denial in Claude Code's `hookSpecificOutput`, which other harnesses read too."""
+    fields = (denial or {}) | ({"additionalContext": context} if context else {})
+    return Output(compact({"hookSpecificOutput": {"hookEventName": event_name} | fields}) if fields else None)
+
+
+def permission(reply: Reply) -> Output:
+    """Answer `PreToolUse`. Never with "allow", which would skip the user's own permission prompt."""
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": joined(reply.objections)}
+    return envelope("PreToolUse", reply.said, denial if reply.objections else None)

@@ -1,0 +1,28 @@
+"""Codex CLI."""
+
+from kmd.harness.base import LAUNCH, Installable, Places, envelope, permission
+from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
+from kmd.harness.reply import Output, Reply, joined
+
+
+class Codex(Installable):
+    name, title = "codex", "Codex"
+    project = user = Places(".codex/hooks.json", ".codex/config.toml", ".agents/skills")
+    # Codex hands a server only the variables that are named here.
+    server = LAUNCH | {"env_vars": ["WIKI_VAULT", "KMD_PROJECT_DIR", "KMD_HOME"]}
+    next_step = "Start Codex, trust this project, then trust kmd's hooks in /hooks. Until then none runs."
+    accepts = ("codex", "claude", "kiro")
+    writers = ("Bash", "apply_patch|Write|Edit")
+    others = ("mcp__wiki__search",)
+    home_variable = "CODEX_HOME"
+    other_hooks = (".codex/config.toml",)
+    plugins_key = "plugins"
+    hooks_off = ("features.hooks", False)
+    needs_trust = True
+
+    def encode(self, event: Event, reply: Reply) -> Output:
+        if event.name == POSTTOOL:  # a block would replace the tool's result, as if the edit had failed
+            return envelope("PostToolUse", joined(reply.objections + reply.context))
+        if event.name == PROMPT:
+            return envelope("UserPromptSubmit", reply.said)
+        return permission(reply) if event.name == PRETOOL else super().encode(event, reply)

@@ -1,0 +1,40 @@
+"""Kiro, and its IDE's older hooks."""
+
+import os
+import time
+
+from kmd.harness.base import LAUNCH, PLUGIN, Harness, Installable, Places
+from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, STOP, Event
+from kmd.harness.reply import Output, Reply, bounded
+
+
+class Kiro(Installable):
+    name, title = "kiro", "Kiro"
+    context_with_denial = False
+    project = user = Places(f".kiro/hooks/{PLUGIN}.json", ".kiro/settings/mcp.json", ".kiro/skills")
+    server = LAUNCH | {"disabled": False, "autoApprove": ["prime", "search"]}
+    next_step = "Restart Kiro."
+    accepts = ("kiro",)
+    writers = ("execute_bash|shell", "fs_write|write")
+    others = ("fs_read|read",)
+    lists_hooks = True
+    other_hooks = (".kiro/hooks/*.json",)
+
+    def encode(self, event: Event, reply: Reply) -> Output:
+        if event.name == PRETOOL and reply.objections:
+            return Output(None, bounded(reply.objections), 2)
+        return super().encode(event, reply) if event.name in (POSTTOOL, STOP) else Output(reply.said or None)
+
+
+class KiroIde(Harness):
+    name = "kiro-ide"
+
+    def decode(self, name: str) -> Event:
+        if name == PROMPT and (prompt := os.environ.get("USER_PROMPT")):
+            # This harness never closes stdin, and names no session.
+            session = f"kiro:{os.getcwd()}:{int(time.time() // 1800)}"
+            return Event(name, {"prompt": prompt, "cwd": os.getcwd(), "session_id": session})
+        return super().decode(name)
+
+    def encode(self, event: Event, reply: Reply) -> Output:
+        return Output(reply.said or None) if event.name == PROMPT else super().encode(event, reply)

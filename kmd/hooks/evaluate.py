@@ -1,0 +1,148 @@
+"""Evaluate the triggers on a prompt or a tool call. The trace is what `--explain` prints."""
+
+import time
+from collections.abc import Callable
+
+from kmd.config.triggers import effective, read_trigger_file
+from kmd.errors import KmdError
+from kmd.harness.event import PROMPT
+from kmd.harness.reply import Reply
+from kmd.hooks.request import Request
+from kmd.lean_typing import TYPE_CHECKING, Any
+from kmd.triggers.conditions import CONDITIONS, UNMET
+from kmd.triggers.matchers import HIT, Prompt, match_call, match_prompt
+from kmd.triggers.trigger import Trigger
+
+if TYPE_CHECKING:
+    from kmd.text.globs import Globs
+
+Trace = dict[str, Any]
+
+
+def evaluate(request: Request) -> Reply:
+    triggers, repeats = effective(request.config, request.scope, _from_file(request))
+    for id in repeats:
+        request.warn(f'more than one trigger is named "{id}"; only the first counts')
+    match = _prompt_matcher(request) if request.event.name == PROMPT else _call_matcher(request)
+    traces = [match(trigger) for trigger in triggers]
+    due = [
+        (trigger, trace)
+        for trigger, trace in zip(triggers, traces, strict=True)
+        if _is_due(request, trigger, trace)
+    ]
+    # A reminder that the harness would drop is kept for the next call.
+    hushed = not request.harness.context_with_denial and any(trigger.blocks for trigger, _ in due)
+
+    reply = Reply()
+    classes = {"block": reply.objections, "inject": reply.context, "warn": reply.warnings}
+    for trigger, trace in due:
+        is_block = trigger.blocks
+        trace["dedup"] = "suppressed" if hushed and not is_block else _dedup(request, trigger)
+        trace["fired"] = trace["dedup"] != "suppressed"
+        said, text = classes[trigger.enforce], trigger.message
+        if trace["fired"] and text not in said:
+            said.append(text)
+    for trace in traces:
+        if trace["considered"]:
+            trace.setdefault("fired", False)
+    reply.trace = {
+        "event": request.event.name,
+        "scope": request.scope,
+        "duplicates": repeats,
+        "triggers": traces,
+    }
+    return reply
+
+
+def _from_file(request: Request) -> list[Trigger]:
+    try:
+        return read_trigger_file(request.options.triggers, request.root) if request.options.triggers else []
+    except KmdError as error:
+        request.warn(f"--triggers is ignored: {error}")
+        return []
+
+
+def _prompt_matcher(request: Request) -> Callable[[Trigger], Trace]:
+    prompt = Prompt(request.event.text("prompt"))
+
+    def match(trigger: Trigger) -> Trace:
+        if trigger.on != "prompt" or trigger.blocks:
+            return {"id": trigger.id, "considered": False}
+        try:
+            verdicts = match_prompt(trigger, prompt)
+        except Exception as error:
+            verdicts = {"keywords": _skip(request, trigger, error), "intent": "error"}
+        return {"id": trigger.id, "considered": True, **verdicts, "matched": HIT in verdicts.values()}
+
+    return match
+
+
+def _call_matcher(request: Request) -> Callable[[Trigger], Trace]:
+    def match(trigger: Trigger) -> Trace:
+        if trigger.on != "pretool":
+            return {"id": trigger.id, "considered": False}
+        try:
+            verdict = match_call(trigger, request.call)
+        except Exception as error:
+            verdict = _skip(request, trigger, error)
+        return {"id": trigger.id, "enforce": trigger.enforce, "considered": True, "matcher": verdict}
+
+    return match
+
+
+def _skip(request: Request, trigger: Trigger, error: Exception) -> str:
+    """Report a trigger's fault. Whatever goes wrong with one, the others must still answer."""
+    request.warn(f'trigger "{trigger.id}" is skipped: {error}')
+    return "error"
+
+
+def _is_due(request: Request, trigger: Trigger, trace: Trace) -> bool:
+    """Whether the trigger matched, and none of its conditions holds it back."""
+    if not (trace.get("matched") or trace.get("matcher") == HIT):
+        return False
+    for key, condition in CONDITIONS.items():
+        if key in trigger.written:
+            try:
+                trace[key] = condition(trigger.written[key], _Facts(request))
+            except Exception as error:
+                _skip(request, trigger, error)
+                trace[key] = "unknown"
+            if trace[key] != UNMET:
+                return False
+    return True
+
+
+class _Facts:
+    """Answers what conditions ask."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+
+    def last_updated(self, *lists: "Globs") -> list[float | None]:
+        from kmd.index import dates
+        from kmd.index.refresh import Step, consult
+
+        return consult(
+            self._request.config, lambda it: [dates.latest(it.db, each) for each in lists], Step.CHECK
+        )
+
+
+def _dedup(request: Request, trigger: Trigger) -> str:
+    policy: Any = "exempt" if trigger.blocks else trigger.dedup
+    if policy in ("exempt", "never"):
+        # An event comes twice where both a plugin and the user's settings register kmd.
+        event_key = None if request.is_probe else request.event.key
+        is_first = not event_key or request.session.claim(f"{trigger.id}@{event_key}", lasting=True)
+        outcome = policy if is_first or policy == "exempt" else "suppressed"
+    else:
+        bucket = "" if policy == "session" else f"@{int(time.time() // (policy['minutes'] * 60))}"
+        is_first = request.session.claim(trigger.id + bucket)
+        outcome = "fresh" if is_first else "suppressed"
+    if is_first and not request.is_probe:
+        from kmd.hooks.firings import record_firing
+
+        try:
+            record_firing(request.root, trigger.id)
+        except OSError as error:
+            request.warn(f"cannot record that a trigger fired ({error.strerror or error})")
+    return str(outcome)

@@ -1,0 +1,24 @@
+"""stop: send the agent back, once, while the vault has errors or its work is unrecorded."""
+
+from kmd.harness.reply import Reply
+from kmd.hooks.capture import reminder_to_record
+from kmd.hooks.request import Request
+
+_HANDOFF_REASON = "The vault has errors. Fix them before you finish, so that the index can update"
+
+
+def answer(request: Request) -> Reply:
+    reply = Reply()
+    if request.event.payload.get("stop_hook_active") is True:
+        return reply
+    if request.scope and not request.session.has("handoff-gate", lasting=True):
+        from kmd.index.refresh import Step, consult
+
+        errors = consult(request.config, lambda snapshot: snapshot.errors, Step.CHECK)
+        if errors and request.session.claim("handoff-gate", lasting=True):
+            reply.objections = [
+                request.wording("handoff-gate", "reason", _HANDOFF_REASON) + ":",
+                *map(str, errors),
+            ]
+    reply.objections += reminder_to_record(request)
+    return reply

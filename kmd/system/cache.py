@@ -1,0 +1,113 @@
+"""The one cache of derived values: a JSON file for each, believed only under the key that it was stored with.
+
+Every key takes in kmd's own code, and the folder's inode, which keeps out a cache that a clone brings.
+"""
+
+import json
+import os
+import time
+from binascii import crc32
+from functools import cache
+
+from kmd import __version__
+from kmd.lean_typing import Any
+from kmd.system.files import make_folder, replace_file, retry_on_windows
+
+_KEPT_FOR = 30 * 86_400  # seconds
+# The folders whose code decides what is cached or indexed.
+_DERIVING = ("text", "system", "shell", "triggers", "config", "vault", "rules", "index", "code")
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_SOURCES = [
+    entry
+    for name in _DERIVING
+    for entry in sorted(os.scandir(os.path.join(_PACKAGE, name)), key=lambda entry: entry.name)
+    if entry.name.endswith(".py")
+]
+# Taken at import, so that a server that outlives an upgrade does not pass for the new code.
+_INSTALLED = [
+    (status.st_size, status.st_mtime_ns, status.st_ino) for it in _SOURCES for status in [it.stat()]
+]
+
+
+class Cached:
+    """One cached value. `state` is the state folder, and `name` and `subject` choose the file."""
+
+    def __init__(self, state: str, name: str, subject: object) -> None:
+        self._state, self._folder = state, os.path.join(state, "cache")
+        self._path = os.path.join(self._folder, f"{name}-{crc32(ascii(subject).encode()):08x}.json")
+        self._subject = subject
+
+    def read(self, key: object = None) -> Any:
+        """Return the value, or None if none is stored under this key."""
+        try:
+            if os.path.isfile(self._path) and not os.path.islink(self._path):
+                with open(self._path, "rb") as file:
+                    if file.readline() == self._header(key):
+                        return json.loads(file.read())
+        except (OSError, ValueError, RecursionError):
+            pass
+        return None
+
+    def write(self, value: object, key: object = None) -> None:
+        """Store the value, if the folder can be written."""
+        try:
+            make_folder(self._folder)
+            _prune(self._folder)
+            replace_file(self._path, self._header(key) + json.dumps(value).encode())
+        except OSError:
+            pass
+
+    def drop(self) -> None:
+        if os.path.realpath(self._folder) == self._folder:
+            _remove(self._path)
+
+    def _header(self, key: object) -> bytes:
+        whole = [self._code(), os.stat(self._folder).st_ino, self._subject, key]
+        return json.dumps(whole).encode() + b"\n"
+
+    def _code(self) -> str:
+        return code_key(self._state)
+
+
+class _CodeKey(Cached):
+    def _code(self) -> str:
+        return ""
+
+
+@cache
+def code_key(state: str) -> str:
+    """Name kmd's code by its content, so that two installs of one release share what they derive."""
+    entry = _CodeKey(state, "code", crc32(repr(_INSTALLED).encode()))
+    if not isinstance(key := entry.read(), str):
+        digest = 0
+        for source in _SOURCES:
+            with open(source, "rb") as file:
+                digest = crc32(file.read(), digest)
+        entry.write(key := f"{__version__} {digest:08x}")
+    return key
+
+
+def clear(state: str) -> None:
+    _remove_older(os.path.join(state, "cache"), float("inf"))
+
+
+@cache
+def _prune(folder: str) -> None:
+    _remove_older(folder, time.time() - _KEPT_FOR)
+
+
+def _remove_older(folder: str, moment: float) -> None:
+    if os.path.isdir(folder) and os.path.realpath(folder) == folder:
+        for entry in list(os.scandir(folder)):
+            try:
+                if entry.stat(follow_symlinks=False).st_mtime < moment:
+                    _remove(entry.path)
+            except FileNotFoundError:
+                continue
+
+
+def _remove(path: str) -> None:
+    try:  # noqa: SIM105 (importing contextlib would cost every hook)
+        retry_on_windows(lambda: os.unlink(path))
+    except OSError:
+        pass
