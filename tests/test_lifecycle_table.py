@@ -38,7 +38,7 @@ prime_file           yes   yes    -         -       held
 pointer              yes   yes    -         -       held
 recall               yes   yes    -         -       -/held
 search               yes   yes    marked    marked  held
-backlog_stories      yes   yes    -         -       yes
+backlog_stories      yes   -      -         -       yes
 backlog_intents      yes   yes    -         -       yes
 reflect_beliefs      yes   yes    -         -       held
 reflect_questions    yes   yes    -         -       held
@@ -48,7 +48,7 @@ reflect_expired      -     -      -         yes     -
 view_decisions       yes   yes    marked    marked  held
 view_stories         yes   yes    marked    marked  held
 view_blocker         yes   yes    -         -       yes
-view_idle_stories    yes   yes    -         -       yes
+view_idle_stories    yes   -      -         -       yes
 view_intents         yes   yes    marked    marked  held
 """
 

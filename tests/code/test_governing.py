@@ -69,7 +69,7 @@ def test_three_at_a_time_and_the_most_specific_first(project):
 
 
 @pytest.mark.parametrize(
-    "fields", [{"status": "archived"}, {"stale_after": "2026-01-03"}, {"superseded_by": "x"}]
+    "fields", [{"status": "archived"}, {"stale_after": "2026-01-03"}, {"superseded_by": "adr-cache"}]
 )
 def test_a_page_retired_a_moment_ago(decided, fields):
     settle(decided)

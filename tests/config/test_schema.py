@@ -96,7 +96,7 @@ def test_the_checked_copy_is_never_stale_or_trusted_when_damaged(vault):
     assert "blog" in load_config(root).scopes
     vault.write("vault.yaml", CONFIG.replace("blog", "wiki"))
     assert "wiki" in load_config(root).scopes
-    (copy,) = (vault / ".kmd/state/cache").iterdir()
+    (copy,) = (vault / ".kmd/state/cache").glob("config-*")
     copy.write_text("[1")
     assert "wiki" in load_config(root).scopes
 
