@@ -69,9 +69,10 @@ def test_three_at_a_time_and_the_most_specific_first(project):
 
 
 @pytest.mark.parametrize(
-    "fields", [{"status": "archived"}, {"stale_after": "2026-01-03"}, {"superseded_by": "adr-cache"}]
+    "fields", [{"status": "archived"}, {"stale_after": "2026-01-03"}, {"superseded_by": "heir"}]
 )
 def test_a_page_retired_a_moment_ago(decided, fields):
+    decided.write("vault/notes/heir.md", page())
     settle(decided)
     decided.decide("src/cache/**", **fields)
     assert touch(decided) == []
