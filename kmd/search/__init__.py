@@ -1,1 +1,1 @@
-"""Find pages: queries, ranking, excerpts, recall, and search by meaning."""
+"""Find pages: queries, ranking, excerpts, recall, and semantic search."""

@@ -77,7 +77,7 @@ def _known(snapshot: Snapshot, column: str, plural: str, value: str, declared: l
 
 def _tagged(rows: list[tuple[int, str]], tag: str, config: Config) -> list[int]:
     """Keep the pages with a tag. As in Obsidian, case does not matter, and `a` covers `a/b`."""
-    canonical = {alias.casefold(): name.casefold() for alias, name in config.tag_aliases.items()}
+    canonical = {alias.casefold(): config.canonical_tag(alias).casefold() for alias in config.tag_aliases}
 
     def path(name: str) -> str:
         name = name.strip().removeprefix("#").casefold()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kmd.code.drift import drift
 from kmd.config.settings import CONFIG_FILE, Config
+from kmd.config.triggers import ALL_SCOPES, LISTS
 from kmd.edit.fix import plan
 from kmd.hooks.firings import live_triggers
 from kmd.index.links import edges_between_pages
@@ -108,7 +109,7 @@ def _lines_of_other_scopes(config: Config, scope: str) -> set[int]:
     return {
         line
         for (key, *inner), line in places
-        if key in ("triggers", "triggers_extra") and inner and inner[0] not in (scope, "_all")
+        if key in LISTS and inner and inner[0] not in (scope, ALL_SCOPES)
     }
 
 

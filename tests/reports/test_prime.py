@@ -163,3 +163,20 @@ def test_a_large_scope_fits_the_budget_and_keeps_every_section(vault, budget):
 def test_a_primer_of_bare_headings_is_left_out(vault):
     vault.write("projects/shop/primer.md", "# Primer\n\n## Focus\n\n<!-- guidance -->\n\n## Next\n")
     assert "## Primer" not in vault.kmd("prime", "shop").stdout
+
+
+def test_a_page_that_is_held_without_having_changed_is_marked(vault):
+    vault.write("notes/target.md", page())
+    vault.write("projects/shop/adr/adr-idea.md", adr("Narwhal [[target]]"))
+    text_of(vault)
+    (vault / "notes/target.md").unlink()
+    assert "- projects/shop/adr/adr-idea.md [held]: " in text_of(vault)
+    (hit,) = vault.json("search", "narwhal")["results"]
+    assert (hit["held"], hit["excerpt"]) == (True, "Narwhal [[target]]")
+
+
+def test_a_heading_in_a_code_block_does_not_end_the_glossary(vault):
+    language = "```\n## Not a heading\n```\n**Cart**: unpaid goods."
+    glossary = page(f"Language\n---\n{language}\n\n## Other\nNo.", kind="glossary", **SCOPED)
+    vault.write("projects/shop/glossary.md", glossary)
+    assert primed(vault)["glossary"] == language

@@ -114,3 +114,25 @@ def test_phrases_that_the_glossary_lacks(project):
     glossary = page("**Arrival window**: when.", kind="glossary", scope="shop", status="active", summary="x")
     project.write("vault/projects/shop/glossary.md", glossary)
     assert report(project)["missing_phrases"] == [{"scope": "shop", "phrase": "slack tide", "pages": 4}]
+
+
+def test_an_idle_triggers_cause_is_its_own(project):
+    project.configure("""\
+triggers_extra:
+  _all:
+    - {id: fine, on: prompt, enforce: inject, text: A., keywords: [a]}
+    - id: dead
+      on: prompt
+      enforce: inject
+      text: B.
+      keywords: [b]
+      tool: Bash
+  blog:
+    - {id: same, on: prompt, enforce: block, reason: C., keywords: [c]}
+  shop:
+    - {id: same, on: prompt, enforce: inject, text: D., keywords: [d]}
+""")
+    fine, dead, blog, shop = (each["cause"] for each in report(project)["idle_triggers"])
+    assert (fine, shop) == (None, None)
+    assert "`tool` means nothing" in dead
+    assert "never blocked" in blog

@@ -9,7 +9,7 @@ import pytest
 from kmd.errors import KmdError
 from kmd.text.timestamps import DAY, stamp
 from tests.search.support import ask, found, names, notes, served
-from tests.support import KMD, Sandbox, adr, page
+from tests.support import CONFIG, KMD, Sandbox, adr, page
 
 BODY = (
     "Intro.\n\n## Storage\n\nDisks are cheap.\n\n## Retries\n\nA category.\nWe retried the cat's webhook.\n"
@@ -198,3 +198,9 @@ def test_a_hook_can_afford_to_import_search():
     code = "import sys, kmd.search.results; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"dataclasses", "pydantic", "typer", "numpy", "yaml", "hashlib"}.isdisjoint(loaded.split())
+
+
+def test_a_tag_filter_follows_a_chain_of_aliases(vault):
+    vault.write("vault.yaml", CONFIG.replace("aliases: {", "aliases: {login: authentication, "))
+    vault.write("notes/door.md", page(tags="[auth]"))
+    assert found(vault, "", tag="Login") == ["door"]

@@ -14,6 +14,7 @@ from kmd.errors import KmdError
 from kmd.search.passages import passages
 from kmd.search.semantic import embed
 from tests.search.support import ask, found, names, notes, served
+from tests.support import REPOSITORY
 
 QUESTION = "Which animal did I adopt?"
 PUPPY = "We brought home a puppy from the shelter last weekend."
@@ -83,6 +84,18 @@ def test_only_new_passages_are_embedded(vault, monkeypatch):
     vault.write("notes/diary.md", vault.read("notes/diary.md").replace("puppy", "kitten"))
     sync(vault)
     assert ["kitten" in text for text in texts] == [True]
+
+
+def test_pages_are_cut_again_when_the_code_that_cuts_them_changes(vault, tmp_path_factory):
+    assert sync(vault) == 2
+    changed = tmp_path_factory.mktemp("changed")
+    shutil.copytree(REPOSITORY / "kmd", changed / "kmd")
+    cutter = changed / "kmd/search/passages.py"
+    cutter.write_bytes(cutter.read_bytes().replace(b"_LENGTH = 600", b"_LENGTH = 500"))
+    code = "import sys; from kmd.config.settings import load_config; from kmd.search.semantic import embed; "
+    code += "from kmd.index.refresh import consult; config = load_config(sys.argv[1]); consult(config, id); "
+    command = [sys.executable, "-c", code + "print(embed(config))", vault.root]
+    assert subprocess.run(command, cwd=changed, capture_output=True, text=True, check=True).stdout == "2\n"
 
 
 def test_a_damaged_cache_is_rebuilt(vault):

@@ -195,7 +195,7 @@ def test_the_policy_stops_a_handler_that_got_through(visit, vault, trouble):
 def test_an_empty_vault_says_what_goes_where(visit, vault):
     tab = visit(vault)
     for section in SECTIONS:
-        assert any(words in go(tab, section) for words in (" yet", "Nothing to mend"))
+        assert any(words in go(tab, section) for words in (" yet", "Nothing to fix"))
 
 
 def test_a_finding_leads_to_its_page_and_line(visit, vault):

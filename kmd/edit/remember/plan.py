@@ -64,7 +64,7 @@ def plan_remember(snapshot: Snapshot, wanted: MemoryRequest, folder: str) -> Pla
     if page := _existing(snapshot, wanted):
         return _revision(snapshot, page, wanted)._replace(receipt=[openable(config.root, page.path, folder)])
     path = _free_path(config, wanted)
-    fields = {"tags": yaml_editor.flow_list([config.tag_aliases.get(_TAG, _TAG)])}
+    fields = {"tags": yaml_editor.flow_list([config.canonical_tag(_TAG)])}
     if path in Library(config):  # only a kind keeps it from being a library page
         fields["kind"] = "note"
     content = _valid(snapshot, path, lambda literal: new_page(wanted, fields, now, literal))

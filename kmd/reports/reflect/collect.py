@@ -10,6 +10,7 @@ from typing import Any
 from kmd.code.drift import drift
 from kmd.config.settings import Config
 from kmd.config.templates import template_text, templates
+from kmd.config.triggers import declared
 from kmd.errors import KmdError
 from kmd.index import pages
 from kmd.index.links import orphans
@@ -73,10 +74,10 @@ def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any
         for group in groups
     ]
     grouped = {path: number for number, group in enumerate(groups) for path in group.paths}
-    declared = (
+    joined = (
         pair for pair in _pairs(snapshot, live, "same_as") if grouped.get(pair[0], -1) != grouped.get(pair[1])
     )
-    return found + [{"paths": pair, "similarity": None, "exact": False} for pair in declared]
+    return found + [{"paths": pair, "similarity": None, "exact": False} for pair in joined]
 
 
 def _pairs(snapshot: Snapshot, live: dict[str, Page], field: str) -> list[list[str]]:
@@ -119,15 +120,25 @@ def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
 
 
 def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list[dict[str, Any]]:
-    lists = (
-        each for key in ("triggers", "triggers_extra") for each in snapshot.config.values.get(key, {}).items()
-    )
-    faults = [found.message for found in snapshot.findings() if found.rule == "trigger-never-fires"]
+    """List the triggers that have never fired, each with the finding on its lines as the cause."""
+    config = snapshot.config
+    faults = {
+        found.line: found.message for found in snapshot.findings() if found.rule == "trigger-never-fires"
+    }
+    triggers = [
+        (place, trigger, sorted({config.line_of(*place, key) for key in trigger.written}))
+        for place, trigger in declared(config)
+    ]
+    # Where triggers share a line, a finding on it could be about any of them.
+    owners = Counter(line for _, _, lines in triggers for line in lines)
     return [
-        {"id": id, "scope": scope, "cause": next((fault for fault in faults if f'"{id}"' in fault), None)}
-        for scope, triggers in lists
-        for trigger in triggers
-        if not has_fired(id := trigger["id"])
+        {
+            "id": trigger.id,
+            "scope": scope,
+            "cause": next((faults[line] for line in lines if line in faults and owners[line] == 1), None),
+        }
+        for (_, scope, _), trigger, lines in triggers
+        if not has_fired(trigger.id)
     ]
 
 
