@@ -30,7 +30,7 @@ def unset_default_vault() -> bool:
 
 
 def _global_config() -> tuple[Path, str]:
-    """People keep such files in a dotfiles repository, behind a symlink."""
+    """Return the global config's real path and its text. It may be a symlink into a dotfiles repository."""
     file = Path(pointers.global_config_path()).resolve()
     if not file.exists():
         return file, ""

@@ -1,4 +1,4 @@
-"""The text of a new or edited page."""
+"""Build and edit the text of a page."""
 
 import re
 import time
@@ -40,7 +40,7 @@ _STAND_IN = "kmd-title-stand-in"
 
 
 def from_template(template: str, title: str, now: float, fields: dict[str, str]) -> str:
-    """`fields` holds YAML, by key. The title is set as a value, so no character of it can break the YAML."""
+    """Fill in a template and set `fields`, which hold YAML. No character of the title can break the YAML."""
     start, end, _ = block_span(template) or (0, 0, 0)
     block = _PLACEHOLDER.sub(lambda found: _filled(found, _STAND_IN, now), template[start:end])
     titled = {
@@ -71,9 +71,10 @@ def _filled(placeholder: re.Match[str], title: str, now: float) -> str:
 
 
 def editable(path: str, content: bytes) -> Page:
+    """Parse a page that is about to be edited, or raise KmdError if it is broken."""
     page = parse_page(path, content)
     if not page.parsed:
-        raise KmdError(f"{path} cannot be edited until it is mended: {page.flaws[0].message}")
+        raise KmdError(f"{path} cannot be edited until it is fixed: {page.flaws[0].message}")
     return page
 
 
@@ -121,16 +122,17 @@ def with_listed(content: bytes, key: str, items: list[str], always_list: bool = 
 
 
 def touched(content: bytes, now: float) -> bytes:
+    """Set `updated` to now."""
     return with_field(content, "updated", yaml_editor.quoted(stamp(now)))
 
 
 def default_tag(page: Page) -> str:
-    """For a page that was given none: the one thing that is known about it."""
+    """Choose a tag for a page that was given none: its scope, its topic or its kind."""
     return paths.scope_of(page.path) or paths.topic_of(page.path) or page.kind
 
 
 def canonical_tags(tags: Iterable[str], config: Config) -> list[str]:
-    """An alias may name another. One that leads round in a circle stays."""
+    """Replace each alias with its tag, following chains. An alias in a cycle stays."""
 
     def canonical(tag: str) -> str:
         chain = [tag]

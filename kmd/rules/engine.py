@@ -35,14 +35,14 @@ _GROUPS: list[list[Rule[Any]]] = [
 RULES = {rule.id: rule for group in _GROUPS for rule in group}
 
 
-def is_governed(page: Page) -> bool:
+def is_managed(page: Page) -> bool:
     """Whether the vault's vocabulary and required keys apply."""
     return page.parsed and not page.library and not paths.is_primer(page.path)
 
 
 def check_page(page: Page, config: Config) -> list[Finding]:
     findings = [finding for flaw in page.flaws for finding in report(page.path, flaw, config, page.library)]
-    if is_governed(page):
+    if is_managed(page):
         for rule in PAGE_RULES:
             if problems := list(rule.check(page, config)):
                 findings += rule.findings(problems, page.path, config.rules)
@@ -50,7 +50,7 @@ def check_page(page: Page, config: Config) -> list[Finding]:
 
 
 def check_links(linked: Linked, vault: Neighbours, config: Config) -> list[Finding]:
-    """Repeats of one link's problem within a line count once."""
+    """Run the link rules on a page. Repeats of one link's problem within a line count once."""
     page = linked.page
     # Most links are plain and sound, and no rule need look at those.
     doubtful = [
@@ -74,7 +74,7 @@ def check_clock(page: Page, now: float, config: Config) -> list[Finding]:
 
 
 def clock_matters_until(page: Page) -> float:
-    return timestamps.skewed_until(page) if is_governed(page) else 0
+    return timestamps.skewed_until(page) if is_managed(page) else 0
 
 
 def check_config(config: Config) -> list[Finding]:
@@ -91,6 +91,6 @@ def check_tree(config: Config, files: Collection[str]) -> list[Finding]:
 
 
 def report(path: str, flaw: Flaw, config: Config, library: bool = False) -> list[Finding]:
-    """The finding for a flaw, unless its rule is off."""
-    problem = Problem(flaw.line, flaw.message, mild=flaw.mild)
+    """Turn a flaw into a finding, unless its rule is off."""
+    problem = Problem(flaw.line, flaw.message)
     return RULES[flaw.rule].findings([problem], path, config.rules, library)

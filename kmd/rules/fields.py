@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
+from kmd.rules import placement, timestamps, vocabulary
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.rule import Problem, quoted, rule
 from kmd.text.spelling import suggest
+from kmd.text.yaml_reader import Literal
 from kmd.vault.page import Page
 
 TEXT_KEYS = frozenset(
@@ -49,7 +51,7 @@ _EXAMPLES = {"updated": "<the time now, as 2031-04-09T14:30:00Z>", "sources": "[
 
 
 def misspelt_keys(page: Page) -> dict[str, str]:
-    """The keys as they should be, by how they were written."""
+    """Map each key that differs from a known one only in case or punctuation to the known key."""
     unknown = page.fields.keys() - KNOWN_KEYS
     tidied = ((key, key.strip().lower().replace("-", "_").replace(" ", "_")) for key in sorted(unknown))
     return {key: right for key, right in tidied if right in KNOWN_KEYS and right not in page.fields}
@@ -116,7 +118,8 @@ def _lacking(page: Page, required: list[str]) -> Iterator[Problem]:
 @rule("not-indexed", WARNING)
 def not_indexed(page: Page, config: Config) -> Iterator[Problem]:
     """A file in `projects/`, `research/` or `notes/` will not be found by search: it has no title or no
-    kind, or its name does not end in lower-case `.md`. Primers need neither key.
+    kind, its name does not end in lower-case `.md`, or its name is not UTF-8. Primers need neither key. Also
+    reported for any other folder that cannot be read.
 
     Fails, as `research/caching/layers.md`:
 
@@ -165,7 +168,7 @@ def key_spelling(page: Page, config: Config) -> Iterator[Problem]:
 @rule("field-type", WARNING)
 def field_type(page: Page, config: Config) -> Iterator[Problem]:
     """A key that takes text holds a list or a mapping, or a list of names holds something else. The value
-    is left out of the index.
+    is left out of the index. A `tags` list whose items are all empty counts too.
 
     Fails, as `notes/cache.md`:
 
@@ -189,12 +192,15 @@ def field_type(page: Page, config: Config) -> Iterator[Problem]:
         elif key in LIST_KEYS and (isinstance(value, dict) or any(isinstance(v, list | dict) for v in value)):
             remedy = f'write `{key}: [a, "b: c"]`, quoting any that holds a colon or a bracket'
             yield Problem(page.line_of(key), f'"{key}" holds something other than names', remedy)
+        elif key == "tags" and value and _lacks_tags(page) and not page.flaws:
+            yield Problem(page.line_of(key), '"tags" holds only empty items', "write `tags: [a, b]`")
 
 
 @rule("field-value", WARNING)
 def field_value(page: Page, config: Config) -> Iterator[Problem]:
     """A story's `triage_state` or `category`, or an intent's `origin`, is not one that the skills know, so
-    the page would drop out of triage.
+    the page would drop out of triage. Or a timestamp names no real day, such as 30 February. Or `kind`,
+    `status`, `methodology`, `scope` or `topic` is a number or boolean that vault.yaml or the path rules out.
 
     Fails, as `projects/shop/plan/plan-cart/story-1-add.md`:
 
@@ -211,12 +217,17 @@ def field_value(page: Page, config: Config) -> Iterator[Problem]:
     for (kind, key), allowed in CONVENTIONS.items():
         if page.kind == kind and (value := page.text(key)) and value not in allowed:
             yield Problem(page.line_of(key), f"{key} {quoted(value)} is unknown", suggest(value, allowed))
+    yield from timestamps.invalid(page, well_formed=True)
+    if Literal in map(type, page.fields.values()):
+        yield from placement.disagreements(page, Literal)
+        for key in vocabulary.LISTS:
+            yield from vocabulary.unlisted(page, key, config, Literal)
 
 
 @rule("tags-required", ERROR)
 def tags_required(page: Page, config: Config) -> Iterator[Problem]:
     """The frontmatter has no tag. `tags: a, b` counts as a list. Pages of the kinds `artifact`, `prompt`,
-    `glossary-entry` and `pso-roster` need none. A list that holds only empty items gets a warning.
+    `glossary-entry` and `pso-roster` need none. A list of empty items is left to `field-type`.
 
     Fails, as `notes/cache.md`:
 
@@ -230,12 +241,13 @@ def tags_required(page: Page, config: Config) -> Iterator[Problem]:
         {title: Cache, tags: [performance]}
         ---
     """
-    if page.indexable and page.kind not in _UNTAGGED_KINDS and not page.texts("tags"):
-        written = page.fields.get("tags")
+    if _lacks_tags(page) and not (isinstance(written := page.fields.get("tags"), list) and written):
         remedy = "write `tags: [a, b]`, with no `#`, which starts a comment in YAML"
-        yield Problem(
-            page.line_of("tags"), "the page has no tags", remedy, isinstance(written, list) and bool(written)
-        )
+        yield Problem(page.line_of("tags"), "the page has no tags", remedy)
+
+
+def _lacks_tags(page: Page) -> bool:
+    return page.indexable and page.kind not in _UNTAGGED_KINDS and not page.texts("tags")
 
 
 PAGE_RULES = [

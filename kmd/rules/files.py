@@ -7,13 +7,13 @@ FLAW_RULES = [
     noticed_elsewhere(
         "unreadable",
         ERROR,
-        """A page or folder cannot be read. What was indexed from it stays: unreadable is not deleted.""",
+        """A page, or a folder of pages, cannot be read. What was indexed from it stays in the index.""",
     ),
     noticed_elsewhere(
         "not-utf8",
         ERROR,
         """A page is in another encoding, such as the UTF-16 that Windows PowerShell writes. kmd does not
-        guess which. A byte-order mark on UTF-8 is fine. A file name that is not UTF-8 gets a warning.""",
+        guess which. A byte-order mark on UTF-8 is fine.""",
     ),
     noticed_elsewhere("page-too-large", ERROR, """A page is over 16 MiB."""),
     noticed_elsewhere(
@@ -25,7 +25,7 @@ FLAW_RULES = [
     noticed_elsewhere(
         "merge-conflict",
         ERROR,
-        """A page holds git's conflict markers. In the body, outside code blocks, this is a warning.
+        """The frontmatter holds git's conflict markers.
 
         Fails, as `notes/retry.md`:
 
@@ -45,11 +45,29 @@ FLAW_RULES = [
         """,
     ),
     noticed_elsewhere(
+        "conflict-markers",
+        WARNING,
+        """The body holds git's conflict markers, outside code blocks.
+
+        Fails, as `notes/retry.md`:
+
+            Retry
+            <<<<<<< HEAD
+            twice.
+            =======
+            once.
+            >>>>>>> topic
+
+        Passes, as `notes/retry.md`:
+
+            Retry once.
+        """,
+    ),
+    noticed_elsewhere(
         "frontmatter-parse",
         ERROR,
         """The frontmatter is not valid YAML 1.2, repeats a key, or is past a limit: 1 MiB, 64 levels, or
-        100,000 nodes once aliases expand. The page gets no other finding. A block that is valid gets a
-        warning if it has no keys, or if an unquoted `#` cuts its title or summary short.
+        100,000 nodes once aliases expand. The page gets no other finding.
 
         Fails, as `notes/cache.md`:
 
@@ -83,6 +101,25 @@ FLAW_RULES = [
             title: Cache
             ---
             Entries expire.
+        """,
+    ),
+    noticed_elsewhere(
+        "frontmatter-unread",
+        WARNING,
+        """The page is read, but not all of its frontmatter: an unquoted `#` hides a tag or cuts the title or
+        summary short, the block has no keys, or a primer's block is not at the top.
+
+        Fails, as `notes/cache.md`:
+
+            ---
+            title: Fix #12
+            ---
+
+        Passes, as `notes/cache.md`:
+
+            ---
+            title: "Fix #12"
+            ---
         """,
     ),
     noticed_elsewhere(

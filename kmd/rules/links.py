@@ -21,7 +21,7 @@ def _listed(files: Sequence[str]) -> str:
 
 
 def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:
-    """References are left to their own rule. In a library page a bare one may mean anything."""
+    """List the links that reach no file, or with `misplaced` the wrong folder. References are left out."""
     page = linked.page
     return [
         link
@@ -59,16 +59,16 @@ def dangling_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         See [[Retry]], and write `[[name]]` for a link.
     """
     for link in _unresolved(linked):
-        if link.style == WIKILINK and not link.field and is_page_target(link.target):
-            yield Problem(
-                link.line, f"{_shown(link)} names no page", "create it, or correct the name", link.mild
-            )
+        if link.plain and not link.field and is_page_target(link.target):
+            yield Problem(link.line, f"{_shown(link)} names no page", "create it, or correct the name")
 
 
 @rule("broken-link", WARNING)
 def broken_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
-    """A Markdown link, or a link in a property, names no page. Links to URLs, and to files outside the vault
-    and its library, are not checked.
+    """Any other link names no page: a Markdown or HTML link, a link in a property, `contradicts` or
+    `same_as`. So does a wikilink that other tools may not take for one: its label is empty or holds brackets,
+    it stands between stray backticks or dollars, or it is a reference without quotes. Links to URLs, and to
+    files outside the vault and its library, are not checked.
 
     Fails, as `notes/cache.md`:
 
@@ -86,8 +86,12 @@ def broken_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         See [this page](cache.md).
     """
     for link in _unresolved(linked):
-        if (link.style != WIKILINK or link.field) and is_page_target(link.target):
+        if (link.field or not link.plain) and is_page_target(link.target):
             yield Problem(link.line, f"{_shown(link)} names no page", "create it, or correct the link")
+    for link, found in linked.links:
+        if not (found.path or link.plain) and link.field in CHECKED_REFERENCES and linked.checks_references:
+            problem = f"{link.field} {quoted(link.target)} names no page"
+            yield Problem(link.line, problem, "create it, or correct the name")
 
 
 @rule("missing-attachment", WARNING)
@@ -176,11 +180,11 @@ def _absent_anchors(linked: Linked, vault: Neighbours, blocks: bool) -> Iterator
     for link, found in linked.links:
         if link.fragment and found.path and link.fragment.startswith("^") == blocks:
             anchors = vault.anchors(found.path)
-            if anchors is not None and not _holds(anchors, link):
+            if anchors is not None and not _has_anchor(anchors, link):
                 yield link, found.path
 
 
-def _holds(anchors: frozenset[str], link: Link) -> bool:
+def _has_anchor(anchors: frozenset[str], link: Link) -> bool:
     if all(not key or key in anchors for key in map(anchor_key, link.fragment.split("#"))):
         return True
     # On the web, a repeated heading is numbered, and `#top` and `#L12` need no heading.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from kmd.vault import paths
 from kmd.vault.page import Link, Outline
 from kmd.vault.resolve import Resolution, Resolver, anchor_key
 
@@ -13,6 +14,11 @@ class Linked(NamedTuple):
 
     page: Outline
     links: list[tuple[Link, Resolution]]
+
+    @property
+    def checks_references(self) -> bool:
+        """Whether the page is managed and indexed, so that its `parent` and the like must name pages."""
+        return self.page.indexable and not self.page.library and not paths.is_primer(self.page.path)
 
 
 class Neighbours:
@@ -35,7 +41,7 @@ class Neighbours:
         return components[first] == components.get(second)
 
     def _anchors(self, path: str) -> frozenset[str] | None:
-        """None for a file whose headings kmd does not know."""
+        """Return a page's anchor keys, or None for a file whose headings kmd does not know."""
         page = self.outline(path)
         return frozenset(map(anchor_key, page.anchors)) if page and page.parsed else None
 
@@ -48,7 +54,7 @@ class Neighbours:
 def _strong_components(
     start: str, successors: Callable[[str], list[str]], settled: dict[str, str]
 ) -> Iterator[tuple[str, str]]:
-    """Each page that `start` reaches, with its component's name. Gabow's method, without recursion."""
+    """Yield each page that `start` reaches, with its component's name. Gabow's method, without recursion."""
     number, stack, boundaries, done = {start: 0}, [start], [0], set()
     trail = [(start, iter(successors(start)))]
     while trail:

@@ -8,7 +8,6 @@ from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
 from kmd.rules.finding import ERROR
 from kmd.rules.rule import Problem, quoted, rule
-from kmd.text.yaml_reader import Literal
 from kmd.vault import paths
 from kmd.vault.page import Page
 
@@ -59,11 +58,17 @@ def path_authority(page: Page, config: Config) -> Iterator[Problem]:
         {title: Cache, scope: shop}
         ---
     """
+    return disagreements(page, str)
+
+
+def disagreements(page: Page, of_type: type[str]) -> Iterator[Problem]:
+    """Check `scope` and `topic` against the path, if their values are of exactly this type."""
     for key, actual in (("scope", paths.scope_of(page.path)), ("topic", paths.topic_of(page.path))):
+        if type(page.fields.get(key)) is not of_type:
+            continue
         if page.indexable and actual and (written := page.text(key)) and written != actual:
             problem = f"{key} is {quoted(written)}, but the path says {quoted(actual)}"
-            mild = isinstance(page.fields[key], Literal)
-            yield Problem(page.line_of(key), problem, f"write `{key}: {actual}`, or move the page", mild)
+            yield Problem(page.line_of(key), problem, f"write `{key}: {actual}`, or move the page")
 
 
 PAGE_RULES = [folder_slug, path_authority]

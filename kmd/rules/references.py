@@ -7,19 +7,15 @@ from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, quoted, rule
 from kmd.vault import paths
-from kmd.vault.page import CHAIN_FIELDS, CHECKED_REFERENCES, Page
+from kmd.vault.page import CHAIN_FIELDS, Page
 
 OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
-
-
-def _is_governed(linked: Linked) -> bool:
-    return linked.page.indexable and not linked.page.library and not paths.is_primer(linked.page.path)
 
 
 @rule("ref-resolves", ERROR)
 def ref_resolves(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
     """`parent`, `supersedes`, `superseded_by` or `blocked_by` names no page. A name may be bare, a path or a
-    wikilink, and is looked up in the page's own scope first. `contradicts` and `same_as` get a warning.
+    wikilink, and is looked up in the page's own scope first. Other references are left to `broken-link`.
 
     Given `notes/plan-cart.md`:
 
@@ -38,9 +34,9 @@ def ref_resolves(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         ---
     """
     for link, found in linked.links:
-        if found.path is None and link.field in CHECKED_REFERENCES and _is_governed(linked):
+        if found.path is None and link.field and link.plain and linked.checks_references:
             problem = f"{link.field} {quoted(link.target)} names no page"
-            yield Problem(link.line, problem, "create it, or correct the name", link.mild)
+            yield Problem(link.line, problem, "create it, or correct the name")
 
 
 @rule("superseded-needs-link", ERROR)
@@ -107,6 +103,37 @@ def supersession_reciprocal(linked: Linked, vault: Neighbours) -> Iterator[Probl
         {kind: adr, superseded_by: adr-cdn}
         ---
     """
+    return (problem for problem, is_clear in _one_sided(linked, vault) if is_clear)
+
+
+@rule("supersession-unclear", WARNING)
+def supersession_unclear(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+    """Supersession between ADRs seems one-sided, but the reference is a wikilink without quotes or a number,
+    or the other ADR names a page of the same name elsewhere.
+
+    Given `projects/shop/adr/adr-cdn.md`:
+
+        ---
+        {kind: adr, supersedes: [[adr-cache]]}
+        ---
+
+    Fails, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {kind: adr}
+        ---
+
+    Passes, as `projects/shop/adr/adr-cache.md`:
+
+        ---
+        {kind: adr, superseded_by: adr-cdn}
+        ---
+    """
+    return (problem for problem, is_clear in _one_sided(linked, vault) if not is_clear)
+
+
+def _one_sided(linked: Linked, vault: Neighbours) -> Iterator[tuple[Problem, bool]]:
+    """Find the ADRs that do not refer back to this one, and say of each whether that is beyond doubt."""
     page = linked.page
     if page.kind != "adr" or page.library:
         return
@@ -118,10 +145,9 @@ def supersession_reciprocal(linked: Linked, vault: Neighbours) -> Iterator[Probl
             named = vault.referenced(other.path, opposite)
             if page.path not in named:
                 problem = f"{field} names {quoted(link.target)}, whose {opposite} does not name this page"
-                # Matching by name alone is all that existing vaults were held to.
                 is_namesake = paths.name_of(page.path) in map(paths.name_of, named)
                 remedy = f"add {paths.slug_of(page.path)} to `{opposite}:` in {other.path}"
-                yield Problem(link.line, problem, remedy, link.mild or is_namesake)
+                yield Problem(link.line, problem, remedy), link.plain and not is_namesake
 
 
 @rule("reference-cycle", WARNING)
@@ -148,11 +174,11 @@ def reference_cycle(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         ---
     """
     for link, found in linked.links:
-        is_chain = link.field in CHAIN_FIELDS and _is_governed(linked)
+        is_chain = link.field in CHAIN_FIELDS and linked.checks_references
         if is_chain and found.path and vault.in_one_cycle(link.field, linked.page.path, found.path):
             problem = f"{link.field} {quoted(link.target)} leads back to this page in a cycle"
             yield Problem(link.line, problem, "remove one of its references")
 
 
 PAGE_RULES = [superseded_needs_link, superseded_but_active]
-LINK_RULES = [ref_resolves, supersession_reciprocal, reference_cycle]
+LINK_RULES = [ref_resolves, supersession_reciprocal, supersession_unclear, reference_cycle]

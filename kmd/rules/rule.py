@@ -17,7 +17,6 @@ class Problem(NamedTuple):
     line: int
     message: str
     remedy: str = ""
-    mild: bool = False  # existing vaults were never held to this case, so it is a warning by default
     path: str = ""  # for a rule that is about the whole vault
 
 
@@ -33,15 +32,15 @@ class Rule(Generic[Subject]):
     def findings(
         self, problems: Iterable[Problem], path: str, severities: dict[str, str], library: bool = False
     ) -> list[Finding]:
-        chosen = severities.get(self.id)
-        if chosen == OFF:
+        severity = severities.get(self.id, self.severity)
+        if severity == OFF:
             return []
         return [
             Finding(
                 problem.path or path,
                 problem.line,
                 self.id,
-                WARNING if library else chosen or (WARNING if problem.mild else self.severity),
+                WARNING if library else severity,
                 f"{problem.message}; {problem.remedy}" if problem.remedy else problem.message,
             )
             for problem in problems
@@ -53,7 +52,7 @@ def rule(id: str, severity: str) -> Callable[[Callable[Subject, Iterable[Problem
 
 
 def noticed_elsewhere(id: str, severity: str, manual: str) -> Rule[[]]:
-    """A rule for something that is seen in the course of walking, parsing or publishing."""
+    """Declare a rule with no check of its own: walking, parsing or publishing reports it."""
     return Rule(id, severity, manual, tuple)
 
 

@@ -1,4 +1,4 @@
-"""`created` and `updated`."""
+"""Rules for `created` and `updated`."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _FURTHEST_EAST = 14 * 3600
 def timestamp_format(page: Page, config: Config) -> Iterator[Problem]:
     """`created` or `updated` is not an ISO 8601 date, or date and time. Seconds, fractions and an offset are
     optional, a space may stand for the `T`, and no offset means UTC. Well-formed digits that name no real
-    day, such as 30 February, get a warning.
+    day, such as 30 February, are left to `field-value`.
 
     Fails, as `notes/cache.md`:
 
@@ -32,14 +32,18 @@ def timestamp_format(page: Page, config: Config) -> Iterator[Problem]:
         updated: 2026-04-09T14:30:00Z
         ---
     """
+    return invalid(page, well_formed=False)
+
+
+def invalid(page: Page, well_formed: bool) -> Iterator[Problem]:
+    """Find the values that name no instant, among those that have, or lack, a timestamp's digits."""
     for key in _KEYS:
-        if page.fields.get(key) is not None and instant(text := page.text(key)) is None:
-            well_formed = bool(re.fullmatch(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?", text))
+        if page.fields.get(key) is None or instant(text := page.text(key)) is not None:
+            continue
+        if well_formed == bool(re.fullmatch(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?", text)):
             problem = "is not on the calendar" if well_formed else "is not a timestamp"
             remedy = "write a real time as YYYY-MM-DDTHH:MM:SSZ, or a date as YYYY-MM-DD"
-            yield Problem(
-                page.line_of(key), f"{key} {quoted(text) + ' ' if text else ''}{problem}", remedy, well_formed
-            )
+            yield Problem(page.line_of(key), f"{key} {quoted(text) + ' ' if text else ''}{problem}", remedy)
 
 
 @rule("timestamp-order", ERROR)
@@ -91,7 +95,7 @@ def timestamp_skew(page: Page, now: float) -> Iterator[Problem]:
 
 
 def skewed_until(page: Page) -> float:
-    """The instant from which the clock can no longer fault this page."""
+    """Return the instant from which none of the page's timestamps is in the future."""
     return max(_plausible_from(page.text(key)) for key in _KEYS)
 
 

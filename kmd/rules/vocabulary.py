@@ -1,4 +1,4 @@
-"""Words that `vault.yaml` controls."""
+"""Rules for the values that `vault.yaml` lists: kinds, statuses, methodologies, scopes and tags."""
 
 from collections.abc import Collection, Iterator
 
@@ -7,16 +7,19 @@ from kmd.config.settings import Config
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.rule import Problem, quoted, rule
 from kmd.text.spelling import suggest
-from kmd.text.yaml_reader import Literal
 from kmd.vault import paths
 from kmd.vault.page import Page
 from kmd.vault.parse import listed_tags
 
+LISTS = {"kind": "kinds", "status": "statuses", "methodology": "methodologies"}
 
-def _unlisted(page: Page, key: str, allowed: list[str], list_name: str) -> Iterator[Problem]:
-    if page.indexable and isinstance(value := page.fields.get(key), str) and value.strip() not in allowed:
-        problem = f"{key} {quoted(value)} is not among the {list_name} in vault.yaml"
-        yield Problem(page.line_of(key), problem, suggest(value, allowed), isinstance(value, Literal))
+
+def unlisted(page: Page, key: str, config: Config, of_type: type[str] = str) -> Iterator[Problem]:
+    """Check a key against its list in vault.yaml, if its value is of exactly this type."""
+    name, value = LISTS[key], page.fields.get(key)
+    if page.indexable and type(value) is of_type and value.strip() not in (allowed := getattr(config, name)):
+        problem = f"{key} {quoted(value)} is not among the {name} in vault.yaml"
+        yield Problem(page.line_of(key), problem, suggest(value, allowed))
 
 
 @rule("kind-vocabulary", ERROR)
@@ -35,7 +38,7 @@ def kind_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
         {title: Cache, kind: adr}
         ---
     """
-    return _unlisted(page, "kind", config.kinds, "kinds")
+    return unlisted(page, "kind", config)
 
 
 @rule("status-vocabulary", ERROR)
@@ -54,7 +57,7 @@ def status_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
         {title: Cache, status: active}
         ---
     """
-    return _unlisted(page, "status", config.statuses, "statuses")
+    return unlisted(page, "status", config)
 
 
 @rule("methodology-vocabulary", ERROR)
@@ -73,7 +76,7 @@ def methodology_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
         {title: Shop, kind: project, methodology: tdd}
         ---
     """
-    return _unlisted(page, "methodology", config.methodologies, "methodologies")
+    return unlisted(page, "methodology", config)
 
 
 @rule("scope-vocabulary", ERROR)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
+    """Return the choice that the word is a typo of, if any."""
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
@@ -13,7 +14,7 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A remedy for a word that is not among the choices."""
+    """Suggest what to write for a word that is not among the choices."""
     choices = list(choices)
     if near := closest(word, choices):
         return f'did you mean "{near}"?'

@@ -1,4 +1,4 @@
-"""The one meaning of "timestamp": an ISO date, with or without a time. No offset means UTC."""
+"""Read and write timestamps: an ISO date, with or without a time. No offset means UTC."""
 
 import re
 from datetime import UTC, datetime
@@ -13,7 +13,7 @@ _UNITS = {"h": DAY // 24, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 
 @lru_cache(maxsize=128)
 def instant(text: str) -> float | None:
-    """Seconds since the epoch, or None for what is no timestamp. A bare date is its 00:00 UTC."""
+    """Parse a timestamp into seconds since the epoch, or None if invalid. A bare date is its 00:00 UTC."""
     if not _SHAPE.fullmatch(text):
         return None
     try:
@@ -24,7 +24,7 @@ def instant(text: str) -> float | None:
 
 
 def span(text: str) -> int | None:
-    """The seconds in `36h`, `7d`, `2w` or `1y`."""
+    """Parse a duration such as `36h`, `7d`, `2w` or `1y` into seconds."""
     found = re.fullmatch(r"([0-9]{1,6}) ?([hdwy])", text.strip().lower())
     return int(found[1]) * _UNITS[found[2]] if found else None
 
@@ -34,5 +34,5 @@ def is_bare_date(text: str) -> bool:
 
 
 def stamp(seconds: float) -> str:
-    """The form in which kmd writes an instant."""
+    """Format seconds since the epoch as kmd writes a timestamp."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

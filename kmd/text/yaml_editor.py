@@ -18,6 +18,7 @@ def scalar(text: str) -> str:
 
 
 def quoted(text: str) -> str:
+    """Write text as a double-quoted YAML scalar."""
     unprintable = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
     return re.sub(unprintable, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
 
@@ -80,7 +81,7 @@ def with_items(text: str, key: str, items: list[str]) -> str:
 
 
 def without_item(text: str, key: str, position: int) -> str:
-    """Remove any item but the first. A comment on its line stays."""
+    """Remove a list's item, other than its first. A comment on its line stays."""
     source = _Source(text)
     sequence, items = source.spans[key,], list(source.values[key])
     start, end = source.item(key, position)

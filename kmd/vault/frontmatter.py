@@ -34,6 +34,7 @@ _MISPLACED = (
     ),
 )
 _CUT_SHORT = r"""(?m)^(title|summary):((?: ++[^\s"'|>\[{#].*?)? #[^\s#].*)"""
+_HASHTAG = r"(?m)^tags:(?: ++[^\s#\[\"'][^#\n]*? |(?:.*+\n *+-)+? ++)#[^\s#]"
 
 
 class Frontmatter(NamedTuple):
@@ -66,15 +67,19 @@ def read_frontmatter(text: str) -> Frontmatter:
         return Frontmatter(nothing, body_start)
     advice = "write each as `key: value`, with a space after the colon"
     line, problem, remedy = pasting_slip(block) or (0, "the frontmatter has no keys", advice)
-    return Frontmatter(nothing, 0, Flaw("frontmatter-parse", line + 2, f"{problem}; {remedy}", True))
+    return Frontmatter(nothing, 0, Flaw("frontmatter-unread", line + 2, f"{problem}; {remedy}"))
 
 
 def _cut_short(block: str) -> Flaw | None:
     """Report text that a `#` turns into a comment: `title: Fix #12` is valid YAML, for the title "Fix"."""
-    if not (found := re.search(_CUT_SHORT, block)):
+    if found := re.search(_CUT_SHORT, block):
+        problem = f"cuts the {found[1]} short; put the {found[1]} in double quotes"
+    elif found := re.search(_HASHTAG, block):
+        problem = "hides a tag; write tags with no `#`"
+    else:
         return None
-    problem = f"`#` starts a comment, which cuts the {found[1]} short; put the {found[1]} in double quotes"
-    return Flaw("frontmatter-parse", block.count("\n", 0, found.start()) + 2, problem, mild=True)
+    line = block.count("\n", 0, found.end()) + 2
+    return Flaw("frontmatter-unread", line, f"`#` starts a comment, which {problem}")
 
 
 def _misplaced(text: str) -> Flaw | None:
@@ -99,13 +104,12 @@ def property_links(document: Document) -> Iterator[Link]:
 def _references(document: Document, key: str, value: Any) -> Iterator[Link]:
     for place, text in texts_in(value, (key,)):
         line = _line(document, place)
-        as_specified = key == "parent" if len(place) == 1 else False
-        as_specified |= key in CHAIN_FIELDS and all(isinstance(step, int) for step in place[1:])
-        mild = not as_specified or type(text) is not str
+        is_listed = key in CHAIN_FIELDS and all(isinstance(step, int) for step in place[1:])
+        plain = type(text) is str and (is_listed or place == ("parent",))
         if "[" in text and (links := _links_in(text, key, line)):
-            yield from (link._replace(mild=mild) for link in links)
+            yield from (link._replace(plain=plain) for link in links)
         elif text.strip():
-            yield Link(text.strip(), "", line, NAME, key, mild)
+            yield Link(text.strip(), "", line, NAME, key, plain)
 
 
 class Unquoted(str):
@@ -131,7 +135,7 @@ def texts_in(value: Any, place: Place) -> Iterator[tuple[Place, str]]:
 
 def _links_in(text: str, key: str, line: int) -> list[Link]:
     links = markdown.scan(text.strip()).links
-    return [Link(link.target, link.fragment, line, link.style, key, True) for link in links]
+    return [Link(link.target, link.fragment, line, link.style, key) for link in links]
 
 
 def _line(document: Document, place: Place) -> int:

@@ -1,4 +1,4 @@
-"""Links, headings, tags and checkboxes in Obsidian's Markdown. Offsets are bytes, as pyromark's are."""
+"""Find the links, headings, tags and checkboxes in Obsidian's Markdown. Offsets are bytes."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,18 +9,30 @@ from pyromark import Markdown, Options
 
 from kmd.vault.page import MARKDOWN, WIKILINK, Heading, Link, Task
 
-_PARSER = Markdown(options=Options.ENABLE_TABLES | Options.ENABLE_MATH | Options.ENABLE_FOOTNOTES)
+_OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
+_PARSER, _STOCK_PARSER = Markdown(options=_OPTIONS), Markdown(options=_OPTIONS | Options.ENABLE_MATH)
 
-# Code and comments are overwritten in a copy of the text, so that no pattern below can match inside them.
-_CODE, _COMMENT = b"\1", b"\0"
-_SIGNS_OF_CODE = ("`", "~~~", "$", "    ", "\t")  # neither code nor math can be written without one
+# What is not prose is overwritten in a copy of the text, so that no pattern below can match inside it.
+COMMENT, CODE, MATH, PREFORMATTED = b"\0", b"\1", b"\2", b"\3"
 _OPENER = re.compile(rb"%%|<!--|\$\$|<(pre|code|script|style)[ >]")
-_CLOSERS = {b"%%": b"%%", b"<!--": b"-->", b"$$": b"$$"}
+_BLOCKS = {b"%%": (b"%%", COMMENT), b"<!--": (b"-->", COMMENT), b"$$": (b"$$", MATH)}
+_MATH = rb"""(?x) \\. | \[\[[^\[\]\n]*+\]\] | \]\([^\s)]*+  # no math starts in an escape or a link's target
+    | ( \$\$ (?: [^$\n\x01] | \$(?!\$) | \n(?![ \t>]*+(?:\r?\n|[-*+|][ ])) )++ \$\$
+      | (?<![\w/=])\$(?=\S) (?: \\. | \](?!\() | [^$\n\x01`\]\\] )++ (?<=\S)\$
+        (?![\w{(@]) )  # that `$` would start a price or a shell variable
+"""
+# As in the view, Markdown is read under an HTML tag, so the `<` that would open an HTML block is disguised.
+_HTML_BLOCK = r"""(?x) (\n (?<!\][:(]\n) (?<!\][:(]\r\n)  # a link's <destination> may start a line
+    [ \t>*+\d.)-]*+ (?:\[\^[^\]\n]*+\]:[ ]*+)?) < (?!/?(?:pre|script|style)[ >])
+    (?= \? | ![A-Z\[] | /?[A-Za-z][\w-]*+[\s/>] | !--[^<]*?-->.*\[ )"""
+_ANGLE, PIPE = "\x05", "\x06"
+_HTML_LINK = rb"""(?ix) <(?:(a)|img) (?: \s++[\w:.-]++ (?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))? )*?
+    \s++(?(1)href|src)= ("[^"<]*+"|'[^'<]*+') (?=[^<]*?>)"""
 
 WIKILINK_PATTERN = re.compile(rb"\[\[([^\[\]\n|]++)(?:\|((?:[^\[\]\n]|\[[^\[\]\n]*+\])*+))?\]\]")
 _TAG = re.compile(rb"#(?<!\S#)([\w/\x80-\xff-]+)")
 _BLOCK_ID = re.compile(rb"\^[A-Za-z0-9-]++(?=[ \t|]*+\r?$)", re.MULTILINE)
-_HTML_ID = r"""\s(?:id|name)=["']([^"'\n]+)|\{: ?#([\w-]+)"""
+_HTML_ID = rb"""<\w[^<>]*?\s(?:id|name)=["']([^"'\n]+)|\{: ?#([\w-]+)"""
 _TASK = rb"(?m)\[(?<=^[-*+] \[)([ xX])\] +(\S[^\r\n]*)"
 _CONFLICT = rb"(?m)^<{7} "
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
@@ -34,19 +46,24 @@ class Scan(NamedTuple):
     headings: list[Heading]
     anchors: list[str]
     tags: list[str]
-    visible: bytearray  # the text with code and comments overwritten
+    visible: bytearray  # the text with all but its prose overwritten
 
 
 def scan(text: str, first_line: int = 1, first_byte: int = 0) -> Scan:
     source = text.encode()
-    visible = bytearray(source)
-    destinations, spans, anchors = _read_events(text, visible)
-    _hide_comments(visible)
+    disguised = _disguised(text)
+    visible, destinations, spans = _parse(disguised, source)
+    anchors = []
+    if b"<" in source:
+        destinations = sorted([*destinations, *_html_links(source, visible)])
+    if b"id=" in source or b"name=" in source or b"{:" in source:
+        ids = (found for found in re.finditer(_HTML_ID, source) if visible[found.start()] > MATH[0])
+        anchors += [(found[1] or found[2]).decode() for found in ids]
 
     line_at = _line_counter(source, first_line)
     headings = []
     for start, end, level, words in spans:
-        if visible[start] != _COMMENT[0]:
+        if visible[start] != COMMENT[0]:
             headings.append(Heading(words, level, line_at(start)))
             written = source[start:end].decode().strip("#=- \t\r\n")
             anchors += [words] if written == words else [words, written]
@@ -55,8 +72,14 @@ def scan(text: str, first_line: int = 1, first_byte: int = 0) -> Scan:
 
     starts = {start for start, _, _ in destinations}
     links = _wikilinks(source, visible, starts, _line_counter(source, first_line), first_byte)
-    if links and b"`" in visible:
-        links = _mild_between_backticks(links, source, first_byte)
+    # Other tools can read a wikilink differently only after a dollar, a disguise or a stray backtick.
+    head = source[: links[-1].end - first_byte] if links else b""
+    if head and (b"$" in head or b"`" in visible or not disguised.encode().startswith(head)):
+        prose = _stock_prose(text, source)
+        links = [
+            link if prose[link.start - first_byte] == ord("[") else link._replace(plain=False)
+            for link in links
+        ]
     if destinations:
         links += _markdown_links(destinations, visible, _line_counter(source, first_line), first_byte)
         links.sort(key=attrgetter("start"))
@@ -77,40 +100,56 @@ def tasks(text: str, scanned: Scan, first_line: int) -> list[Task]:
 
 
 def conflict_line(text: str, scanned: Scan, first_line: int) -> int | None:
-    """The line of a git conflict marker that is not in a code block."""
+    """Find the line of a git conflict marker that is not in a code block."""
     if ">" in text and "\n>>>>>>> " in text and (marker := re.search(_CONFLICT, scanned.visible)):
         return first_line + text.encode().count(b"\n", 0, marker.start())
     return None
 
 
 def without_comments(text: str) -> str:
-    """Also closes the gaps that they leave."""
-    kept = uncommented(text)
-    return text if kept == text else re.sub(r"\n(\s*\n)+", "\n\n", kept)
-
-
-def uncommented(text: str) -> str:
+    """Remove the comments, and close the gaps that they leave."""
     if "%%" not in text and "<!--" not in text:
         return text
     source = text.encode()
+    parts = re.finditer(rb"[^\0]+", masked(text))
+    kept = b"".join(source[part.start() : part.end()] for part in parts).decode()
+    return text if kept == text else re.sub(r"\n(\s*\n)+", "\n\n", kept)
+
+
+def masked(text: str) -> bytearray:
+    """Return the text's bytes, with comments, code, math and preformatted HTML overwritten by their marks."""
+    if any(sign in text for sign in ("`", "~~~", "$", "    ", "\t")):  # code and math need one of these
+        return _parse(_disguised(text), text.encode())[0]
+    visible = bytearray(text.encode())
+    _hide_blocks(visible)
+    return visible
+
+
+def with_pipes_disguised(text: str) -> str:
+    """Replace each `|` in a wikilink with `PIPE`, so that it ends no table cell."""
+    if "[[" not in text or not re.search(r"-:? *\|", text):
+        return text
+    return re.sub(
+        r"\[\[[^\[\]\n|]++\|[^\[\]\n]*+\]\]", lambda link: re.sub(r"(?<!\\)\|", PIPE, link[0]), text
+    )
+
+
+def _disguised(text: str) -> str:
+    return with_pipes_disguised(re.sub(_HTML_BLOCK, rf"\1{_ANGLE}", f"\n{text}")[1:] if "<" in text else text)
+
+
+def _parse(
+    text: str, source: bytes, parser: Markdown = _PARSER
+) -> tuple[bytearray, list[tuple[int, int, str]], list[tuple[int, int, int, str]]]:
+    """Return the masked text, the Markdown links' destinations and the headings."""
     visible = bytearray(source)
-    if any(sign in text for sign in _SIGNS_OF_CODE):
-        _read_events(text, visible)
-    _hide_comments(visible)
-    return b"".join(source[part.start() : part.end()] for part in re.finditer(rb"[^\0]+", visible)).decode()
-
-
-def _read_events(
-    text: str, visible: bytearray
-) -> tuple[list[tuple[int, int, str]], list[tuple[int, int, int, str]], list[str]]:
-    """Hides code and math. Returns Markdown links' destinations, headings and HTML ids."""
-    destinations, headings, ids = [], [], []
+    destinations, headings, surplus_cells, cell_end = [], [], [], 0
     words: list[str] | None = None
-    events: Any = _PARSER.events_with_range(text, merge_text=True)
+    events: Any = parser.events_with_range(text, merge_text=True)
     for event, span in events:
         if "Text" in event:
             if words is not None:
-                words.append(event["Text"])
+                words.append(event["Text"].replace(_ANGLE, "<").replace(PIPE, "|"))
         elif "Start" in event:
             tag = event["Start"]
             if type(tag) is str:
@@ -118,29 +157,47 @@ def _read_events(
             if "Heading" in tag:
                 words = []
             elif "CodeBlock" in tag:
-                visible[span["start"] : span["end"]] = _CODE * (span["end"] - span["start"] - 1) + b"\n"
+                visible[span["start"] : span["end"]] = CODE * (span["end"] - span["start"] - 1) + b"\n"
             elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] != "Email":
                 destinations.append((span["start"], span["end"], link["dest_url"]))
         elif "End" in event:
-            if words is not None and "Heading" in event["End"]:
-                level = int(event["End"]["Heading"][1])
-                headings.append((span["start"], span["end"], level, "".join(words).strip()))
+            tag = event["End"]
+            if tag == "TableCell":
+                cell_end = span["end"]
+            elif tag == "TableRow":
+                surplus_cells.append((cell_end, span["end"] - 1))
+            elif words is not None and "Heading" in tag:
+                headings.append((span["start"], span["end"], int(tag["Heading"][1]), "".join(words).strip()))
                 words = None
         elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
-            visible[span["start"] : span["end"]] = _CODE * (span["end"] - span["start"])
+            visible[span["start"] : span["end"]] = CODE * (span["end"] - span["start"])
             if words is not None:
                 words += event.values()
-        elif "Html" in event or "InlineHtml" in event:
-            ids += ["".join(groups) for groups in re.findall(_HTML_ID, *event.values())]
-        elif words is not None:
+        elif words is not None and "InlineHtml" not in event:
             words.append(" ")
-    if "{" in text and "{:" in text:
-        ids += ["".join(groups) for groups in re.findall(_HTML_ID, text)]
-    return destinations, headings, ids
+    if parser is _PARSER and b"$" in visible:
+        for start, end in [found.span() for found in re.finditer(_MATH, visible) if found[1]]:
+            visible[start:end] = MATH * (end - start)
+    _hide_blocks(visible)
+    # No reader shows the cells past a table's last column.
+    for start, end in surplus_cells:
+        if end - start > 1:
+            visible[start:end] = re.sub(rb"[^\0]", CODE, visible[start:end])
+    return visible, destinations, headings
 
 
-def _hide_comments(visible: bytearray) -> None:
-    """Also hides what the parser leaves as text or HTML: `$$` blocks with blank lines, and `<pre>`."""
+def _stock_prose(text: str, source: bytes) -> bytes:
+    """Mask all that other tools may take for code or math, such as text between any two backticks."""
+    prose = bytes(_parse(text, source, _STOCK_PARSER)[0])
+    if b"`" not in prose:
+        return prose
+    for pair in (rb"(?s)```.*?```", rb"`[^`]*`"):
+        source = re.sub(pair, lambda code: CODE * len(code[0]), source)
+    return bytes(map(min, prose, source))
+
+
+def _hide_blocks(visible: bytearray) -> None:
+    """Mask what can hold blank lines: comments, `$$` blocks, and tags such as `<pre>`."""
     if not (b"%" in visible or b"<" in visible or b"$" in visible):
         return
     position = 0
@@ -150,15 +207,24 @@ def _hide_comments(visible: bytearray) -> None:
         starts_line = start == 0 or visible[start - 1] == ord("\n")
         if _is_escaped(visible, start) or (written == b"$$" and not starts_line):
             continue
-        closer = _CLOSERS.get(written) or b"</%s>" % opener[1]
-        is_comment = written in (b"%%", b"<!--")
+        closer, mark = _BLOCKS.get(written) or (b"</%s>" % opener[1], PREFORMATTED)
         end = -1 if closer in never_closed else visible.find(closer, position)
         if end < 0:
             never_closed.add(closer)
-            if not (is_comment and starts_line):
+            if not (mark == COMMENT and starts_line):
                 continue
         position = len(visible) if end < 0 else end + len(closer)
-        visible[start:position] = (_COMMENT if is_comment else _CODE) * (position - start)
+        visible[start:position] = mark * (position - start)
+
+
+def _html_links(source: bytes, visible: bytearray) -> Iterator[tuple[int, int, str]]:
+    """Find `<a href>` and `<img src>`, also within `<pre>`. A span ends at the address's closing quote."""
+    for found in re.finditer(_HTML_LINK, source):
+        if visible[found.start()] > MATH[0] and not _is_escaped(visible, found.start()):
+            from html import unescape
+
+            visible[found.start()] = ord("<")
+            yield found.start(), found.end(), unescape(found[2][1:-1].decode())
 
 
 def _wikilinks(
@@ -172,22 +238,20 @@ def _wikilinks(
         target, label = source[start + 2 : found.end(1)].decode(), found[2]
         target, fragment = split_fragment(target if label is None else target.removesuffix("\\"))
         if "\n" not in target and (target or fragment) and not fragment.startswith(("#", "^^")):
-            mild = label is not None and (not label or b"]" in label)
+            plain = label is None or (bool(label) and b"]" not in label)
             links.append(
                 Link(
-                    target, fragment, line_at(start), WIKILINK, "", mild, start + first_byte, end + first_byte
+                    target,
+                    fragment,
+                    line_at(start),
+                    WIKILINK,
+                    "",
+                    plain,
+                    start + first_byte,
+                    end + first_byte,
                 )
             )
     return links
-
-
-def _mild_between_backticks(links: list[Link], source: bytes, first_byte: int) -> list[Link]:
-    """Backticks make no code in an HTML block or across a table's cells, but existing vaults count on it."""
-    for pair in (rb"(?s)```.*?```", rb"`[^`]*`"):
-        source = re.sub(pair, lambda code: _CODE * len(code[0]), source)
-    return [
-        link._replace(mild=True) if source[link.start - first_byte] == _CODE[0] else link for link in links
-    ]
 
 
 def split_fragment(written: str) -> tuple[str, str]:
@@ -202,10 +266,16 @@ def _markdown_links(
     destinations: list[tuple[int, int, str]], visible: bytearray, line_at: LineAt, first_byte: int
 ) -> Iterator[Link]:
     for start, end, destination in destinations:
-        if visible[start] in b"[!" and destination.strip("#") and not _EXTERNAL.match(destination):
-            address, _, fragment = destination.partition("#")
-            target, span = _decoded(address.partition("?")[0]), (start + first_byte, end + first_byte)
-            yield Link(target, _decoded(fragment), line_at(start), MARKDOWN, "", True, *span)
+        if visible[start] in b"[!<" and (link := link_to(destination)):
+            yield Link(*link[:2], line_at(start), MARKDOWN, "", False, start + first_byte, end + first_byte)
+
+
+def link_to(destination: str) -> Link | None:
+    """Read a Markdown or HTML link's destination. Return None if it lies outside the vault, as a URL does."""
+    if not destination.strip("#") or _EXTERNAL.match(destination):
+        return None
+    address, _, fragment = destination.partition("#")
+    return Link(_decoded(address.partition("?")[0]), _decoded(fragment), 0, MARKDOWN)
 
 
 def _decoded(text: str) -> str:
@@ -232,7 +302,7 @@ def _is_escaped(text: bytearray, position: int) -> bool:
 
 
 def _line_counter(source: bytes, line: int) -> LineAt:
-    """Gives the line of each offset in a rising series, counting every byte once."""
+    """Return a function from offset to line. Offsets must rise, so that every byte is counted once."""
     counted = 0
 
     def line_at(offset: int) -> int:

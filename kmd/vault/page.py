@@ -1,4 +1,4 @@
-"""A page as every layer sees it. These are named tuples, since importing dataclasses would cost each hook."""
+"""The types of a parsed page. They are named tuples, since importing dataclasses would slow each hook."""
 
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ class Link(NamedTuple):
     line: int  # from 1, counted from the top of the file
     style: str  # NAME is a frontmatter reference written without brackets
     field: str = ""  # the frontmatter key that holds it; empty in the body
-    mild: bool = False  # written in a way that existing vaults were never held to, so at worst a warning
+    plain: bool = False  # a wikilink in prose, or a reference in its documented form: beyond doubt a link
     start: int = 0  # a body link's span, in bytes from the top of the file
     end: int = 0
 
@@ -35,16 +35,15 @@ class Task(NamedTuple):
 
 
 class Flaw(NamedTuple):
-    """Something that went wrong in reading, under the id of the rule that reports it."""
+    """A problem found in walking or parsing, with the id of the rule that reports it."""
 
     rule: str
     line: int
     message: str
-    mild: bool = False
 
 
 class Outline(NamedTuple):
-    """All that other pages' findings can depend on."""
+    """The part of a page that other pages' findings can depend on."""
 
     path: str
     library: bool
@@ -58,7 +57,7 @@ class Outline(NamedTuple):
 class Page(NamedTuple):
     path: str
     library: bool
-    parsed: bool  # false if the file, or a governed page's frontmatter, could not be read
+    parsed: bool  # false if the file, or a managed page's frontmatter, could not be read
     title: str
     kind: str  # the effective kind; empty if there is none
     status: str  # with its default filled in
@@ -91,11 +90,11 @@ class Page(NamedTuple):
         return [task for task in self.tasks if task.section.casefold() == "slices"]
 
     def text(self, key: str) -> str:
-        """A frontmatter value; empty unless it is a scalar."""
+        """Return a frontmatter value as text; empty unless it is a scalar."""
         return as_text(self.fields.get(key))
 
     def texts(self, key: str) -> list[str]:
-        """A frontmatter value that may be one scalar or a list of them."""
+        """Return a frontmatter value as a list of texts. One scalar counts as a list of one."""
         return as_texts(self.fields.get(key))
 
     def references(self, key: str) -> list[Link]:

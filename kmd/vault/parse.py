@@ -1,4 +1,4 @@
-"""A file's bytes in, a `Page` out. A broken page is a result, never an exception."""
+"""Parse a file's bytes into a `Page`. A broken page is a result, never an exception."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", 
 
 
 def read_bytes(root: str, path: str) -> bytes:
-    """A page's bytes, up to one more than the limit."""
+    """Read a page, up to one byte more than the limit. Symlinks are not followed."""
     descriptor = os.open(f"{root}/{path}", os.O_RDONLY | _OPEN_FLAGS)
     try:
         return os.read(descriptor, min(os.fstat(descriptor).st_size, MAX_PAGE_BYTES) + 1)
@@ -26,7 +26,7 @@ def read_bytes(root: str, path: str) -> bytes:
 
 
 def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
-    """`in_library` says that a library glob matches the path."""
+    """Parse a page. `in_library` says that a library glob matches the path."""
     if len(content) > MAX_PAGE_BYTES:
         flaw = Flaw("page-too-large", 1, "the page is over the limit of 16 MiB; split it")
         return unparsed_page(path, in_library, flaw)
@@ -35,16 +35,18 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
     fields = front.document.value
     library = in_library and not (paths.in_domain(path) and as_text(fields.get("kind")))
     if front.flaw:
-        flaws.append(front.flaw._replace(mild=True) if _is_tolerated(path, front.flaw) else front.flaw)
-    if not library and (fatal := next((flaw for flaw in flaws if not flaw.mild), None)):
-        return unparsed_page(path, library, fatal)
+        # A primer needs no frontmatter, so it loses nothing by having it in the wrong place.
+        is_harmless = front.flaw.rule == "frontmatter-position" and paths.is_primer(path)
+        flaws.append(front.flaw._replace(rule="frontmatter-unread") if is_harmless else front.flaw)
+    if not library and flaws and flaws[0].rule != "frontmatter-unread":
+        return unparsed_page(path, library, flaws[0])
 
     head, body = text[: front.body_start], text[front.body_start :]
     body_line = head.count("\n") + 1
     mark = len(BOM_UTF8) if content.startswith(BOM_UTF8) else 0
     scanned = markdown.scan(body, body_line, mark + len(head.encode()))
     if line := markdown.conflict_line(body, scanned, body_line):
-        flaws.append(Flaw("merge-conflict", line, "git conflict markers; finish the merge", mild=True))
+        flaws.append(Flaw("conflict-markers", line, "git conflict markers; finish the merge"))
 
     title, kind, summary = (as_text(fields.get(key)) for key in ("title", "kind", "summary"))
     updated = as_text(fields.get("updated"))
@@ -100,11 +102,6 @@ def _decode(content: bytes) -> tuple[str, list[Flaw]]:
     if "\r" in text:
         text = re.sub(r"\r(?!\n)", "\n", text)
     return text.removeprefix(_BOM), flaws
-
-
-def _is_tolerated(path: str, flaw: Flaw) -> bool:
-    """A primer needs no frontmatter, so it loses nothing by having it in the wrong place."""
-    return flaw.rule == "frontmatter-position" and paths.is_primer(path)
 
 
 def _first_text(fields: dict[str, Any], *keys: str) -> str:

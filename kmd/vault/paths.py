@@ -19,7 +19,7 @@ def topic_of(path: str) -> str | None:
 
 
 def location_of(path: str) -> str | None:
-    """`projects/<scope>` or `research/<topic>`: where a bare name is looked up first."""
+    """Return the path's `projects/<scope>` or `research/<topic>`, where a bare name is looked up first."""
     return "/".join(path.split("/", 2)[:2]) if path.startswith(("projects/", "research/")) else None
 
 
@@ -44,7 +44,7 @@ def slug_of(path: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Names are equal whatever their letter case, and however their accents and spaces are encoded."""
+    """Normalise a name, so that letter case and the encoding of accents and spaces do not matter."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\u202f", " ").casefold())
@@ -52,5 +52,5 @@ def folded(text: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def name_of(path: str) -> str:
-    """The key that a file shares with every link that could reach it."""
+    """Return the folded file name without `.md`: the key that a file shares with every link to it."""
     return folded(path.rstrip("/").rpartition("/")[2]).removesuffix(".md")

@@ -1,4 +1,4 @@
-"""The one meaning of "link": which file a target reaches, as in Obsidian."""
+"""Resolve a link to the file that it reaches, as Obsidian does."""
 
 import os
 import posixpath
@@ -24,7 +24,7 @@ class Resolution(NamedTuple):
 
 class Resolver:
     def __init__(self, config: Config, owners: Callable[[str], Sequence[str]]) -> None:
-        """`owners(name)` gives the files and folders whose `paths.name_of` is that name."""
+        """Take `owners`, which lists the files and folders that have a given `paths.name_of`."""
         self._config = config
         self._root = "/" + config.root.replace(os.sep, "/").lstrip("/")
         self._namesakes = cache(lambda name: _Namesakes(owners(name)))
@@ -60,7 +60,7 @@ class Resolver:
         return Resolution(None, namesakes.files)
 
     def _places(self, source: str, link: Link) -> list[str]:
-        """The paths that a target may spell out, the likeliest first."""
+        """List the paths that a target may spell out, the likeliest first."""
         folder, target = paths.folder_of(source), link.target
         if target.startswith("/"):
             # A bundle or a site inside the vault is its own root.
@@ -136,7 +136,7 @@ def _spelling(path: str) -> str:
 
 
 def _home(path: str) -> str | None:
-    """A file's scope or topic. A folder has none, as a bare name never means one."""
+    """Return a file's scope or topic. A folder has none, as a bare name never means one."""
     return None if path.endswith("/") else paths.location_of(path)
 
 
@@ -155,6 +155,6 @@ def is_page_target(target: str) -> bool:
 
 
 def anchor_key(anchor: str) -> str:
-    """Headings compare by letters and digits alone, so that Obsidian's and GitHub's spellings both match."""
+    """Reduce a heading to its letters and digits, so that Obsidian's and GitHub's spellings both match."""
     text = paths.folded(anchor)
     return text if text.startswith("^") else "".join(filter(str.isalnum, text))

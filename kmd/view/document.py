@@ -62,20 +62,20 @@ def document(
 
 
 def vault_name(root: str) -> str:
-    """A project's vault is always called `vault`, so it goes by the project's name."""
+    """Name the vault after its folder, or after its project if the folder is just `vault`."""
     folder = Path(root)
     return folder.parent.name if folder.name == "vault" else folder.name
 
 
 def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[str, object]:
     reader = Reader(Resolver.over(config, found.files), {page.path for page in found.pages})
-    bodies, pictures = [], []
+    bodies, shown = [], []
     for done, page in enumerate(parallel_map(lambda batch: list(map(reader.render, batch)), found.pages)):
         bodies.append({"html": page.html, "properties": page.properties})
-        pictures += page.images
+        shown += page.images
         progress("Rendering pages", done, len(found.pages))
     if scope := found.data["scope"]:
-        pictures = [path for path in pictures if paths.scope_of(path) in (scope, None)]
+        shown = [path for path in shown if paths.scope_of(path) in (scope, None)]
     sources = {}
     for path in (page.path for page in found.pages if not page.parsed):
         with suppress(OSError):
@@ -85,7 +85,7 @@ def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[s
         "parcels": [_packed(bodies[start : start + _PAGES_PER_PARCEL]) for start in starts],
         "pages_per_parcel": _PAGES_PER_PARCEL,
         "sources": sources,
-        "images": images.embedded(config.root, pictures),
+        "images": images.embedded(config.root, shown),
     }
 
 
@@ -94,7 +94,7 @@ def _packed(value: object) -> str:
 
 
 def _obsidian(root: str) -> dict[str, str]:
-    """Obsidian knows a vault by its folder's name, which also holds in somebody else's clone."""
+    """Locate the vault as Obsidian links do: by a folder's name, which also holds in another clone."""
     folder = Path(root)
     top = next((level for level in (folder, *folder.parents) if os.path.isdir(level / ".obsidian")), folder)
     return {"vault": top.name, "folder": folder.relative_to(top).as_posix()}
@@ -109,6 +109,6 @@ def _digest(text: str) -> str:
 
 
 def _as_script_data(value: object) -> str:
-    """Inside a script element, only `</` and `<!` can change where it ends."""
+    """Write JSON for a script element, escaping the `</` and `<!` that could change where it ends."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return text.replace("</", "<\\/").replace("<!", "\\u003c!")

@@ -1,4 +1,4 @@
-"""The vault's own images, carried inside the file."""
+"""Embed the vault's own images in the view."""
 
 import os
 from base64 import b64encode
@@ -8,7 +8,7 @@ from contextlib import suppress
 from kmd.vault.parse import read_bytes
 
 LARGEST = 1 << 20
-IN_ALL = 8 << 20
+TOTAL = 8 << 20
 
 _EXTENSIONS = ("avif", "bmp", "gif", "jpeg", "jpg", "png", "svg", "webp")
 _SUBTYPES = {"jpg": "jpeg", "svg": "svg+xml"}
@@ -19,12 +19,12 @@ def is_image(path: str) -> bool:
 
 
 def embedded(root: str, files: Iterable[str]) -> dict[str, str]:
-    """A `data:` URL for each file that fits. The smallest go first, so that the most do."""
+    """Return a `data:` URL for each file that fits. The smallest go first, so that the most do."""
     sizes = []
     for path in set(files):
         with suppress(OSError):
             sizes.append((os.lstat(os.path.join(root, path)).st_size, path))
-    urls, room = {}, IN_ALL
+    urls, room = {}, TOTAL
     for size, path in sorted(sizes):
         if size > min(room, LARGEST):
             break

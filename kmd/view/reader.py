@@ -1,4 +1,4 @@
-"""A page as HTML. Only what this module writes is markup; whatever the page holds stays text."""
+"""Render a page as HTML. Only what this module writes is markup; whatever the page holds stays text."""
 
 import json
 import re
@@ -11,12 +11,11 @@ from urllib.parse import quote
 from markdown_it.token import Token
 
 from kmd.vault import paths
-from kmd.vault.markdown import uncommented
+from kmd.vault.markdown import link_to
 from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
 from kmd.vault.resolve import Resolver, anchor_key
 from kmd.view import syntax
 from kmd.view.images import is_image
-from kmd.view.shortcuts import hastened
 
 MOST_CHARACTERS = 500_000
 
@@ -24,8 +23,8 @@ _LONGEST_PROPERTY = 500
 # Prose that was wrapped by hand has longer lines. A shorter one was ended on purpose.
 _SHORT_LINE = 48
 _IN_THE_HEADER = ("title", "summary", "kind", "status", "tags")
-_WEB_ADDRESS = re.compile(r"(?i)https?://|mailto:")
-_BARE_ADDRESS = re.compile(r"""(https?://[^\s<>"]*[^\s<>"'.,:;!?)\]])""")
+_URL = re.compile(r"(?i)https?://|mailto:")
+_BARE_URL = re.compile(r"""(https?://[^\s<>"]*[^\s<>"'.,:;!?)\]])""")
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
 _ATTRIBUTE = re.compile(r"""\s([\w-]+)=(?:"([^"]*)"|'([^']*)')""")
 # These are kept without their attributes. Any other tag is shown as it was typed.
@@ -43,10 +42,10 @@ class Rendered(NamedTuple):
 
 class Reader:
     def __init__(self, resolver: Resolver, included: Collection[str]) -> None:
-        """`included` holds the pages that a link can open."""
+        """Make a renderer whose links can open only the `included` pages."""
         self._resolver = resolver
         self._included = included
-        self._md = hastened(syntax.parser())
+        self._md = syntax.parser()
         self._quoted = cache(quote)
         self._source = ""
         self._images: list[str] = []
@@ -58,16 +57,13 @@ class Reader:
             "image": self._image,
             "html_inline": self._tag,
             "block_id": lambda tokens, at: f"<span {_anchor(tokens[at].content)}></span>",
-            "math_inline": _math,
-            "math_inline_double": _math,
-            "math_block": lambda tokens, at: f"<pre>{_math(tokens, at)}</pre>",
         }.items():
             self._md.add_render_rule(kind, lambda _, tokens, at, *rest, write=write: write(tokens, at))
 
     def render(self, page: Page) -> Rendered:
         self._source, self._images = page.path, []
         env: dict[str, Any] = {}
-        tokens = self._md.parse(uncommented(page.body[:MOST_CHARACTERS]), env)
+        tokens = self._md.parse(syntax.prepared(page.body[:MOST_CHARACTERS]), env)
         if tokens and tokens[0].tag == "h1" and _words(tokens[1]) == page.title:
             del tokens[:3]
         _prepare(tokens)
@@ -90,15 +86,14 @@ class Reader:
         for item in value if isinstance(value, list) else [value]:
             text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) if item else ""
             if text and not (links and (key in REFERENCE_FIELDS or "[" in text)):
-                shown.append(
-                    _with_addresses(text[:_LONGEST_PROPERTY] + "…" * (len(text) > _LONGEST_PROPERTY))
-                )
-        shown += [f"{self._opening(link)}{escape(_name(link))}</a>" for link in links]
+                cut = text[:_LONGEST_PROPERTY]
+                shown.append(_with_urls_linked(text if cut == text else f"{cut}…"))
+        shown += [f"{self._start_tag(link)}{escape(_name(link))}</a>" for link in links]
         return "<br>".join(shown)
 
     def _text(self, tokens: Sequence[Token], at: int) -> str:
         token = tokens[at]
-        return escape(token.content, False) if token.meta.get("linked") else _with_addresses(token.content)
+        return escape(token.content, False) if token.meta.get("linked") else _with_urls_linked(token.content)
 
     def _line_break(self, tokens: Sequence[Token], at: int) -> str:
         length = 0
@@ -110,14 +105,14 @@ class Reader:
     def _wikilink(self, tokens: Sequence[Token], at: int) -> str:
         link, label = tokens[at].meta["link"], tokens[at].content
         if tokens[at].meta["embeds"] and is_image(link.target):
-            return self._picture(link, label)
-        return f"{self._opening(link)}{escape(label or _name(link))}</a>"
+            return self._img(link, label)
+        return f"{self._start_tag(link)}{escape(label or _name(link))}</a>"
 
     def _link_open(self, tokens: Sequence[Token], at: int) -> str:
-        return self._opening_for(str(tokens[at].attrs["href"]))
+        return self._start_tag_for(str(tokens[at].attrs["href"]))
 
     def _image(self, tokens: Sequence[Token], at: int) -> str:
-        return self._picture_at(str(tokens[at].attrs["src"]), _words(tokens[at]))
+        return self._img_at(str(tokens[at].attrs["src"]), _words(tokens[at]))
 
     def _tag(self, tokens: Sequence[Token], at: int) -> str:
         written = tokens[at].content
@@ -127,20 +122,22 @@ class Reader:
         if _PLAIN_TAGS.fullmatch(name) or name == "a":
             anchor = values.get("id") or values.get("name")
             tag = (
-                self._opening_for(values["href"]) if name == "a" and "href" in values else f"<{closes}{name}>"
+                self._start_tag_for(values["href"])
+                if name == "a" and "href" in values
+                else f"<{closes}{name}>"
             )
             return f"<span {_anchor(anchor)}></span>{tag}" if anchor else tag
         if name == "img" and "src" in values:
-            return self._picture_at(values["src"], values.get("alt", ""))
+            return self._img_at(values["src"], values.get("alt", ""))
         return escape(written)
 
-    def _opening_for(self, destination: str) -> str:
-        if _WEB_ADDRESS.match(destination):
-            return _web_opening(destination)
-        link = syntax.link_to(destination)
-        return self._opening(link) if link else f'<a class="inert" title="{escape(destination[:200])}">'
+    def _start_tag_for(self, destination: str) -> str:
+        if _URL.match(destination):
+            return _url_start_tag(destination)
+        link = link_to(destination)
+        return self._start_tag(link) if link else f'<a class="inert" title="{escape(destination[:200])}">'
 
-    def _opening(self, link: Link) -> str:
+    def _start_tag(self, link: Link) -> str:
         found = self._resolver.resolve(self._source, link)
         if found.path in self._included:
             at = f"&amp;at={quote(anchor_key(link.fragment.rpartition('#')[2]))}" if link.fragment else ""
@@ -149,17 +146,17 @@ class Reader:
             return f'<a class="inert" title="{escape(found.path or link.target)} is not in this view">'
         return f'<a class="dangling" title="Nothing is named {escape(link.target)}">'
 
-    def _picture_at(self, destination: str, label: str) -> str:
-        if link := None if _WEB_ADDRESS.match(destination) else syntax.link_to(destination):
-            return self._picture(link, label)
+    def _img_at(self, destination: str, label: str) -> str:
+        if link := link_to(destination):
+            return self._img(link, label)
         return (
             f'<span class="no-image" title="A remote image is not loaded">{escape(label or "image")}</span>'
         )
 
-    def _picture(self, link: Link, label: str) -> str:
+    def _img(self, link: Link, label: str) -> str:
         path = self._resolver.resolve(self._source, link).path
         if not (path and is_image(path)):
-            return f"{self._opening(link)}{escape(label or _name(link))}</a>"
+            return f"{self._start_tag(link)}{escape(label or _name(link))}</a>"
         self._images.append(path)
         size = re.search(r"(?:^|\|)([0-9]+)(?:x[0-9]+)?$", label)
         width = f' width="{size[1]}"' if size else ""
@@ -168,7 +165,7 @@ class Reader:
 
 
 def _prepare(tokens: list[Token]) -> None:
-    """Sets what a token's own rule cannot see, or would write as a style, which the policy forbids."""
+    """Set headings' anchors, mark linked text, and turn styles, which the CSP forbids, into classes."""
     for position, token in enumerate(tokens):
         if token.type == "heading_open":
             token.attrs["data-anchor"] = anchor_key(_words(tokens[position + 1]))
@@ -195,16 +192,12 @@ def _anchor(name: str) -> str:
     return f'data-anchor="{escape(anchor_key(name))}"'
 
 
-def _math(tokens: Sequence[Token], at: int) -> str:
-    return f"<code>{escape(tokens[at].content.strip())}</code>"
-
-
-def _web_opening(address: str) -> str:
+def _url_start_tag(address: str) -> str:
     return f'<a href="{escape(address)}" rel="noreferrer" target="_blank">'
 
 
-def _with_addresses(text: str) -> str:
+def _with_urls_linked(text: str) -> str:
     if "://" not in text:
         return escape(text, False)
-    parts = enumerate(_BARE_ADDRESS.split(text))
-    return "".join(f"{_web_opening(it)}{escape(it)}</a>" if odd % 2 else escape(it) for odd, it in parts)
+    parts = enumerate(_BARE_URL.split(text))
+    return "".join(f"{_url_start_tag(it)}{escape(it)}</a>" if odd % 2 else escape(it) for odd, it in parts)

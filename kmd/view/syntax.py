@@ -1,14 +1,12 @@
-"""Obsidian's Markdown, taught to markdown-it-py: wikilinks, callouts, highlights and block ids."""
+"""Teach markdown-it-py Obsidian's Markdown: wikilinks, callouts, highlights and block ids."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import MarkdownIt, rules_core, rules_inline
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from kmd.vault import markdown
@@ -35,22 +33,60 @@ def parser() -> MarkdownIt:
     md = _Parser("commonmark", {"tasklists": True, "xhtmlOut": False})
     md.enable(["table", "strikethrough"]).disable("html_block")
     md.use(footnote_plugin, always_match_refs=False)
-    # A blank line ends the search for a closing `$$`, which would otherwise take quadratic time.
-    md.use(
-        dollarmath_plugin, allow_labels=False, allow_space=False, allow_blank_lines=False, double_inline=True
-    )
     md.inline.ruler.before("link", "wikilink", _wikilink)
     md.inline.ruler.push("highlight", _highlight)
     md.inline.ruler.push("block_id", _block_id)
+    md.core.ruler.at("block", _blocks)
+    md.core.ruler.before("footnote_tail", "unused_footnotes", _unused_footnotes)
     md.core.ruler.after("block", "callouts", _callouts)
     return md
 
 
-@lru_cache(maxsize=1024)
-def link_to(destination: str) -> Link | None:
-    """What a Markdown link's destination names in the vault, if anything."""
-    escaped = re.sub(r"[\\<>&]", r"\\\g<0>", destination)
-    return next(iter(markdown.scan(f"[](<{escaped}>)").links), None)
+def prepared(text: str) -> str:
+    """Rewrite what the index does not read as prose, so that markdown-it does not either.
+
+    Comments go, math becomes code, and the text within tags such as `<pre>` is escaped.
+    """
+    if not re.search(r"%%|[<$]", text):
+        return text
+    source, visible = text.encode(), markdown.masked(text)
+    pieces = []
+    for part in re.finditer(rb"\x02+|\x03+|[^\0\x02\x03]+", visible):
+        piece = source[part.start() : part.end()].decode()
+        if part[0].startswith(markdown.PREFORMATTED):
+            piece = _on_one_line(
+                re.sub(r"(</?[A-Za-z][^<>\[]*>)|[\[`\\]", lambda it: it[1] or rf"\{it[0]}", piece)
+            )
+        elif part[0].startswith(markdown.MATH):
+            formula = re.sub(r"\n(?: *>)+ ?", "\n", piece).strip("$ \n")
+            escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", formula)
+            piece = (
+                f"<pre><code>{_on_one_line(escaped)}</code></pre>" if "\n" in piece else f"`` {formula} ``"
+            )
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _on_one_line(text: str) -> str:
+    """Encode the line breaks, and drop the `>` of a quote around the text."""
+    return re.sub(r"\n(?: *>)*", "&#10;", text)
+
+
+def _blocks(state: StateCore) -> None:
+    """Parse the blocks. As in the index, a `|` within a wikilink ends no table cell."""
+    state.src = markdown.with_pipes_disguised(state.src)
+    rules_core.block(state)
+    for token in state.tokens:
+        token.content = token.content.replace(markdown.PIPE, "|")
+
+
+def _unused_footnotes(state: StateCore) -> None:
+    """List the footnotes that nothing refers to, which the plugin would drop with their links."""
+    notes = state.env.get("footnotes", {})
+    for label, number in notes.get("refs", {}).items():
+        if number < 0:
+            listed = notes.setdefault("list", {})
+            listed[len(listed)] = {"label": label.removeprefix(":"), "count": 0}
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:

@@ -21,6 +21,9 @@ def planned(vault, old, new):
         ("[[a/old]] [[notes/a/old]] [[./old]]", "[[b/new one]] [[notes/b/new one]] [[../b/new one]]"),
         ("[t](old.md) [t](/notes/a/old.md#h)", "[t](../b/new%20one.md) [t](/notes/b/new%20one.md#h)"),
         ("[t](<notes/a/old.md> 'old')", "[t](<notes/b/new one.md> 'old')"),
+        ("<div>[t](old.md) $5 to [$9](old.md)", "<div>[t](../b/new%20one.md) $5 to [$9](../b/new%20one.md)"),
+        ("<a id=x HREF='old.md#h'>old</a>", "<a id=x HREF='../b/new%20one.md#h'>old</a>"),
+        ('<img alt="old.md"\n src="./old.md?v=1">', '<img alt="old.md"\n src="../b/new%20one.md?v=1">'),
         ("> [r]\n>\n> [r]:\n> old.md", "> [r]\n>\n> [r]:\n> ../b/new%20one.md"),
     ],
 )

@@ -80,16 +80,20 @@ def test_tags_also_come_from_the_body(vault):
         (page(title="Decision: keep it"), "error 2 frontmatter-parse", '`title: "Decision: keep it"`'),
         (page(tags="[#a]"), "error 3 frontmatter-parse", "`tags: [a]`"),
         (page(tags="#a"), "error 3 tags-required", "with no `#`"),
-        (page(tags="[null]"), "warning 3 tags-required", "`tags: [a, b]`"),
+        (page(tags="[null]"), "warning 3 field-type", "`tags: [a, b]`"),
+        (page(tags="\n  - a\n  - #b"), "warning 5 frontmatter-unread", "with no `#`"),
+        (page(tags="\n- #b"), "warning 4 frontmatter-unread", "with no `#`"),
+        (page(tags="a, #b"), "warning 3 frontmatter-unread", "with no `#`"),
+        (page(contradicts="gone"), "warning 5 broken-link", 'contradicts "gone"'),
         (page(summary="[a, b]"), "warning 5 field-type", '`summary: "a, b"`'),
-        (page(updated="2031-02-30"), "warning 4 timestamp-format", "not on the calendar"),
+        (page(updated="2031-02-30"), "warning 4 field-value", "not on the calendar"),
         (page(updated="[2026]"), "error 4 timestamp-format", "YYYY-MM-DD"),
         (page(updated=stamp(time.time() + 3600)), "error 4 timestamp-skew", "date -u"),
         (page(kind="ADR"), "error 5 kind-vocabulary", 'did you mean "adr"?'),
-        (page(status="5"), "warning 5 status-vocabulary", "use one of: draft"),
+        (page(status="5"), "warning 5 field-value", "use one of: draft"),
         (page(title=None, Title="A"), "error 4 required-fields", "`title:` for `Title:`"),
         (page(title='" "'), "error 2 required-fields", "not blank"),
-        (page(parent="[[gone]]"), "warning 5 ref-resolves", '"gone"'),
+        (page(parent="[[gone]]"), "warning 5 broken-link", '"gone"'),
         ("\n\n" + page(), "error 3 frontmatter-position", "first line"),
         ("\u200b" + page(), "error 1 frontmatter-position", "first line"),
         ("# Cache\n\n" + page(), "error 3 frontmatter-position", "text above"),
@@ -97,13 +101,13 @@ def test_tags_also_come_from_the_body(vault):
         ("```yaml\ntags: [a]\ntitle: A\n```\n", "error 1 frontmatter-position", "Markdown fence"),
         (page().replace("---", "—"), "error 1 frontmatter-position", "into a dash"),
         ("-" + page(), "error 1 frontmatter-position", "too many dashes"),
-        (page(summary="Fixes issue #12"), "warning 5 frontmatter-parse", "cuts the summary short"),
-        (page("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x"), "warning 6 merge-conflict", "finish the merge"),
+        (page(summary="Fixes issue #12"), "warning 5 frontmatter-unread", "cuts the summary short"),
+        (page("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x"), "warning 6 conflict-markers", "finish the merge"),
         (page("café").encode("cp1252"), "error 6 not-utf8", "save it as UTF-8"),
         (page().encode("utf-16"), "error 1 not-utf8", "save it as UTF-8"),
     ],
 )
-def test_a_slip_gets_one_finding_with_its_line_and_remedy(vault, text, finding, advice):
+def test_a_mistake_gets_one_finding_with_its_line_and_remedy(vault, text, finding, advice):
     vault.write(NOTE, text)
     (only,) = findings(vault)
     assert f"{only.severity} {only.line} {only.rule}" == finding

@@ -1,18 +1,18 @@
 """Two parsers, one meaning of "link": markdown-it-py must see the links that kmd's scanner sees.
 
-Comments are the exception: the reader takes those from the scanner, so here they show only that it can.
+The reader takes comments, math and `<pre>` from the scanner, so those show only that it can.
 """
 
 import random
+import re
 
 import pytest
 
-from kmd.vault.markdown import scan, uncommented
+from kmd.vault.markdown import link_to, scan
 from kmd.view import syntax
-from kmd.view.shortcuts import hastened
 from tests.support import REPOSITORY
 
-PARSER = hastened(syntax.parser())
+PARSER = syntax.parser()
 
 INLINES = [
     *("[[@]]", "[[@|label]]", "[[dir/@#Head ing]]", "[[@#^block]]", "[[#@]]", "![[@.png]]", "[[ @ é ]]"),
@@ -21,6 +21,16 @@ INLINES = [
     *("`[[@]]`", "``a ` [x](@.md)``", "\\[[@]]", "\\\\[[@]]", "\\[x](@.md)", "$[[@]]$", "%% [[@]] %%"),
     *("a<!-- [x](@.md) -->", "[x](https://example.com/@)", "<https://example.com/@>", "[[]]", "[[## @]]"),
     *("[@]", "日本語", "word", "a < b", "[[@", "[x] (@.md)"),
+    *(
+        "$5 to [$20](@.md)",
+        "$5-$10",
+        "$HOME/[[@]]/$USER",
+        "$$[[@]]$$",
+        "[[@|$x$]]",
+        "<code>[[@]] [x](@.md)</code>",
+    ),
+    *('<a href="@.md#h">x</a>', "<img alt='a > b' src='@.png'>", '`<a href="@.md">`', '\\<img src="@.png">'),
+    *('<code><a href="@.md">x</a></code>', '<a href="https://example.com/@">x</a>', "<!-- c --> [x](@.md)"),
 ]
 BLOCKS = [
     *(
@@ -39,6 +49,9 @@ BLOCKS = [
         "$$\n[[math]]\n$$",
         "| a | b |\n|---|---|\n| [[cell\\|x]] | [x](cell.md) |",
     ),
+    *("<details><summary>{}</summary>\n{}\n</details>", "<div>\n{}\n</div>", "> <div>\n> {}", "- <p>{}</p>"),
+    *("<details>\n```\n{}\n\n```\n{}", "<pre>\n{}\n\n[[pre]]\n</pre>", "$$\n[[math]]\n\n[x](math.md)\n$$"),
+    *("[^unused@]: {}", "| a | b |\n|---|---|\n| {} | x | [[surplus]] [x](surplus.md) |", "a | b\n-|-\n{}"),
 ]
 
 
@@ -49,22 +62,29 @@ def generated(seed):
         chosen = chance.choices(INLINES, k=chance.randint(1, 4))
         return " ".join(part.replace("@", f"n{chance.randrange(1000)}") for part in chosen)
 
-    blocks = [block.format(line(), line()) for block in chance.choices(BLOCKS, k=6)]
+    blocks = [
+        block.replace("@", str(n)).format(line(), line())
+        for n, block in enumerate(chance.choices(BLOCKS, k=6))
+    ]
     return "\n\n".join([*blocks, "[ref]: defined.md\n"])
 
 
 def seen_by_markdown_it(text):
-    for block in PARSER.parse(uncommented(text)):
+    for block in PARSER.parse(syntax.prepared(text)):
         for token in block.children or ():
             if token.type == "wikilink":
                 yield token.meta["link"]
             elif token.type in ("link_open", "image"):
-                yield syntax.link_to(token.attrs.get("href", token.attrs.get("src")))
+                yield link_to(token.attrs.get("href", token.attrs.get("src")))
+            elif token.type == "html_inline" and (
+                found := re.match("<(?:a|img) .*(?:href|src)=(.)(.*?)\\1", token.content)
+            ):
+                yield link_to(found[2])
 
 
 def assert_agreement(text):
     def named(links):
-        return [(link.style, link.target, link.fragment) for link in links if link]
+        return sorted((link.style, link.target, link.fragment) for link in links if link)
 
     found = named(scan(text).links)
     assert named(seen_by_markdown_it(text)) == found, text

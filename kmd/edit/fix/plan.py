@@ -13,7 +13,7 @@ from kmd.rules.references import OPPOSITES
 from kmd.vault import paths
 from kmd.vault.parse import parse_page
 
-_RECIPROCAL = "supersession-reciprocal"
+_ONE_SIDED = ("supersession-reciprocal", "supersession-unclear")
 
 
 def plan_fixes(snapshot: Snapshot, findings: list[Finding]) -> Plan:
@@ -23,16 +23,16 @@ def plan_fixes(snapshot: Snapshot, findings: list[Finding]) -> Plan:
 
 
 def fixable(snapshot: Snapshot, findings: list[Finding]) -> set[Finding]:
-    """Those that `plan_fixes` would end."""
+    """Return the findings that `plan_fixes` would fix."""
     fixer = _Fixer(snapshot, findings)
 
-    def ends(finding: Finding) -> bool:
-        if finding.rule == _RECIPROCAL:
-            return finding.path in fixer.pointed_back
+    def is_fixed(finding: Finding) -> bool:
+        if finding.rule in _ONE_SIDED:
+            return finding.path in fixer.referenced_back
         is_repaired = finding.rule in (*REPAIRS, "superseded-needs-link") and finding.path in fixer.after
         return is_repaired and (finding.rule, finding.message) not in fixer.left[finding.path]
 
-    return set(filter(ends, findings))
+    return set(filter(is_fixed, findings))
 
 
 class _Fixer:
@@ -41,44 +41,44 @@ class _Fixer:
         self.before: dict[str, bytes] = {}
         self.after: dict[str, bytes] = {}
         self.left: dict[str, set[tuple[str, str]]] = {}  # each changed page's findings, by rule and message
-        self.pointed_back: set[str] = set()
+        self.referenced_back: set[str] = set()
         for path in dict.fromkeys(each.path for each in findings if each.rule in REPAIRS):
-            with suppress(KmdError, OSError):
-                self._mend(path, self._text(path))
-        if self._config.rules.get(_RECIPROCAL) == OFF:
+            with suppress(KmdError, OSError, UnicodeEncodeError):  # a file's name may not be UTF-8
+                self._repair(path, self._text(path))
+        if self._config.rules.get("supersession-reciprocal") == OFF:
             return
-        # A page that has only now become readable may hold a pointer, or lack one.
-        holders = [*self.after, *(each.path for each in findings if each.rule == _RECIPROCAL)]
+        # A page that has only now become readable may hold a reference, or lack one.
+        holders = [*self.after, *(each.path for each in findings if each.rule in _ONE_SIDED)]
         holders += [other for path in self.after if "/adr" in path for other in snapshot.backlinks(path)]
         for path in dict.fromkeys(holders):
             with suppress(KmdError, OSError):
-                self._point_back(path)
+                self._add_back_references(path)
 
-    def _mend(self, path: str, content: bytes) -> None:
+    def _repair(self, path: str, content: bytes) -> None:
         content, left = repaired(path, content, self._config)
         if content != self.before[path]:
             self.after[path], self.left[path] = content, {(each.rule, each.message) for each in left}
 
-    def _point_back(self, path: str) -> None:
+    def _add_back_references(self, path: str) -> None:
         page = pages.editable(path, self._text(path))
         for key, opposite in OPPOSITES.items() if page.kind == "adr" else ():
             for other in self._snapshot.referenced(page, key):
-                with suppress(_NotOurs):
+                with suppress(_NotManaged):
                     content = self._text(other)
                     if other != path and parse_page(other, content).kind == "adr":
-                        pointed = with_reference(self._snapshot, other, content, opposite, path)
-                        if pointed != content:
-                            self._mend(other, pointed)
-        self.pointed_back.add(path)
+                        edited = with_reference(self._snapshot, other, content, opposite, path)
+                        if edited != content:
+                            self._repair(other, edited)
+        self.referenced_back.add(path)
 
     def _text(self, path: str) -> bytes:
         if path not in self.before:
             known = self._snapshot.current_page(path)
             if not known or known.library or not paths.in_domain(path):
-                raise _NotOurs
+                raise _NotManaged
             self.before[path] = read(self._config.root, path)
         return self.after.get(path, self.before[path])
 
 
-class _NotOurs(KmdError):
+class _NotManaged(KmdError):
     """A library page, or a file that is no page."""

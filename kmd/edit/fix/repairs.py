@@ -1,4 +1,4 @@
-"""The one right answer to each finding that has one, within a single page."""
+"""Repair, within a single page, each finding that has one right answer."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _HASHTAG = r"#([^\W\d][\w/-]*)"
 
 
 def repaired(path: str, content: bytes, config: Config) -> tuple[bytes, list[Finding]]:
-    """With the findings that remain. One repair can reveal the next, so the page is checked after each."""
+    """Repair a page, and return it with the findings that remain. One repair can reveal the next."""
     seen, page = {content}, parse_page(path, content)
     while True:
         findings = check_page(page, config)
@@ -57,14 +57,14 @@ def _setting(fields: Callable[[Page, Config], Fields]) -> Repair:
     return repair
 
 
-def _readable(content: bytes, page: Page, config: Config) -> bytes:
+def _fix_syntax(content: bytes, page: Page, config: Config) -> bytes:
     return pages.with_frontmatter(
-        content, lambda block: _TAGS_ENTRY.sub(_unhashed, _FREE_TEXT.sub(_quoted, block))
+        content, lambda block: _TAGS_ENTRY.sub(_without_hashes, _FREE_TEXT.sub(_quoted, block))
     )
 
 
 def _quoted(entry: re.Match[str]) -> str:
-    """After ` #` it is unclear whether text or a comment follows, so such a line is left."""
+    """Quote a title or summary that breaks the YAML. A line with ` #` is left: it may end in a comment."""
     lead, text = entry.groups()
     # Obsidian puts a note's name between a template's quotes as it is.
     is_templated = len(text) > 1 and text[0] == text[-1] == '"' and '"' in text[1:-1]
@@ -77,16 +77,16 @@ def _quoted(entry: re.Match[str]) -> str:
     return lead + yaml_editor.quoted(text[1:-1] if is_templated else text)
 
 
-def _unhashed(entry: re.Match[str]) -> str:
-    """`#` starts a comment in YAML, so `tags: #a`, `tags: [#a]` and `- #a` hold no tag."""
+def _without_hashes(entry: re.Match[str]) -> str:
+    """Remove the `#`, which starts a comment in YAML, from `tags: #a`, `tags: [#a]` and `- #a`."""
     if bare := re.fullmatch(rf"(\w+: +)((?:{_HASHTAG},? *)+)(\r?)", entry[0]):
         return bare[1] + yaml_editor.flow_list(re.findall(_HASHTAG, bare[2])) + bare[4]
     unlisted = re.sub(rf"(?m)^( *- +){_HASHTAG}(?= *\r?$)", r"\1\2", entry[0])
     return re.sub(r"\[[^\]\n]*\]", lambda flow: re.sub(rf"([\[,] *){_HASHTAG}", r"\1\2", flow[0]), unlisted)
 
 
-def _keys(content: bytes, page: Page, config: Config) -> bytes:
-    """Two spellings of one key have no right answer."""
+def _rename_keys(content: bytes, page: Page, config: Config) -> bytes:
+    """Rename misspelt keys. Two spellings of one key are left, as neither is the right answer."""
     misspelt = misspelt_keys(page)
     for wrong, right in misspelt.items():
         if list(misspelt.values()).count(right) == 1:
@@ -97,6 +97,7 @@ def _keys(content: bytes, page: Page, config: Config) -> bytes:
 
 
 def _respelt(page: Page, key: str, allowed: list[str]) -> Fields:
+    """Correct the letter case of a value that must be one of `allowed`."""
     matches = {word for word in allowed if word.casefold() == page.text(key).casefold()}
     if len(matches) == 1 and page.text(key) not in matches:
         yield key, yaml_editor.scalar(matches.pop())
@@ -108,15 +109,15 @@ def _conventions(page: Page, config: Config) -> Fields:
             yield from _respelt(page, key, list(allowed))
 
 
-def _place(page: Page, config: Config) -> Fields:
-    """Under a folder that is no scope, it is likelier that the path is wrong."""
+def _scope_and_topic(page: Page, config: Config) -> Fields:
+    """Take `scope` and `topic` from the path, unless its folder is no scope and so is likelier wrong."""
     scope = paths.scope_of(page.path)
     for key, value in (("scope", scope in config.scopes and scope), ("topic", paths.topic_of(page.path))):
         if value and page.text(key) not in ("", value):
             yield key, yaml_editor.scalar(value)
 
 
-def _basics(page: Page, config: Config) -> Fields:
+def _title_and_updated(page: Page, config: Config) -> Fields:
     if page.kind != "note" or {"title", "updated"} & {*misspelt_keys(page).values()}:
         return
     if not (page.title or isinstance(page.fields.get("title"), list | dict)):
@@ -127,7 +128,7 @@ def _basics(page: Page, config: Config) -> Fields:
 
 
 def _unfilled_times(page: Page, config: Config) -> Fields:
-    """Obsidian leaves a placeholder that it does not know."""
+    """Fill in `{{timestamp}}`, a placeholder that Obsidian does not know and so leaves."""
     if page.text("created") == "{{timestamp}}":
         yield (
             "created",
@@ -143,8 +144,10 @@ def _last_saved(page: Page, config: Config) -> str:
 
 
 def _first_tags(page: Page, config: Config) -> Fields:
-    """Obsidian counts the body's tags. A note that has none gets the one that `kmd new` would give it."""
-    tags = page.tags or [pages.default_tag(page)] * (page.kind == "note")
+    """Take the tags from the body, as Obsidian does. A note with none gets the tag of `kmd new`."""
+    tags = page.tags
+    if not tags and page.kind == "note":
+        tags = [pages.default_tag(page)]
     if tags and not page.fields.get("tags") and "tags" not in misspelt_keys(page).values():
         yield "tags", yaml_editor.flow_list(list(dict.fromkeys(pages.canonical_tags(tags, config))))
 
@@ -167,27 +170,28 @@ def _canonical_tags(content: bytes, page: Page, config: Config) -> bytes:
     return content
 
 
-def _retired(page: Page, config: Config) -> Fields:
+def _superseded_status(page: Page, config: Config) -> Fields:
     if "superseded" in config.statuses:
         yield "status", "superseded"
 
 
 # By rule, in the order in which they are tried.
 REPAIRS: dict[str, tuple[Repair, ...]] = {
-    "frontmatter-parse": (_readable,),
-    "required-fields": (_keys, _setting(_basics)),
-    "custom-kind-floor": (_keys,),
-    "not-indexed": (_keys,),
-    "key-spelling": (_keys,),
-    "field-value": (_setting(_conventions),),
-    "tags-required": (_keys, _readable, _setting(_first_tags)),
+    "frontmatter-parse": (_fix_syntax,),
+    "frontmatter-unread": (_fix_syntax,),
+    "required-fields": (_rename_keys, _setting(_title_and_updated)),
+    "custom-kind-floor": (_rename_keys,),
+    "not-indexed": (_rename_keys,),
+    "key-spelling": (_rename_keys,),
+    "field-value": (_setting(_conventions), _setting(_scope_and_topic)),
+    "tags-required": (_rename_keys, _fix_syntax, _setting(_first_tags)),
     "timestamp-format": (_setting(_unfilled_times),),
-    "path-authority": (_setting(_place),),
+    "path-authority": (_setting(_scope_and_topic),),
     "kind-vocabulary": (_setting(lambda page, config: _respelt(page, "kind", config.kinds)),),
     "status-vocabulary": (_setting(lambda page, config: _respelt(page, "status", config.statuses)),),
     "methodology-vocabulary": (
         _setting(lambda page, config: _respelt(page, "methodology", config.methodologies)),
     ),
     "tag-alias": (_canonical_tags,),
-    "superseded-but-active": (_setting(_retired),),
+    "superseded-but-active": (_setting(_superseded_status),),
 }

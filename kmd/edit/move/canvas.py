@@ -1,4 +1,4 @@
-"""Obsidian's canvases, whose cards name files by their path from the vault's root."""
+"""Rewrite Obsidian's canvases, whose cards name files by their path from the vault's root."""
 
 import json
 import re
@@ -11,7 +11,7 @@ _FILE = re.compile(rb'(?<!\\)("file"\s*:\s*)("(?:[^"\\]|\\.)*")')
 
 
 def relinked(content: bytes, moved: Callable[[str], str]) -> tuple[bytes, int]:
-    """The canvas, and how many of its cards changed."""
+    """Point the cards at the moved files. Return the canvas, and how many cards changed."""
     stale = []
 
     def following(card: re.Match[bytes]) -> bytes:

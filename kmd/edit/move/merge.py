@@ -34,7 +34,7 @@ def check_mergeable(snapshot: Snapshot, source: str, target: str) -> None:
 def fold(
     path: str, content: bytes, duplicate_path: str, duplicate: bytes, now: float, resolver: Resolver
 ) -> bytes:
-    """Lists are pooled. The duplicate's body is appended, then its frontmatter as a code block.
+    """Merge a duplicate into a page: pool their lists, then append its body and its frontmatter as code.
 
     The links of both already read as they must from `path`, by `resolver`.
     """
@@ -51,7 +51,7 @@ def fold(
     content += addition.replace("\n", "\r\n" if b"\r\n" in content else "\n").encode()
     if _body_targets(pages.editable(path, content)) != _body_targets(page) + _body_targets(other):
         cause = "both define one link label, or the first leaves a code block or comment open"
-        raise KmdError(f"joining {path} and {duplicate_path} would change their links, as {cause}; mend that")
+        raise KmdError(f"joining {path} and {duplicate_path} would change their links, as {cause}; fix that")
     return content
 
 
@@ -60,7 +60,7 @@ def _body_targets(page: Page) -> list[str]:
 
 
 def pooled(content: bytes, page: Page, other: Page) -> bytes:
-    """The page's content with the other's name, tags and lists."""
+    """Add the other page's name, tags and lists to this page's frontmatter."""
     for key, own, theirs in (
         ("tags", listed_tags(page.fields), listed_tags(other.fields)),
         ("applies_to", written_globs(page), written_globs(other)),

@@ -18,7 +18,7 @@ from kmd.edit.transaction import Change, Plan, moved, read
 from kmd.errors import KmdError
 from kmd.index import links
 from kmd.index.snapshot import Snapshot
-from kmd.rules.engine import is_governed
+from kmd.rules.engine import is_managed
 from kmd.rules.finding import ERROR
 from kmd.search import lookup
 from kmd.text import yaml_editor
@@ -138,7 +138,7 @@ class _Move:
             return
         page = self.page(new, after)
         for key, place_of in (("scope", paths.scope_of), ("topic", paths.topic_of)):
-            if is_governed(page) and page.text(key) and place_of(path) != (value := place_of(new)):
+            if is_managed(page) and page.text(key) and place_of(path) != (value := place_of(new)):
                 after = pages.with_field(after, key, yaml_editor.scalar(value or ""))
                 page = self.page(new, after)
         self.texts[path] = before, after

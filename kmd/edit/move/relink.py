@@ -70,22 +70,29 @@ def _edits(content: bytes, link: Link, target: str) -> dict[tuple[int, int], str
     if link.style == WIKILINK:
         start = content.index(link.target.encode(), link.start + 2)
         return {(start, start + len(link.target.encode())): target}
+    if content.startswith(b"<", link.start):
+        start = content.rindex(content[link.end - 1], link.start, link.end - 1) + 1
+        address = re.split(rb"\?|(?<!&)#", content[start : link.end - 1])[0]
+        return {(start, start + len(address)): _encoded(target, address, r"""&"'\s""")}
     if content[link.end - 1 : link.end] == b")":
         found = [
             each for each in _INLINE.finditer(content, link.start, link.end) if _is_address_of(each, link)
         ][-1:]
     else:
-        visible = markdown.scan(re.sub(r"\r(?!\n)", "\n", content.decode())).visible
+        visible = markdown.masked(re.sub(r"\r(?!\n)", "\n", content.decode()))
         found = [
             each
             for each in _DEFINITION.finditer(content)
-            if _is_address_of(each, link) and visible[each.start()] > 1
+            if _is_address_of(each, link) and visible[each.start()] == ord("]")
         ]
     if not found:
         raise KmdError(
             f'cannot rewrite the link to "{link.target}" on line {link.line}; write it more plainly'
         )
-    return {each.span(each.lastindex or 0): _encoded(target, each) for each in found}
+    return {
+        each.span(each.lastindex or 0): _encoded(target, each[0], r"\s()" if each[1] is None else "")
+        for each in found
+    }
 
 
 def _is_address_of(address: re.Match[bytes], link: Link) -> bool:
@@ -93,9 +100,10 @@ def _is_address_of(address: re.Match[bytes], link: Link) -> bool:
     return link.target in (unquote(written), unquote(html.unescape(written)))
 
 
-def _encoded(target: str, address: re.Match[bytes]) -> str:
-    special = r"[%#?<>\\]" if address[1] is not None else r"[%#?<>\\\s()]"
-    if re.search(rb"%[C-Fc-f]", address[0]):
+def _encoded(target: str, written: bytes, unsafe: str) -> str:
+    """Percent-encode what an address cannot hold, and other scripts too if the old address did."""
+    special = rf"[%#?<>\\{unsafe}]"
+    if re.search(rb"%[C-Fc-f]", written):
         special += r"|[^\0-\x7f]"
     return re.sub(special, lambda found: quote(found[0]), target)
 

@@ -1,4 +1,4 @@
-"""What a link must say after a move, in the style that it was written in."""
+"""Work out what a link must say after a move, in the style that it was written in."""
 
 import posixpath
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class Retargeter(NamedTuple):
     moved: Callable[[str], str]
 
     def target(self, source: str, link: Link) -> str | None:
-        """None if the link can stay as it is."""
+        """Return the link's new target, or None if it can stay as it is."""
         if not link.target or (source.startswith("templates/") and link.target in _IN_EVERY_SCOPE):
             return None
         if link.field == SOURCES and link.style == NAME:
@@ -35,14 +35,15 @@ class Retargeter(NamedTuple):
             return None
         path, dotted = _as_in(link, wanted), _dotted(_relative(home, _as_in(link, wanted)))
         for target in (own, path, dotted, _dotted(_relative(home, wanted))):
-            target += "/" * link.target.endswith("/")
+            if link.target.endswith("/"):
+                target += "/"
             found = self.after.resolve(home, link._replace(target=target))
             if found.path == wanted and not found.rivals:
                 return target
         raise KmdError(f"{source}:{link.line} would have no way to link to {wanted}; choose another name")
 
     def _in_own_style(self, link: Link, source: str, reached: str) -> tuple[str, str]:
-        """The target's plainest spelling in this link's style, before the move and after it."""
+        """Spell the target in this link's style, before the move and after it."""
         written = link.target.rstrip("/")
         old, new = _as_in(link, reached), _as_in(link, self.moved(reached))
         depth = written.lstrip("/").count("/") + 1
@@ -57,15 +58,16 @@ class Retargeter(NamedTuple):
         return (old, new) if is_whole else (_ending(old, depth), _ending(new, depth))
 
     def _rebased(self, source: str, target: str) -> str | None:
-        """A relative link to something that kmd does not index, such as source code."""
+        """Adjust a relative link to something that kmd does not index, such as source code."""
         place = self.moved(_joined(source, target))
         if target.startswith("/") or _joined(self.moved(source), target) == place:
             return None
-        return _relative(self.moved(source), place) + "/" * target.endswith("/")
+        relative = _relative(self.moved(source), place)
+        return f"{relative}/" if target.endswith("/") else relative
 
 
 def _as_in(link: Link, path: str) -> str:
-    """With `.md` only if the link has it."""
+    """Spell a path with `.md` only if the link has it."""
     return path.rstrip("/") if link.target.lower().endswith(".md") else path.rstrip("/").removesuffix(".md")
 
 
