@@ -1,11 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PYTEST := $(BIN)/python -m pytest -n auto --dist worksteal
+# Some images set this, and then each of the tests' many processes would compile kmd anew.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test soak e2e lint demo bench docs render
+.PHONY: test quick soak e2e lint demo bench docs render
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(PYTEST) $(ARGS)
+
+# For use between edits: all but the tests that mostly wait for processes, a browser or a model.
+SLOW := e2e trials server test_docs.py test_package.py \
+	cli/test_app.py cli/test_sync.py cli/test_watch.py config/test_locate.py \
+	edit/test_init.py edit/test_move_property.py hooks/test_bad_input.py \
+	reports/test_prime_memories.py search/test_semantic.py \
+	setup/test_doctor.py setup/test_skills.py view/test_browser.py view/test_command.py
+quick: $(READY)
+	$(PYTEST) $(SLOW:%=--ignore=tests/%) -k 'not any_run_of_edits' $(ARGS)
 
 # The fault trials at full counts, and ten minutes of fuzzing.
 soak: $(READY)

@@ -9,9 +9,10 @@ import typer
 from kmd.cli.common import JsonFlag, VaultArgument, find_vault, print_json, say
 from kmd.config.locate import NoVaultError
 from kmd.config.pointers import DEFAULT_VAULT, default_vault
-from kmd.config.state import index_path
+from kmd.config.state import index_path, state_folder
 from kmd.errors import KmdError, UsageError
 from kmd.index.store import recorded, reset
+from kmd.system import cache
 from kmd.system.files import kmd_home
 from kmd.text.terminal import one_line
 
@@ -83,5 +84,6 @@ def db(action: Annotated[str, typer.Argument(metavar="reset")], vault: VaultArgu
         root = find_vault(vault).root
     except NoVaultError as error:
         raise UsageError(str(error)) from None
+    cache.clear(state_folder(root))
     folder = os.path.dirname(index_path(root))
     say(f"deleted {folder}" if reset(root) else f"no index to delete in {folder}")

@@ -118,3 +118,11 @@ def test_a_quiet_read_loads_no_parser(vault):
     vault.kmd("search", "page")
     imported = vault.kmd("search", "page", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert not {"yaml", "pyromark", "mcp", "rich", "watchdog", "nltk"} & set(imported.split())
+
+
+def test_db_reset_empties_the_cache_and_keeps_other_state(vault):
+    vault.kmd("sync")
+    kept = vault.write(".kmd/state/fired/a/gate", ".")
+    assert list((vault / ".kmd/state/cache").iterdir())
+    vault.kmd("db", "reset")
+    assert (list((vault / ".kmd/state/cache").iterdir()), kept.exists()) == ([], True)
