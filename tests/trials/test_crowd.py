@@ -113,7 +113,7 @@ def editing(vault):
 
 def play(role, vault, me):
     role(vault, me)
-    assert str(vault.root) not in refresh._stand_ins, "an answer had to come from memory"
+    assert str(vault.root) not in refresh._in_memory, "an answer had to come from memory"
 
 
 def once(function, witness):
@@ -217,7 +217,7 @@ def test_a_page_that_moves_between_the_walk_and_the_read_is_no_error(vault, monk
 def test_a_page_that_moves_during_the_walk_is_indexed_once(vault, monkeypatch, old, new):
     vault.write("notes/deep/a.md", page("[[b]]"))
     moving, list_folder = vault.write(f"notes/{old}.md", page()), walk._Lister.folder
-    monkeypatch.setattr(walk, "is_racy", lambda *_: False)
+    time.sleep(0.05)  # a walk trusts no fingerprint of a file that has only just changed
     ask(vault, id)
 
     def list_too_late(lister, path):
