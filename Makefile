@@ -11,10 +11,10 @@ test: $(READY)
 	$(PYTEST) $(ARGS)
 
 # For use between edits: all but the tests that mostly wait for processes, a browser or a model.
-SLOW := e2e trials server test_docs.py test_package.py \
+SLOW := e2e trials server test_docs.py test_glob_table.py test_package.py \
 	cli/test_app.py cli/test_sync.py cli/test_watch.py config/test_locate.py \
 	edit/test_init.py edit/test_move_property.py hooks/test_bad_input.py \
-	reports/test_prime_memories.py search/test_semantic.py \
+	reports/test_prime_memories.py search/test_answers.py search/test_semantic.py \
 	setup/test_doctor.py setup/test_skills.py view/test_browser.py view/test_command.py
 quick: $(READY)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%) -k 'not any_run_of_edits' $(ARGS)
