@@ -11,9 +11,8 @@ from kmd.config.settings import Config
 from kmd.config.starter import SCHEMA_FILE, refresh_schema
 from kmd.config.state import index_path
 from kmd.errors import KmdError
-from kmd.index.publish import Published
 from kmd.index.refresh import Step
-from kmd.index.snapshot import Snapshot
+from kmd.index.snapshot import Published, Snapshot
 from kmd.rules.finding import Finding, errors_among
 
 

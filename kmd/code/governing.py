@@ -46,12 +46,6 @@ def card(page: GoverningPage) -> str:
     return one_liner.card(page.title, page.summary, standing)
 
 
-def pointer(name: str, card: str, held: bool) -> str:
-    if not card:
-        return f"{name} [held: it has errors]"
-    return f"{name} [held: older version]: {card}" if held else f"{name}: {card}"
-
-
 def _root(config: Config, scope: str | None, folder: str, named_scope: str | None) -> str | None:
     root = code_root(config, scope, folder)
     is_homeless = scope and scope == named_scope and not (root and os.path.isdir(root))

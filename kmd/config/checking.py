@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from kmd.config.cache import ConfigError
 from kmd.text.spelling import closest, suggest
 from kmd.text.terminal import one_line
-from kmd.text.yaml_errors import pasting_slip
+from kmd.text.yaml_errors import paste_error
 from kmd.text.yaml_reader import Document, Literal, YamlError, read_yaml
 
 Path = tuple[str | int, ...]
@@ -60,10 +60,10 @@ def check_file(path: str, text: str, model: type[BaseModel]) -> tuple[Any, dict[
     if problems:
         found = sorted((_line(document, place), _dotted(place), problem) for place, problem in problems)
         # With a no-break space, a line can read as valid YAML of another shape.
-        if slip := next(
-            filter(None, (pasting_slip(text, line - 1, line + 1) for line, *_ in found[:5])), None
+        if pasted := next(
+            filter(None, (paste_error(text, line - 1, line + 1) for line, *_ in found[:5])), None
         ):
-            found.insert(0, (slip[0] + 1, _dotted(()), "; ".join(slip[1:])))
+            found.insert(0, (pasted[0] + 1, _dotted(()), "; ".join(pasted[1:])))
         listed = [one_line(f"  - {place}: {problem} (line {line})") for line, place, problem in found]
         raise ConfigError("\n".join([f"{path} is invalid:", *listed]))
     lines = {"/".join(map(str, place)): line for place, line in document.lines.items() if len(place) < 5}

@@ -1,8 +1,7 @@
 """The built-in kinds of page: where each lives, what it must say, and its template."""
 
-from typing import NamedTuple
-
 from kmd.config.settings import Config
+from kmd.lean_typing import NamedTuple
 
 
 class Kind(NamedTuple):

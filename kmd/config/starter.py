@@ -1,10 +1,10 @@
 """What a new vault starts with, and how far an existing one is behind that."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
 
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
+from kmd.lean_typing import TYPE_CHECKING, NamedTuple
 from kmd.system.files import write_atomically
 from kmd.text.terminal import counted
 

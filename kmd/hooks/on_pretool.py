@@ -75,7 +75,7 @@ def _lines(request: Request, found: list[tuple[GoverningPage, str]]) -> list[str
     for page, file in found:
         if len(lines) < _AT_A_TIME and request.session.claim(GOVERNS + page.path):
             name = openable(request.root, page.path, request.cwd)
-            pointer = governing.pointer(name, governing.card(page), page.held)
+            pointer = ": ".join(filter(None, (name + page.held, governing.card(page))))
             lines[page.path] = f"{short(file, request.cwd)} is governed by {pointer}"
     note_pages(request, list(lines))
     return list(lines.values())

@@ -1,8 +1,8 @@
 """Compare a walk with what the index last saw."""
 
 import sqlite3
-from typing import NamedTuple
 
+from kmd.lean_typing import NamedTuple
 from kmd.vault.walk import DATED, LIBRARY, MANAGED, Tree, entries
 
 

@@ -4,9 +4,9 @@ import json
 import math
 import sqlite3
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
 
 from kmd.index import versions
+from kmd.lean_typing import NamedTuple
 from kmd.text import words
 from kmd.vault.page import Page
 

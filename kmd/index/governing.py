@@ -34,7 +34,7 @@ class GoverningPage(NamedTuple):
     status: str
     memory: str | None
     confidence: float | None
-    held: bool = False
+    held: str = ""  # its mark, if it is held
     fingerprint: str = ""  # of its file, when it was exported
 
     def is_as_exported(self, root: str) -> bool:
@@ -96,7 +96,7 @@ def build_export(snapshot: "Snapshot", stored: Export | None = None) -> Export:
         needles = [longest_literal(glob.removeprefix("./")) for glob in page.globs if glob[0] != "!"]
         export.needles.extend(needles)
         export.owners.extend(position for _ in needles)
-        held = page.held or snapshot.is_outdated(page.path)
+        held = snapshot.held_mark(page.path)
         export.rows.append(json.dumps(page._replace(held=held, fingerprint=marks.get(page.path, "")[1:])))
     return export
 
@@ -133,7 +133,7 @@ def _never_valid(snapshot: "Snapshot") -> list[GoverningPage]:
     current = (snapshot.current_page(path) for path in snapshot.held if not snapshot.published_page(path))
     return [
         GoverningPage(
-            page.path, paths.scope_of(page.path), globs.lines, "", None, None, "", "", "", None, None, True
+            page.path, paths.scope_of(page.path), globs.lines, "", None, None, "", "", "", None, None
         )
         for page in current
         if page and (globs := applies_to(page)) and lifecycle.is_live(page, time.time())

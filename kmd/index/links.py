@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from kmd.index.schema import LIVE
 from kmd.index.snapshot import Snapshot
+from kmd.lean_typing import NamedTuple
 from kmd.vault.paths import name_of
 
 _EDGES = (

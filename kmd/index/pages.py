@@ -4,12 +4,12 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from kmd.index import versions
 from kmd.index.schema import LIVE, STALE
 from kmd.index.snapshot import Snapshot
 from kmd.index.store import Store
+from kmd.lean_typing import NamedTuple
 from kmd.text.timestamps import DAY
 from kmd.vault.page import Page
 

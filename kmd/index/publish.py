@@ -4,10 +4,11 @@ import json
 import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
 
 from kmd.index import fulltext, versions
 from kmd.index.findings import Progress
+from kmd.index.snapshot import Published
+from kmd.lean_typing import Any
 from kmd.system.parallel import parallel_map
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, memory, paths
@@ -17,16 +18,6 @@ from kmd.vault.page import Page
 _BATCH_BYTES = 12 << 20
 
 _Stored = tuple[int, str, versions.Row]
-
-
-class Published(NamedTuple):
-    changed: int = 0
-    deleted: int = 0
-    links_cleared: int = 0
-
-
-def publishable(db: sqlite3.Connection, held: Collection[str]) -> list[str]:
-    return [path for (path,) in db.execute("SELECT path FROM pending") if path not in held]
 
 
 def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -> Published:

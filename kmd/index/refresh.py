@@ -10,7 +10,6 @@ from kmd.errors import KmdError
 from kmd.index.changes import differing_listings
 from kmd.index.findings import Progress, uncached_findings
 from kmd.index.governing import drop_export
-from kmd.index.publish import publish, publishable
 from kmd.index.snapshot import Snapshot
 from kmd.index.store import Replaced, Store, is_damage, is_obstacle
 from kmd.lean_typing import TypeVar
@@ -156,10 +155,12 @@ def _is_checked(store: Store, config: Config, tree: Tree) -> bool:
 
 def _has_work(snapshot: Snapshot) -> bool:
     newly_clean = not snapshot.errors and snapshot.store.get("synced_generation") != snapshot.generation
-    return newly_clean or bool(publishable(snapshot.db, set(snapshot.held)))
+    return newly_clean or snapshot.has_pending()
 
 
 def _publish(snapshot: Snapshot, step: Step, progress: Progress) -> None:
+    from kmd.index.publish import publish
+
     store = snapshot.store
     snapshot.published = publish(store.db, set(snapshot.held), progress)
     if not snapshot.errors:

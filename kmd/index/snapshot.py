@@ -3,20 +3,25 @@
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any
 
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.index import versions
 from kmd.index.findings import cached_findings
 from kmd.index.fulltext import FullText
-from kmd.index.publish import Published
 from kmd.index.store import Store
+from kmd.lean_typing import Any, NamedTuple
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
 from kmd.vault import lifecycle, paths
 from kmd.vault.page import Outline, Page
 from kmd.vault.resolve import Resolver
 
 _HELD_SHOWN = 5
+
+
+class Published(NamedTuple):
+    changed: int = 0
+    deleted: int = 0
+    links_cleared: int = 0
 
 
 class Snapshot:
@@ -72,6 +77,14 @@ class Snapshot:
     def held_summary(self) -> dict[str, Any] | None:
         """Return the `held` key of an answer: a count and the first paths."""
         return {"count": len(self.held), "paths": self.held[:_HELD_SHOWN]} if self.held else None
+
+    def has_pending(self) -> bool:
+        """Whether a page that is not held waits to be published."""
+        return any(path not in self._held for (path,) in self.db.execute("SELECT path FROM pending"))
+
+    def held_mark(self, path: str) -> str:
+        """Return what follows a page's name if it is held."""
+        return lifecycle.held_mark(self.is_held(path), self.is_outdated(path))
 
     def is_held(self, path: str) -> bool:
         return bool(self.held) and lifecycle.is_held(path, self._held)

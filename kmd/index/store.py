@@ -4,11 +4,11 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Any
 
 from kmd.config.state import index_path, state_folder
 from kmd.index import seal
 from kmd.index.schema import STATEMENTS
+from kmd.lean_typing import Any
 from kmd.system.cache import code_key
 from kmd.system.lock import LOCK_FILE, TIMEOUT, inode_of, locked
 from kmd.text.words import require_fts5

@@ -1,10 +1,10 @@
 """Stories that are still to be done, and the backlog that waits for triage."""
 
 import time
-from typing import Any, NamedTuple
 
 from kmd.index import pages
 from kmd.index.snapshot import Snapshot
+from kmd.lean_typing import Any, NamedTuple
 from kmd.text.timestamps import DAY, instant
 from kmd.vault import lifecycle
 from kmd.vault.page import Page

@@ -1,8 +1,7 @@
 """What validation reports."""
 
-from typing import NamedTuple
-
 from kmd.config.rule_ids import RULE_IDS
+from kmd.lean_typing import NamedTuple
 from kmd.text.terminal import one_line
 
 ERROR, WARNING, OFF = "error", "warning", "off"

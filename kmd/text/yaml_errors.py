@@ -15,7 +15,7 @@ _ENTRY = r"\s*((?:- )?[\w-]+:|-) +(\S.*)"
 _LONGEST_ADVICE = 120
 
 
-def pasting_slip(text: str, first: int = 0, last: int | None = None) -> tuple[int, str, str] | None:
+def paste_error(text: str, first: int = 0, last: int | None = None) -> tuple[int, str, str] | None:
     """Find a fence or no-break space pasted into these lines. Return its line from 0, problem and remedy."""
     for number, line in enumerate(text.split("\n")[first:last], first):
         for pattern, problem, remedy in _PASTED:
@@ -39,7 +39,7 @@ def explain(error: yaml.YAMLError, text: str) -> tuple[int, str, str]:
     opened_earlier = error.context_mark and re.search("flow|quoted|simple key", error.context or "")
     mark = error.context_mark if opened_earlier and error.context_mark else error.problem_mark
     line = min(mark.line, len(lines) - 1)
-    if found := pasting_slip(text, max(line - 1, 0), line + 1) or _commented_bracket(lines[: line + 1]):
+    if found := paste_error(text, max(line - 1, 0), line + 1) or _commented_bracket(lines[: line + 1]):
         return found
     if line and re.fullmatch(r"[\w-]+:\S.*", lines[line - 1]):
         line -= 1

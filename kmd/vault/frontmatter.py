@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from kmd.text.yaml_errors import pasting_slip
+from kmd.text.yaml_errors import paste_error
 from kmd.text.yaml_reader import ConflictError, Document, Literal, Place, YamlError, read_yaml
 from kmd.vault import markdown
 from kmd.vault.page import CHAIN_FIELDS, NAME, REFERENCE_FIELDS, Flaw, Link
@@ -66,7 +66,7 @@ def read_frontmatter(text: str) -> Frontmatter:
     if document.value is None:
         return Frontmatter(nothing, body_start)
     advice = "write each as `key: value`, with a space after the colon"
-    line, problem, remedy = pasting_slip(block) or (0, "the frontmatter has no keys", advice)
+    line, problem, remedy = paste_error(block) or (0, "the frontmatter has no keys", advice)
     return Frontmatter(nothing, 0, Flaw("frontmatter-unread", line + 2, f"{problem}; {remedy}"))
 
 

@@ -37,3 +37,10 @@ def is_stale(page: Page, now: float) -> bool:
 def is_held(path: str, held: Collection[str]) -> bool:
     """Whether a page, or a folder above it, is among the paths with errors. A folder's path ends in `/`."""
     return path in held or any(path[: end + 1] in held for end, each in enumerate(path) if each == "/")
+
+
+def held_mark(is_held: bool, is_older: bool) -> str:
+    """Return what follows a page's name, to say that it is held and whether its words are older."""
+    if not is_held:
+        return ""
+    return " [held: older version]" if is_older else " [held]"

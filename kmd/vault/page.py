@@ -1,6 +1,6 @@
 """The types of a parsed page. They are named tuples, since importing dataclasses would slow each hook."""
 
-from typing import Any, NamedTuple
+from kmd.lean_typing import Any, NamedTuple
 
 WIKILINK, MARKDOWN, NAME = "wikilink", "markdown", "name"
 

@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from kmd.config.settings import Config
+from kmd.lean_typing import NamedTuple
 from kmd.vault import paths
 from kmd.vault.library import Library
 from kmd.vault.page import MARKDOWN, REFERENCE_FIELDS, Link

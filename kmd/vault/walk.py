@@ -7,12 +7,12 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
 from unicodedata import normalize
 
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.starter import DOMAINS
 from kmd.config.triggers import when_globs
+from kmd.lean_typing import NamedTuple
 from kmd.system.files import DOT_KMD
 from kmd.system.fingerprint import fingerprint
 from kmd.text.globs import Globs

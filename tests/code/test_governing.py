@@ -117,7 +117,7 @@ def test_a_held_page_keeps_its_pointer(decided):
     decided.decide("src/**", title="Unreviewed", status="nonsense")
     assert touch(decided) == [LINE.replace(".md:", ".md [held: older version]:")]
     decided.kmd("db", "reset")
-    assert touch(decided, session_id="s2") == [LINE.partition(":")[0] + " [held: it has errors]"]
+    assert touch(decided, session_id="s2") == [LINE.partition(":")[0] + " [held]"]
 
 
 def test_a_fresh_clone_and_a_worktree(decided, tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kmd.code.drift import drift
-from kmd.code.governing import candidates, card, matching, pointer
+from kmd.code.governing import candidates, card, matching
 from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.governing import build_export
@@ -40,7 +40,7 @@ def governing_pages(
             "summary": page.summary or None,
             "card": card(page),
             "drifted": page.path in drifted,
-            "held": page.held,
+            "held": page.held.strip(" []") or None,
         }
         for page in found
     ]
@@ -53,6 +53,7 @@ def file_briefing(data: dict[str, Any]) -> str:
         return f"No page governs {files}."
     lines = []
     for page in data["pages"]:
-        name = one_line(page["path"]) + (" [drifted]" if page["drifted"] else "")
-        lines.append(f"- {pointer(name, page['card'], page['held'])}")
+        name = one_line(page["path"]) + (f" [{page['held']}]" if page["held"] else "")
+        name += " [drifted]" if page["drifted"] else ""
+        lines.append("- " + ": ".join(filter(None, (name, page["card"]))))
     return "\n".join([f"# Pages that govern {files}", f"Vault root: `{data['vault_root']}`", *lines])
