@@ -28,11 +28,11 @@ def steps(bench: Bench) -> Iterator[Result]:
     yield bench.time("hook prompt", hook("prompt", "retro", prompt="Please cut a release today"), 3.5)
     yield bench.time("hook session-start", hook("session-start", "Wiki scope"), {1000: 7})
     yield bench.time("hook posttool, outside the vault", write("posttool", "", "src/main.py"), 2.8)
-    yield bench.time("hook posttool, nothing changed", shell("posttool", "", "ls"), {1000: 7, 10_000: 13})
-    yield bench.time("hook stop", hook("stop", ""), {1000: 7, 10_000: 13})
+    yield bench.time("hook posttool, nothing changed", shell("posttool", "", "ls"), {1000: 5, 10_000: 9})
+    yield bench.time("hook stop", hook("stop", ""), {1000: 5, 10_000: 9})
     edited = write("posttool", "updated-not-advanced", INDEX_PAGE)
-    yield bench.time("hook posttool, one page edited", edited, {1000: 10, 10_000: 20}, before=bench.edit)
+    yield bench.time("hook posttool, one page edited", edited, {1000: 8, 10_000: 12}, before=bench.edit)
     with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
         config.write(_SHELL_GATES)
     line = "cd src && make -j4 2>&1 | tee build.log; git commit -am 'Build it' && git push origin main"
-    yield bench.time("hook pretool, reading a shell line", shell("pretool", "", line), 4.5)
+    yield bench.time("hook pretool, reading a shell line", shell("pretool", "", line), 3.5)

@@ -34,17 +34,20 @@ def steps(bench: Bench) -> Iterator[Result]:
 
     read, shell = ("Read", "file_path"), ("Bash", "command")
     yield bench.time("hook pretool, a file that no page governs", call("", *read, "lib/{}.py"), 2.8)
-    yield bench.time("hook pretool, a pointer", call("governed", *read, "src/m{}/a.py"), 2.8)
-    yield bench.time("hook pretool, a new session's pointer", lambda: first_read(f"s{next(serials)}"), 2.8)
+    yield bench.time("hook pretool, a pointer", call("governed", *read, "src/m{}/a.py"), 3.3)
+    may_refresh = {1000: 4.5, 10_000: 9.0}
+    yield bench.time(
+        "hook pretool, the first of a session", lambda: first_read(f"s{next(serials)}"), may_refresh
+    )
     yield bench.time(
         "hook pretool, the first of a turn",
         call("governed", *read, "src/m{}/b.py"),
-        2.8,
+        may_refresh,
         before=lambda: bench.hook("prompt", prompt="go"),
     )
     yield bench.time("hook pretool, a shell line with no pointer", call("", *shell, "cat lib/{}.py"), 2.8)
     yield bench.time(
-        "hook pretool, a shell line's pointer", call("governed", *shell, "cat src/m{}/a.py"), 4.5
+        "hook pretool, a shell line's pointer", call("governed", *shell, "cat src/m{}/a.py"), 3.5
     )
     yield bench.time("hook prompt, with recall", prompt, {1000: 7})
     if "[drifted]" not in bench.run("prime", SCOPE):

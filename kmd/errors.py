@@ -1,4 +1,4 @@
-"""Faults that the user can mend. Each entry point turns them into its own kind of reply."""
+"""Faults that the user can fix. Each entry point turns them into its own kind of reply."""
 
 
 class KmdError(Exception):

@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from kmd.cli.common import JsonFlag, VaultArgument, find_vault, print_json, say
-from kmd.config.locate import NoVaultError
-from kmd.config.pointers import DEFAULT_VAULT, default_vault
+from kmd.config.locate import DEFAULT_VAULT, NoVaultError, default_vault
 from kmd.config.state import index_path, state_folder
 from kmd.errors import KmdError, UsageError
 from kmd.index.store import recorded, reset

@@ -33,7 +33,7 @@ def watch(vault: VaultArgument = None) -> None:
 
 def _report(root: str, watcher: Watcher) -> list[str]:
     try:
-        findings = consult(load_config(root), Snapshot.findings, survey=watcher.survey)
+        findings = consult(load_config(root), Snapshot.findings, walk=watcher.walk)
     except (KmdError, OSError) as error:
         return [*printable(str(error)).splitlines(), "watch: waiting for that to be fixed"]
     findings.sort(key=lambda finding: finding.severity != ERROR)

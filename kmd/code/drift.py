@@ -30,21 +30,21 @@ class Drift(NamedTuple):
     matches_nothing: bool
 
 
-class Survey(NamedTuple):
+class DriftReport(NamedTuple):
     drifted: dict[str, Drift]  # by page
     unknown: dict[str, str]  # by page, why git cannot tell
 
 
 def drift(
     snapshot: Snapshot, folder: str | None = None, scopes: Iterable[str | None] | None = None
-) -> Survey:
+) -> DriftReport:
     """Judge the live pages that have `applies_to`. `folder` is where the work goes on, if that is known."""
     by_scope: dict[str | None, list[GoverningPage]] = {}
     for page in governing_pages(snapshot.db, None if scopes is None else list(scopes)):
         by_scope.setdefault(page.scope, []).append(page)
-    survey = Survey({}, {})
+    report = DriftReport({}, {})
     if not by_scope:
-        return survey
+        return report
     from kmd.system.git import Checkout, Unknown
 
     config, checkouts = snapshot.config, dict[str, Checkout]()
@@ -57,10 +57,10 @@ def drift(
             # A page of no scope, in a vault that serves many projects, is about no one history.
             if not (root := code_root(config, scope, folder if scope or code_root(config, None) else None)):
                 raise Unknown(_why_no_root(config.scopes.get(scope or "", {}).get("repo"), scope))
-            survey.drifted.update(_Code(scope, root, config.root, checkout).drift(pages))
+            report.drifted.update(_Code(scope, root, config.root, checkout).drift(pages))
         except Unknown as reason:
-            survey.unknown.update((page.path, str(reason)) for page in pages)
-    return Survey(dict(sorted(survey.drifted.items())), dict(sorted(survey.unknown.items())))
+            report.unknown.update((page.path, str(reason)) for page in pages)
+    return DriftReport(dict(sorted(report.drifted.items())), dict(sorted(report.unknown.items())))
 
 
 def _why_no_root(repo: str | None, scope: str | None) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from kmd.config.cache import ConfigError
+from kmd.config.reading import ConfigError
 from kmd.text.spelling import closest, suggest
 from kmd.text.terminal import one_line
 from kmd.text.yaml_errors import paste_error
@@ -34,7 +34,7 @@ Switch = Annotated[bool, BeforeValidator(_as_typed)]
 
 
 def optional(description: str, **options: Any) -> Any:
-    """A key that may be left out, but not left empty."""
+    """Declare a key that may be left out, but not left empty."""
     return Field(default_factory=lambda: None, description=description, **options)
 
 
@@ -42,12 +42,12 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
     def conflicts(self) -> Iterator[tuple[Path, str]]:
-        """Problems that lie between keys, each with its path from this mapping."""
+        """Yield the problems that lie between keys, each with its path from this mapping."""
         return iter(())
 
 
 def check_file(path: str, text: str, model: type[BaseModel]) -> tuple[Any, dict[str, int]]:
-    """The file's values as JSON data, and the line of each key and item by its `/`-joined path."""
+    """Return the file's values as JSON data, and the line of each key and item by its `/`-joined path."""
     try:
         document = read_yaml(text)
     except YamlError as error:
@@ -101,7 +101,7 @@ def _wording(error: ErrorDetails) -> str:
 
 
 def _without_union_tags(error: ErrorDetails, value: Any) -> Path:
-    """Pydantic's path also names the member of each union that it tried."""
+    """Drop from pydantic's path the members of unions that it tried."""
     place: list[str | int] = []
     for step in error["loc"]:
         if (isinstance(value, dict) and step in value) or (isinstance(value, list) and isinstance(step, int)):
@@ -139,7 +139,7 @@ def _dotted(place: Path) -> str:
 
 
 def by_shape(value: object) -> str:
-    """Picks the member of a union by what was written, so that only that member's problems are reported."""
+    """Pick the member of a union by what was written, so that only that member's problems are reported."""
     if isinstance(value, dict | BaseModel):
         return "<mapping>"
     return "<list>" if isinstance(value, list) else "<text>"

@@ -3,8 +3,8 @@
 import json
 import os
 
-from kmd.config.cache import ConfigError, read_checked
 from kmd.config.locate import enclosing_vault
+from kmd.config.reading import ConfigError, read_checked
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any, NamedTuple
 from kmd.system.checkout import checkout_root

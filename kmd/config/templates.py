@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from kmd.config.cache import read_text
 from kmd.config.kinds import KINDS, custom_kinds
+from kmd.config.reading import read_text
 from kmd.config.settings import Config
 from kmd.config.starter import PRIMER_TEMPLATE, TEMPLATES, starter_template
 from kmd.errors import KmdError

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from kmd.config.cache import read_checked
+from kmd.config.reading import read_checked
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from kmd.config import pointers
-from kmd.config.cache import ConfigError, read_text
+from kmd.config import locate
+from kmd.config.reading import ConfigError, read_text
 from kmd.config.settings import load_config
 from kmd.system.files import write_atomically
 from kmd.text import yaml_editor
@@ -16,27 +16,27 @@ def set_default_vault(path: str) -> str:
     load_config(os.path.realpath(root))
     file, text = _global_config()
     write_atomically(
-        file, yaml_editor.with_value(text, pointers.DEFAULT_VAULT, yaml_editor.quoted(root)).encode()
+        file, yaml_editor.with_value(text, locate.DEFAULT_VAULT, yaml_editor.quoted(root)).encode()
     )
     return root
 
 
 def unset_default_vault() -> bool:
     file, text = _global_config()
-    if pointers.DEFAULT_VAULT not in (read_yaml(text).value or {}):
+    if locate.DEFAULT_VAULT not in (read_yaml(text).value or {}):
         return False
-    write_atomically(file, yaml_editor.without_key(text, pointers.DEFAULT_VAULT).encode())
+    write_atomically(file, yaml_editor.without_key(text, locate.DEFAULT_VAULT).encode())
     return True
 
 
 def _global_config() -> tuple[Path, str]:
     """Return the global config's real path and its text. It may be a symlink into a dotfiles repository."""
-    file = Path(pointers.global_config_path()).resolve()
+    file = Path(locate.global_config_path()).resolve()
     if not file.exists():
         return file, ""
     try:
         if not isinstance(read_yaml(read_text(str(file))[0]).value or {}, dict):
-            raise ConfigError(f"{file}:1: expected `{pointers.DEFAULT_VAULT}: <path>`")
+            raise ConfigError(f"{file}:1: expected `{locate.DEFAULT_VAULT}: <path>`")
     except YamlError as error:
         raise ConfigError(f"{file}:{error.line}: {error}") from None
     return file, file.read_bytes().decode()

@@ -2,7 +2,7 @@
 
 import os
 
-from kmd.config.cache import ConfigError
+from kmd.config.reading import ConfigError
 from kmd.config.settings import CONFIG_FILE
 from kmd.harness.reply import Reply
 from kmd.hooks.request import Request

@@ -1,6 +1,6 @@
 """posttool: keep the index current, and tell the agent what it broke."""
 
-from kmd.config.cache import ConfigError
+from kmd.config.reading import ConfigError
 from kmd.config.settings import CONFIG_FILE
 from kmd.harness.reply import Reply
 from kmd.hooks import capture

@@ -3,7 +3,7 @@
 import time
 from binascii import crc32
 
-from kmd.config.cache import ConfigError
+from kmd.config.reading import ConfigError
 from kmd.harness.reply import Reply
 from kmd.hooks.invalid_config import gates_are_off
 from kmd.hooks.request import Request

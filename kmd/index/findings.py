@@ -28,11 +28,13 @@ def add_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) ->
 
 def cached_findings(db: sqlite3.Connection, errors_only: bool = False) -> list[Finding]:
     query = "SELECT path, line, rule, severity, message FROM findings"
-    return list(map(Finding._make, db.execute(query + " WHERE severity = 'error'" * errors_only)))
+    if errors_only:
+        query += " WHERE severity = 'error'"
+    return list(map(Finding._make, db.execute(query)))
 
 
 def uncached_findings(db: sqlite3.Connection, config: Config, tree: Tree) -> list[Finding]:
-    """What the walk noticed, and what the clock says."""
+    """Return the findings of the walk and of the clock, which are never cached."""
     now = time.time()
     early = db.execute("SELECT version FROM checked WHERE clock_matters_until > ?", (now,)).fetchall()
     if not early and not tree.flaws:

@@ -39,7 +39,7 @@ def consult(
     config: Config,
     question: Callable[[Snapshot], Answer],
     step: Step = Step.PUBLISH,
-    survey: Walk = walk,
+    walk: Walk = walk,
     progress: Progress = lambda label, done, total: None,
     wait: bool = True,
 ) -> Answer:
@@ -50,7 +50,7 @@ def consult(
     """
 
     def ask(store: Store) -> Answer:
-        return question(_refresh(store, config, step, survey, progress))
+        return question(_refresh(store, config, step, walk, progress))
 
     fallback, resume_at = _in_memory.pop(config.root, (None, 0.0))
     if step is Step.SYNC or time.monotonic() >= resume_at:
@@ -101,10 +101,10 @@ def _repairing(store: Store, config: Config, ask: Callable[[Store], Answer]) -> 
     raise OSError("it is damaged or replaced each time that it is built")
 
 
-def _refresh(store: Store, config: Config, step: Step, survey: Walk, progress: Progress) -> Snapshot:
+def _refresh(store: Store, config: Config, step: Step, walk: Walk, progress: Progress) -> Snapshot:
     db = store.db
     writes = store.get("writes")
-    tree = survey(config)
+    tree = walk(config)
     db.execute("BEGIN")
     if step is not Step.SYNC and _is_checked(store, config, tree):
         snapshot = Snapshot(store, config, uncached_findings(db, config, tree))
@@ -121,9 +121,9 @@ def _refresh(store: Store, config: Config, step: Step, survey: Walk, progress: P
     with store.writing():
         if store.get("writes") != writes:
             # Another process got in first, and may have seen newer files than that walk did.
-            tree = survey(config)
+            tree = walk(config)
         if not _is_checked(store, config, tree):
-            tree = _check(store, config, tree, survey, progress)
+            tree = _check(store, config, tree, walk, progress)
         snapshot = Snapshot(store, config, uncached_findings(db, config, tree))
         if step is Step.PUBLISH or (step is Step.SYNC and not snapshot.errors):
             _publish(snapshot, step, progress)
@@ -132,7 +132,7 @@ def _refresh(store: Store, config: Config, step: Step, survey: Walk, progress: P
     return snapshot
 
 
-def _check(store: Store, config: Config, tree: Tree, survey: Walk, progress: Progress) -> Tree:
+def _check(store: Store, config: Config, tree: Tree, walk: Walk, progress: Progress) -> Tree:
     """Check the tree, and walk again on doubt: a page that moves can be listed in both places or neither."""
     from kmd.index.check import check
 
@@ -140,7 +140,7 @@ def _check(store: Store, config: Config, tree: Tree, survey: Walk, progress: Pro
     store.set("writes", writes + 1)
     in_doubt = check(store, config, tree, progress) or not writes
     for _ in range(_MOST_WALKS - 1):
-        if not in_doubt or (latest := survey(config)) == tree:
+        if not in_doubt or (latest := walk(config)) == tree:
             break
         if latest.fingerprints().keys() == tree.fingerprints().keys() and _is_checked(store, config, tree):
             break

@@ -15,7 +15,7 @@ _BACKDATING = 3  # seconds, so that a write within one tick of the coarsest cloc
 
 
 def stamp(path: str) -> bytes | None:
-    """Changes when the file does. None while part of the database is in its log."""
+    """Return the file's inode, size and time. None while part of the database is in its log."""
     with suppress(FileNotFoundError):
         if os.path.getsize(f"{path}-wal"):
             return None
@@ -34,13 +34,13 @@ def recorded(path: str) -> bytes:
 
 
 def was_tampered_with(path: str) -> bool:
-    """Needs no lock: had kmd written meanwhile, the second look would find the seal gone or new."""
+    """Whether the index differs from its seal. Had kmd written meanwhile, the seal would be gone or new."""
     sealed = recorded(path)
     return bool(sealed) and stamp(path) != sealed and recorded(path) == sealed
 
 
 def affix(path: str) -> None:
-    """Takes the writers' lock to be held."""
+    """Seal the index. The caller holds the writers' lock."""
     if stamp(path) and not recorded(path):
         os.utime(path, (moment := time.time() - _BACKDATING, moment))
         replace_file(path + SUFFIX, stamp(path) or b"")

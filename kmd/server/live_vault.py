@@ -29,7 +29,7 @@ class LiveVault:
     def ask(self, question: Callable[[Snapshot], Answer]) -> Answer:
         with self._lock:
             config = self.config()
-            answer = consult(config, question, survey=self._watcher.survey)
+            answer = consult(config, question, walk=self._watcher.walk)
             self.embedder.schedule(config)
             return answer
 

@@ -16,7 +16,7 @@ class Unusable(Exception):
 
 
 def syntax_error(source: str) -> str | None:
-    """Why no regex engine would take this pattern."""
+    """Say why no regex engine would take this pattern."""
     try:
         _compile(Translation(source).python, 0)
     except re.error as error:
@@ -27,7 +27,7 @@ def syntax_error(source: str) -> str | None:
 
 
 def incompatibility(source: str) -> str | None:
-    """Why a pattern with no syntax error cannot be used all the same."""
+    """Say why a pattern with no syntax error cannot be used all the same."""
     try:
         _compile(Translation(source).python, 0)
     except NoEqual as error:
@@ -85,7 +85,7 @@ def _run(python: str, flags: int, texts: list[str], anchored: bool, deadline: fl
 
 
 def _start_timer(seconds: float) -> Callable[[], None] | None:
-    """A timer is free, but only the main thread has one, and not on Windows."""
+    """Start a CPU timer, and return what stops it. Only the main thread has one, and not on Windows."""
     if sys.platform == "win32":
         return None
     import signal
@@ -117,7 +117,7 @@ def _compile(python: str, flags: int) -> Any:
 
 
 def _compile_slowly(python: str, flags: int) -> Any:
-    """`regex` has its own timeout and lookbehinds of any length, but is slow to import."""
+    """Compile with `regex`, which has a timeout and lookbehinds of any length, but is slow to import."""
     import regex
 
     try:

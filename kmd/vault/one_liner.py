@@ -8,7 +8,7 @@ _TITLE, _SUMMARY, _PATH = 100, 240, 240
 
 
 def card(title: str, summary: str, standing: str = "") -> str:
-    """A memory's title is the start of its summary, and is not said twice."""
+    """Join a title and a summary. A memory's title is the start of its summary, and is not said twice."""
     from kmd.text.terminal import clipped, one_line
 
     title, summary = (" ".join(text[: 4 * _SUMMARY].split()) for text in (title, summary))
@@ -18,13 +18,15 @@ def card(title: str, summary: str, standing: str = "") -> str:
 
 
 def standing(status: str, memory: str | None, confidence: float | None) -> str:
-    """What a reader must know to weigh the page."""
-    marks = ["draft" * (status == "draft"), memory, confidence is not None and f"confidence {confidence:g}"]
-    return ", ".join(mark for mark in marks[: 3 if memory else 1] if mark)
+    """Say what a reader must know to weigh the page."""
+    marks = ["draft"] if status == "draft" else []
+    if memory:
+        marks += [memory] if confidence is None else [memory, f"confidence {confidence:g}"]
+    return ", ".join(marks)
 
 
 def openable(root: str, path: str, folder: str) -> str:
-    """A page's path, as one who works in the folder can open it."""
+    """Spell a page's path so that it opens from the folder."""
     return short(os.path.normpath(os.path.join(root, path)), real(folder))
 
 

@@ -52,7 +52,7 @@ class Watcher(events.FileSystemEventHandler):
         self._touched: set[str] = set()
         self._count = 0
 
-    def survey(self, config: Config) -> Tree:
+    def walk(self, config: Config) -> Tree:
         """Return the same tree as a walk would give now."""
         if self._observer and not self._trusted:
             return walk(config)

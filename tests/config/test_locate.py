@@ -1,7 +1,7 @@
 import pytest
 
-from kmd.config.cache import ConfigError
 from kmd.config.locate import NoVaultError, locate
+from kmd.config.reading import ConfigError
 from kmd.system.checkout import checkout_root
 from tests.support import CONFIG, Sandbox, page
 

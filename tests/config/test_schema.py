@@ -3,7 +3,7 @@ import json
 import jsonschema
 import pytest
 
-from kmd.config.cache import ConfigError
+from kmd.config.reading import ConfigError
 from kmd.config.settings import load_config, parse_config
 from kmd.config.starter import starter_schema
 from tests.support import CONFIG, REPOSITORY

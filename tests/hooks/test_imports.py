@@ -24,8 +24,7 @@ HOT_PACKAGES = (
 )
 POINTERS = {"kmd.code", "kmd.code.governing", "kmd.index", "kmd.index.governing"}
 HOT_CONFIG = {
-    f"kmd.config.{name}"
-    for name in ("cache", "caches", "locate", "pointers", "scope", "settings", "state", "triggers")
+    f"kmd.config.{name}" for name in ("reading", "locate", "scope", "settings", "state", "triggers")
 }
 WARNINGS = {"warnings", "_py_warnings", "_contextvars"}  # which newer Pythons' own modules bring
 SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "typing", "_typing", "contextlib"} | WARNINGS

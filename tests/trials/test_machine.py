@@ -108,7 +108,7 @@ def test_a_state_folder_that_cannot_be_made_is_not_waited_for(sandbox, monkeypat
 
 def watched(vault, watcher):
     paths = "SELECT path, body FROM pages JOIN versions USING (id)"
-    return ask(vault, lambda snapshot: dict(snapshot.db.execute(paths)), survey=watcher.survey)
+    return ask(vault, lambda snapshot: dict(snapshot.db.execute(paths)), walk=watcher.walk)
 
 
 def test_a_watcher_sees_an_edit_that_keeps_the_size_and_time(vault):
@@ -156,5 +156,5 @@ def test_a_watcher_that_cannot_start_walks(vault, monkeypatch):
 def test_a_marker_that_a_killed_server_left_is_removed(vault):
     vault.write(".kmd-marker-0123456789ab", "")
     with closing(Watcher(str(vault.root))) as watcher:
-        watcher.survey(load_config(str(vault.root)))
+        watcher.walk(load_config(str(vault.root)))
     assert (set(vault.snapshot()), indexed(vault)) == ({"vault.yaml"}, [])

@@ -8,7 +8,7 @@ from kmd.config.settings import Config
 from kmd.errors import KmdError
 from kmd.reports.prime.budget import Section, fit
 from kmd.text.terminal import clipped, counted
-from kmd.vault.lifecycle import is_held
+from kmd.vault.lifecycle import held_mark, is_held
 
 DEFAULT_BUDGET = 2000
 
@@ -156,9 +156,7 @@ class _Lines:
         return self._held_mark(f"projects/{self._data['scope']}/{name}.md")
 
     def _held_mark(self, path: str) -> str:
-        if not (self._held and is_held(path, self._held)):
-            return ""
-        return " [held: older version]" if is_held(path, self._outdated) else " [held]"
+        return held_mark(is_held(path, self._held), is_held(path, self._outdated)) if self._held else ""
 
     def _state(self, story: dict[str, Any]) -> str:
         parts = [story["triage_state"]] if story["triage_state"] else []
