@@ -43,7 +43,7 @@ def steps(bench: Bench) -> Iterator[Result]:
         "hook pretool, the first of a turn",
         call("governed", *read, "src/m{}/b.py"),
         may_refresh,
-        before=lambda: bench.hook("prompt", prompt="go"),
+        before=lambda: bench.hook("prompt", session="src/m{}/b.py", prompt="go"),
     )
     yield bench.time("hook pretool, a shell line with no pointer", call("", *shell, "cat lib/{}.py"), 2.8)
     yield bench.time(

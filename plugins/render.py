@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kmd import __version__
 from kmd.harness.base import LAUNCH, PLUGIN, SERVER
-from kmd.harness.registry import INSTALLABLE
+from kmd.harness.registry import installables
 from kmd.setup.skills import bundled_skills
 
 REPOSITORY = Path(__file__).parent.parent
@@ -36,7 +36,7 @@ VAULT_OPTION = {
 
 def hooks(name: str, flags: str = "") -> dict[str, object]:
     """Decisions travel as JSON, so a failure can only mean that kmd is missing or broken."""
-    harness = INSTALLABLE[name]
+    harness = installables()[name]
     notice = f"echo '{json.dumps({'systemMessage': MISSING})}'"
     groups = {}
     for trigger, event in harness.events.items():
@@ -46,7 +46,7 @@ def hooks(name: str, flags: str = "") -> dict[str, object]:
 
 
 def manifests() -> dict[str, object]:
-    claude_server = INSTALLABLE["claude"].server | {
+    claude_server = installables()["claude"].server | {
         "args": ["mcp", "--default-root=${user_config.vault_path}"]
     }
     return {
@@ -61,7 +61,7 @@ def manifests() -> dict[str, object]:
         f"{PACKAGE}/.codex-plugin/plugin.json": ABOUT
         | {"skills": "./skills/", "hooks": "./codex/hooks.json", "mcpServers": "./codex/mcp.json"},
         f"{PACKAGE}/codex/hooks.json": hooks("codex"),
-        f"{PACKAGE}/codex/mcp.json": {"mcpServers": {SERVER: INSTALLABLE["codex"].server}},
+        f"{PACKAGE}/codex/mcp.json": {"mcpServers": {SERVER: installables()["codex"].server}},
         ".claude-plugin/marketplace.json": {
             "name": "kmd",
             "owner": ABOUT["author"],

@@ -10,13 +10,13 @@ import typer
 from kmd.cli.common import DryRun, project_folder, say, warn
 from kmd.config.locate import Location, NoVaultError, locate
 from kmd.edit.transaction import Plan, diff
-from kmd.harness.registry import INSTALLABLE, installable
+from kmd.harness.registry import installable, installables
 from kmd.setup.doctor.vault import no_vault
 from kmd.setup.install import Wiring
 from kmd.setup.registrations import Registration, project_root
 from kmd.text.terminal import counted, printable
 
-HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(INSTALLABLE))]
+HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(installables()))]
 UserFlag = Annotated[bool, typer.Option("--user", help="For all your projects, rather than this one.")]
 
 

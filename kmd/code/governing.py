@@ -5,14 +5,9 @@ from collections.abc import Sequence
 
 from kmd.config.scope import code_root
 from kmd.config.settings import Config
-from kmd.index.governing import Export, GoverningPage
+from kmd.index.governing import GoverningPage
 from kmd.system.checkout import checkout_root
-from kmd.system.paths import real
-
-
-def candidates(export: Export, files: Sequence[str] | None) -> list[GoverningPage]:
-    """Return the live pages that may govern one of the absolute paths, or with None, any file."""
-    return export.candidates(None if files is None else [form for file in files for form in _forms(file)])
+from kmd.system.paths import real, spellings
 
 
 def matching(
@@ -26,7 +21,7 @@ def matching(
 
     roots: dict[tuple[str | None, str], str | None] = {}
     found: dict[str, tuple[int, GoverningPage, str]] = {}
-    for file, form in [(each, spelt) for each in files for spelt in _forms(each)]:
+    for file, form in [(each, spelt) for each in files for spelt in spellings(each)]:
         for page in pages:
             if (place := (page.scope, os.path.dirname(form))) not in roots:
                 roots[place] = _root(config, *place, named_scope)
@@ -50,8 +45,3 @@ def _root(config: Config, scope: str | None, folder: str, named_scope: str | Non
     root = code_root(config, scope, folder)
     is_homeless = scope and scope == named_scope and not (root and os.path.isdir(root))
     return checkout_root(real(folder)) if is_homeless else root
-
-
-def _forms(file: str) -> list[str]:
-    """Spell a path as written, and past any symlink."""
-    return list(dict.fromkeys([file, real(file)]))

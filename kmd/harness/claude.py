@@ -3,7 +3,6 @@
 import os
 
 from kmd.harness.base import EVENTS, LAUNCH, Installable, Places, block, envelope, permission
-from kmd.harness.codex import Codex
 from kmd.harness.event import POSTTOOL, PRETOOL, Event
 from kmd.harness.reply import Output, Reply, joined
 
@@ -29,6 +28,8 @@ class Claude(Installable):
         if event.name != POSTTOOL:
             return super().encode(event, reply)
         if "turn_id" in event.payload:  # the TypeScript kmd's Codex plugin passes `--harness claude`
+            from kmd.harness.codex import Codex
+
             return Codex().encode(event, reply)
         if event.text("hook_event_name") == "PostToolUseFailure":
             return envelope("PostToolUseFailure", joined(reply.objections + reply.context))

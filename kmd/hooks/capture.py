@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from kmd.hooks.request import Request
-from kmd.hooks.seen_pages import note_pages
 
 _CHANGED, _RECORDED = "changed-project", "recorded"
 _MOST_FROM_ONE_CALL = 5
@@ -39,7 +38,7 @@ def note_changed_pages(request: Request, pages: Sequence[str]) -> None:
         and 0 < len(pages) <= _MOST_FROM_ONE_CALL
         and not re.search(r"\bgit\s", request.call.line)
     ):
-        note_pages(request, pages)
+        request.session.note_pages(pages)
         if _asks_to_record(request):
             request.session.claim(_RECORDED, lasting=True)
 
@@ -66,6 +65,6 @@ def _asks_to_record(request: Request) -> bool:
 
 
 def _is_the_projects(request: Request, file: str) -> bool:
-    from kmd.triggers.paths import spellings
+    from kmd.triggers.paths import from_roots
 
-    return any(not name.startswith((".git/", ".kmd/")) for name in spellings(file, request.call.roots))
+    return any(not name.startswith((".git/", ".kmd/")) for name in from_roots(file, request.call.roots))

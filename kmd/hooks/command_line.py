@@ -5,7 +5,7 @@ import sys
 
 from kmd.errors import KmdError
 from kmd.harness.event import EVENTS, Options
-from kmd.harness.registry import HARNESSES
+from kmd.harness.registry import HARNESSES, load
 from kmd.harness.reply import Output
 from kmd.hooks.engine import failure, respond
 from kmd.lean_typing import Any
@@ -53,7 +53,7 @@ def _answer(arguments: list[str]) -> Output:
     if name not in EVENTS:
         problem = f'unknown event "{name}"' if name else "no event is named"
         raise KmdError(f"{problem}; use one of {', '.join(EVENTS)}")
-    harness = HARNESSES.get(options.harness or "", HARNESSES["neutral"])
+    harness = load(options.harness)
     return respond(harness.decode(name), options)
 
 

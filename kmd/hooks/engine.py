@@ -4,7 +4,7 @@ from kmd.config.locate import locate
 from kmd.errors import KmdError
 from kmd.harness.base import compact
 from kmd.harness.event import PRETOOL, PROMPT, Event, Options
-from kmd.harness.registry import HARNESSES
+from kmd.harness.registry import HARNESSES, load
 from kmd.harness.reply import Output, Reply
 from kmd.hooks.request import Request
 
@@ -25,7 +25,7 @@ def failure(error: Exception) -> Output:
 
 
 def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
-    harness = HARNESSES.get(options.harness or "", HARNESSES["neutral"])
+    harness = load(options.harness)
     if options.harness and options.harness not in HARNESSES:
         diagnostics.append(f'unknown harness "{options.harness}"; use one of {", ".join(HARNESSES)}')
     if options.root and options.default_root:

@@ -14,6 +14,7 @@ from kmd.triggers.matchers import HIT, Prompt, match_call, match_prompt
 from kmd.triggers.trigger import Trigger
 
 if TYPE_CHECKING:
+    from kmd.index.snapshot import Snapshot
     from kmd.text.globs import Globs
 
 Trace = dict[str, Any]
@@ -122,9 +123,11 @@ class _Facts:
         from kmd.index import dates
         from kmd.index.refresh import Step, consult
 
-        return consult(
-            self._request.config, lambda it: [dates.latest(it.db, each) for each in lists], Step.CHECK
-        )
+        def latest(snapshot: "Snapshot") -> list[float | None]:
+            return [dates.latest(snapshot.db, globs) for globs in lists]
+
+        # The call's other gates are answered with this one, and must not wait for the index's lock.
+        return consult(self._request.config, latest, Step.CHECK, wait=False)
 
 
 def _dedup(request: Request, trigger: Trigger) -> str:

@@ -1,107 +1,17 @@
 """pretool: evaluate the triggers, then name the pages that govern the call's files."""
 
-import os
-
-from kmd.code import governing
-from kmd.config.scope import named_scope
 from kmd.harness.reply import Reply
 from kmd.hooks.evaluate import evaluate
 from kmd.hooks.request import Request
-from kmd.hooks.seen_pages import note_pages
-from kmd.hooks.session import GOVERNS, REFRESHED
-from kmd.index.governing import Export, GoverningPage, build_export, read_export, write_export
-
-_AT_A_TIME = 3
-_MOST_CHARACTERS = 20_000  # of a shell line, looked at for paths
-_PUNCTUATION = str.maketrans(dict.fromkeys("'\"`;&|<>()=\0", " "))
 
 
 def answer(request: Request) -> Reply:
     reply = evaluate(request)
     if not reply.objections:
         try:
-            reply.context += _pointers(request)
+            from kmd.hooks.pointers import pointers
+
+            reply.context += pointers(request)
         except Exception as error:  # the triggers must still answer
             request.warn(f"no page is pointed to: {error}")
     return reply
-
-
-def _pointers(request: Request) -> list[str]:
-    line = request.call.line
-    named = request.call.files if line is None else _guessed_files(request, line)
-    if not named:
-        return []
-    note_pages(request, request.pages_among(named))
-    spelt_out = named if line is None or {*line}.isdisjoint("*?${") else None
-    # A person edits between turns, so the first file call of each refreshes.
-    is_first, export = request.session.claim(REFRESHED, lasting=True), read_export(request.config)
-    if export and not is_first:
-        found = _unnamed(request, export, spelt_out)
-        if all(page.is_as_exported(request.root) for page, _ in found):
-            return _lines(request, found)
-    return _lines(request, _unnamed(request, _refreshed(request, export), spelt_out))
-
-
-def _refreshed(request: Request, stored: Export | None) -> Export:
-    from kmd.index.refresh import consult
-
-    export = consult(request.config, lambda snapshot: build_export(snapshot, stored), wait=False)
-    if export is not stored:
-        write_export(request.config, export)
-    return export
-
-
-def _unnamed(request: Request, export: Export, files: list[str] | None) -> list[tuple[GoverningPage, str]]:
-    """Return the pages that govern the call's files and have not been named yet, each with its file."""
-    pages = [
-        page for page in governing.candidates(export, files) if not request.session.has(GOVERNS + page.path)
-    ]
-    if not pages:
-        return []
-    scope = request.options.scope or named_scope(request.config, None, request.warn)
-    return governing.matching(request.config, pages, _touched_files(request), scope)
-
-
-def _lines(request: Request, found: list[tuple[GoverningPage, str]]) -> list[str]:
-    # An event comes twice where kmd is registered twice, and must not bring three more pages.
-    key = request.event.key
-    if not found or (key and request.session.has(f"pointed@{key}")):
-        return []
-    if key and len(found) > _AT_A_TIME and not request.session.claim(f"pointed@{key}"):
-        return []
-    from kmd.vault.one_liner import openable, short
-
-    lines: dict[str, str] = {}
-    for page, file in found:
-        if len(lines) < _AT_A_TIME and request.session.claim(GOVERNS + page.path):
-            name = openable(request.root, page.path, request.cwd)
-            pointer = ": ".join(filter(None, (name + page.held, governing.card(page))))
-            lines[page.path] = f"{short(file, request.cwd)} is governed by {pointer}"
-    note_pages(request, list(lines))
-    return list(lines.values())
-
-
-def _guessed_files(request: Request, line: str) -> list[str]:
-    """List more files than the line touches, without parsing it, which is slow."""
-    words = line[:_MOST_CHARACTERS].translate(_PUNCTUATION).replace("\\", "/").split()
-    folders = [request.call.folder]
-    for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007
-        if before.lower() in ("cd", "pushd", "-c", "set-location") and len(folders) < 8:
-            folders += [os.path.join(folder, os.path.expanduser(word)) for folder in folders]
-    return [
-        os.path.normpath(os.path.join(folder, os.path.expanduser(word)))
-        for word in dict.fromkeys(words)
-        for folder in folders
-        if "." in word or "/" in word or ">" in line or os.path.isfile(os.path.join(folder, word))
-    ]
-
-
-def _touched_files(request: Request) -> list[str]:
-    files = request.call.files
-    if request.call.line is not None:
-        from kmd.shell.reads import read_by
-
-        written = [os.path.normpath(path.removesuffix("/**")) for path in request.call.written]
-        files = [*files, *written, *(file for command in request.call.commands for file in read_by(command))]
-    # Searching a folder is not yet reading a file.
-    return [file for file in dict.fromkeys(files) if not os.path.isdir(file)]

@@ -3,14 +3,13 @@
 from kmd.harness.reply import Reply
 from kmd.hooks.evaluate import evaluate
 from kmd.hooks.request import Request
-from kmd.hooks.seen_pages import note_pages
 from kmd.hooks.session import GOVERNS, PENDING_ORIENTATION, REFRESHED
 
 _RECALLED = "recalled@"
 
 
 def answer(request: Request) -> Reply:
-    request.session.forget(REFRESHED)
+    request.session.take(REFRESHED)
     reply = evaluate(request)
     if "recall" in request.config.values:
         try:
@@ -41,5 +40,5 @@ def _recalled(request: Request) -> list[str]:
     lines = {each.path: f"- {openable(request.root, each.path, request.cwd)}: {each.card}" for each in new}
     fitted = within(lines, request.config.values["recall"].get("budget", DEFAULT_BUDGET))
     told = [path for path in fitted if request.session.claim(_RECALLED + path)]
-    note_pages(request, told)
+    request.session.note_pages(told)
     return [HEADING, *(fitted[path] for path in told)] if told else []

@@ -1,5 +1,6 @@
 """session-start: say which scope this is, and what is waiting."""
 
+import os
 import time
 from binascii import crc32
 
@@ -7,7 +8,6 @@ from kmd.config.reading import ConfigError
 from kmd.harness.reply import Reply
 from kmd.hooks.invalid_config import gates_are_off
 from kmd.hooks.request import Request
-from kmd.hooks.seen_pages import pages_so_far
 from kmd.hooks.session import HEARD, PENDING_ORIENTATION
 from kmd.lean_typing import TYPE_CHECKING
 from kmd.text.terminal import counted
@@ -20,6 +20,7 @@ _REORIENT = (
     "compaction dropped detail. Call `prime` again (or run `kmd prime {scope}`), "
     "and save any findings that are not yet in the vault."
 )
+_MOST_NAMED = 20
 _SAME_EVENT_WITHIN = 2  # seconds
 
 
@@ -40,7 +41,7 @@ def answer(request: Request) -> Reply:
     else:
         if request.scope:
             reply.context = [_line(request, request.scope, compacted)]
-        if compacted and (pages := pages_so_far(request)):
+        if compacted and (pages := _pages_so_far(request)):
             reply.context = [" ".join([*reply.context, pages])]
     if reply.context and _is_repeat(request, reply.context[0]):
         return Reply()
@@ -88,3 +89,16 @@ def _is_repeat(request: Request, line: str) -> bool:
     return not request.session.claim(f"{key}{moment}", lasting=True) or request.session.has(
         f"{key}{moment - 1}", lasting=True
     )
+
+
+def _pages_so_far(request: Request) -> str:
+    """Name the pages that the conversation has seen in a sentence, the latest first."""
+    noted = dict.fromkeys(reversed(request.session.noted_pages()))
+    pages = [path for path in noted if os.path.isfile(os.path.join(request.root, path))]
+    if not pages:
+        return ""
+    from kmd.vault.one_liner import openable
+
+    names = [openable(request.root, path, request.cwd) for path in pages[:_MOST_NAMED]]
+    rest = f", and {len(pages) - len(names)} more" if len(pages) > len(names) else ""
+    return f"Wiki pages that this conversation opened, wrote or was pointed to: {', '.join(names)}{rest}."

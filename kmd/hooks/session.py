@@ -19,7 +19,7 @@ REFRESHED = "refreshed"  # the index, in this turn
 PENDING_ORIENTATION = "pending-orientation"
 
 _KEPT_FOR = 7 * 86_400
-_LIST = "#list-"
+_PAGES = "#list-pages"
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-")
 
 
@@ -59,10 +59,6 @@ class Session:
             self._failed(error)
         return True
 
-    def forget(self, key: str) -> None:
-        """Take back the claim of a lasting key."""
-        self.take(key)
-
     def keys(self, prefix: str, *, lasting: bool = False) -> list[str]:
         """List what follows the prefix in each claimed key. Only for keys of plain characters."""
         folder, start = (self._session, f"#{prefix}") if lasting else (self._context, prefix)
@@ -70,32 +66,32 @@ class Session:
         return [name.removeprefix(start) for name in names if name.startswith(start)]
 
     def clear(self, *, everything: bool = False) -> None:
-        """Forget this context's keys, and with `everything` its lists too."""
+        """Forget this context's keys, and with `everything` its pages too."""
         if self._read_only or os.path.realpath(self._context) != self._context:
             return
         try:
             for name in self.keys(""):
-                if not name.startswith("#") or (everything and name.startswith(_LIST)):
+                if not name.startswith("#") or (everything and name == _PAGES):
                     os.unlink(os.path.join(self._context, name))
         except FileNotFoundError:
             self.clear(everything=everything)  # a second delivery of the event is clearing them too
         except OSError as error:
             self._failed(error)
 
-    def append(self, key: str, lines: Sequence[str]) -> None:
-        """Add to a list of this context's that survives compaction. One write, so parallel hooks can."""
-        if self._read_only:
+    def note_pages(self, pages: Sequence[str]) -> None:
+        """Record pages that this context has seen, for after compaction. One write, so parallel hooks can."""
+        if self._read_only or not pages:
             return
         flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
         try:
             self._prepare(self._context)
-            with open(os.open(os.path.join(self._context, _LIST + key), flags, 0o666), "ab") as file:
-                file.write(b"".join(os.fsencode(line) + b"\0" for line in lines))
+            with open(os.open(os.path.join(self._context, _PAGES), flags, 0o666), "ab") as file:
+                file.write(b"".join(os.fsencode(page) + b"\0" for page in pages))
         except OSError as error:
             self._failed(error)
 
-    def appended(self, key: str) -> list[str]:
-        path = os.path.join(self._context, _LIST + key)
+    def noted_pages(self) -> list[str]:
+        path = os.path.join(self._context, _PAGES)
         if not os.path.isfile(path) or os.path.realpath(path) != path:
             return []
         with open(path, "rb") as file:
@@ -109,6 +105,7 @@ class Session:
             self._failed(error)
 
     def take(self, key: str) -> str | None:
+        """Remove a lasting key, and return what was left under it."""
         path = self._path(key, True)
         if self._read_only or not os.path.isfile(path) or os.path.realpath(path) != path:
             return None

@@ -13,6 +13,7 @@ from kmd.config.settings import Config
 from kmd.config.state import state_folder
 from kmd.lean_typing import TYPE_CHECKING, NamedTuple
 from kmd.system.cache import Cached
+from kmd.system.paths import spellings
 
 if TYPE_CHECKING:
     import sqlite3
@@ -55,8 +56,8 @@ class Export(NamedTuple):
     rows: list[str]  # the pages as JSON, the newest first
 
     def candidates(self, paths: Sequence[str] | None) -> list[GoverningPage]:
-        """Return the live pages that may govern one of the paths, or with None, any file."""
-        text = "\n".join(paths or ()).replace(os.sep, "/")
+        """Return the live pages that may govern one of the absolute paths, or with None, any file."""
+        text = "\n".join(spelt for path in paths or () for spelt in spellings(path)).replace(os.sep, "/")
         pairs = zip(self.needles, self.owners, strict=True)
         owners = sorted({owner for needle, owner in pairs if paths is None or needle in text})
         pages = (GoverningPage(*row) for row in json.loads(f"[{','.join(self.rows[it] for it in owners)}]"))

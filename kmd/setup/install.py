@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kmd.edit.transaction import Change
 from kmd.errors import KmdError
 from kmd.harness.base import SERVER, Installable
-from kmd.harness.registry import INSTALLABLE
+from kmd.harness.registry import installables
 from kmd.setup import entries
 from kmd.setup.invocations import hook_calls, server_calls
 from kmd.setup.settings import (
@@ -83,9 +83,9 @@ class Wiring:
 
     def _harness_sharing(self, skills: Path) -> Installable | None:
         """Find another wired harness whose folder of skills is this one, through a symlink."""
-        for other in INSTALLABLE.values():
+        for other in installables().values():
             hooks, _, theirs = other.paths(self.project)
-            is_shared = other is not self.harness and theirs.resolve() == skills.resolve()
+            is_shared = other.name != self.harness.name and theirs.resolve() == skills.resolve()
             if is_shared and any(hook_calls(parse(hooks, content_of(hooks)).get("hooks"))):
                 return other
         return None

@@ -17,16 +17,19 @@ _KEPT_FOR = 30 * 86_400  # seconds
 # The folders whose code decides what is cached or indexed.
 _DERIVING = ("text", "system", "shell", "triggers", "config", "vault", "rules", "index", "code")
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_SOURCES = [
-    entry
-    for name in _DERIVING
-    for entry in sorted(os.scandir(os.path.join(_PACKAGE, name)), key=lambda entry: entry.name)
-    if entry.name.endswith(".py")
-]
+
+
+def _sources() -> list[str]:
+    folders = (os.path.join(_PACKAGE, name) for name in _DERIVING)
+    return sorted(
+        entry.path for folder in folders for entry in os.scandir(folder) if entry.name.endswith(".py")
+    )
+
+
+# An installer replaces every file, so one stands for all, and spares a hook. In a checkout any can change.
+_WATCHED = [__file__] if os.path.isdir(os.path.join(_PACKAGE, "bundled")) else _sources()
 # Taken at import, so that a server that outlives an upgrade does not pass for the new code.
-_INSTALLED = [
-    (status.st_size, status.st_mtime_ns, status.st_ino) for it in _SOURCES for status in [it.stat()]
-]
+_INSTALLED = [(status.st_size, status.st_ctime_ns, status.st_ino) for status in map(os.stat, _WATCHED)]
 
 
 class Cached:
@@ -80,7 +83,7 @@ def code_key(state: str) -> str:
     entry = _CodeKey(state, "code", crc32(repr(_INSTALLED).encode()))
     if not isinstance(key := entry.read(), str):
         digest = 0
-        for source in _SOURCES:
+        for source in _sources():
             with open(source, "rb") as file:
                 digest = crc32(file.read(), digest)
         entry.write(key := f"{__version__} {digest:08x}")

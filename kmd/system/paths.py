@@ -66,3 +66,8 @@ def _as_stored(path: str) -> str:
         if normalize("NFC", stored).casefold() == normalize("NFC", path).casefold():
             return stored
     return path
+
+
+def spellings(path: str) -> list[str]:
+    """Spell a path as written, and past any symlink."""
+    return list(dict.fromkeys([path, real(path)]))

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 from kmd.lean_typing import TYPE_CHECKING, Any
-from kmd.shell import patches
 from kmd.system.paths import native
 from kmd.triggers import tools
 
@@ -74,8 +73,10 @@ class Call:
             for item in items if isinstance(items, list) else ():
                 named.append(item.get("path") if isinstance(item, dict) else item)
         texts = [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
-        if self.line is None or "apply_patch" in self.line:
-            named += [path for text in texts for path in patches.in_patch(text)]
+        if texts and (self.line is None or "apply_patch" in self.line):
+            from kmd.shell.patches import in_patch
+
+            named += [path for text in texts for path in in_patch(text)]
         usable = (native(path) for path in named if isinstance(path, str) and path and "\0" not in path)
         return [os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path))) for path in usable]
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from kmd.system.paths import real
+from kmd.system.paths import spellings
 from kmd.text import globs
 from kmd.text.globs import Globs
 from kmd.triggers.call import Call
@@ -26,7 +26,7 @@ def writes_any(call: Call, written: Sequence[str]) -> bool:
     return any(guard.overlaps(path) if _has_wildcard(path) else guard.covers(path) for path in call.written)
 
 
-def spellings(path: str, bases: Sequence[str]) -> list[str]:
+def from_roots(path: str, bases: Sequence[str]) -> list[str]:
     """Spell an absolute path from each of the bases that holds it, both as written and past any symlink."""
     return [name for form in _forms(path) for name in _from_bases(form, _with_real(bases))]
 
@@ -36,20 +36,29 @@ class _Guard:
 
     def __init__(self, written: Sequence[str], bases: Sequence[str], *, anywhere: bool = False) -> None:
         self._bases, self._anywhere = _with_real(bases), anywhere
-        expanded = list(map(_with_home, written))
-        self._relative = Globs(expanded)
-        self._absolute = Globs(glob for glob in expanded if self._is_absolute(glob.removeprefix("!")))
+        self._written = [glob for glob in written if not glob.lstrip("!").startswith("~/")]
+        self._relative = Globs(self._written)
+        absolute = [glob for glob in map(_with_home, written) if _is_absolute(glob.removeprefix("!"))]
+        self._absolute = Globs(absolute)
+        # In a project under /var, `/var` is the project's own folder of that name, not all of the project.
+        tops = {f"/{_top(_slashed(base))}" for base in self._bases}
+        self._absolute_inside = Globs(it for it in absolute if it.lstrip("!").rstrip("/*") not in tops)
 
     def covers(self, path: str) -> bool:
         for form in _forms(path):
             tries = [(self._relative, name) for name in _from_bases(form, self._bases)]
-            tries.append((self._absolute, form.lstrip("/")))
+            tries.append((self._absolute_inside if tries else self._absolute, form.lstrip("/")))
             if self._anywhere:
                 tries.append((self._relative, "/" + form.lstrip("/")))
-            if any(it.includes(name) for it, name in tries) and not any(
-                it.excludes(name) for it, name in tries
-            ):
-                return True
+            if any(it.includes(name) for it, name in tries):
+                # `!cache/**` frees the folder itself too.
+                ending = (
+                    "/"
+                    if (self._relative.excluded or self._absolute.excluded) and os.path.isdir(form)
+                    else ""
+                )
+                if not any(it.excludes(name) or it.excludes(name + ending) for it, name in tries):
+                    return True
         return False
 
     def overlaps(self, written: str) -> bool:
@@ -78,9 +87,13 @@ class _Guard:
         return any(map(self.covers, hits)) or any(map(self.overlaps, folders))
 
     def _placed(self) -> list[str]:
-        """List the included globs as absolute ones."""
-        inside = [f"{_slashed(base)}/{glob}" for base in self._bases for glob in self._relative.included]
-        return inside + [glob if os.path.isabs(glob) else f"/{glob}" for glob in self._absolute.included]
+        """List the included globs as absolute ones. `/etc` is not placed in a project that has no `etc`."""
+        placed = [glob if os.path.isabs(glob) else f"/{glob}" for glob in self._absolute.included]
+        for base in map(_slashed, self._bases):
+            foreign = (it for it in self._written if it[0] == "/" and os.path.exists(f"/{_top(it)}"))
+            absent = {it for it in foreign if not os.path.exists(f"{base}/{_top(it)}")}
+            placed += [f"{base}/{glob}" for glob in Globs({*self._written} - absent).included]
+        return placed
 
     def _homes(self) -> set[str]:
         return set(map(globs.fixed_folder, self._placed()))
@@ -94,14 +107,13 @@ class _Guard:
             and (home != folder or glob == globs.literal_prefix(glob))
         ]
 
-    def _is_absolute(self, glob: str) -> bool:
-        """A leading `/` is the disk's root too, but `/app` in a project at `/app` is the project's folder."""
-        if not (glob.startswith("/") or os.path.isabs(glob)):
-            return False
-        top = "/" + glob.lstrip("/").partition("/")[0]
-        return not any(
-            f"{base}/".startswith(f"{top}/") and os.path.exists(base + top) for base in self._bases
-        )
+
+def _is_absolute(glob: str) -> bool:
+    return glob.startswith("/") or os.path.isabs(glob)
+
+
+def _top(path: str) -> str:
+    return path.lstrip("/").partition("/")[0]
 
 
 def _has_wildcard(path: str) -> bool:
@@ -125,7 +137,7 @@ def _with_home(glob: str) -> str:
 
 def _forms(path: str) -> list[str]:
     ending = "/" if path.endswith("/") else ""
-    return [_slashed(form) + ending for form in _with_real([path])]
+    return [_slashed(form) + ending for form in spellings(path)]
 
 
 def _from_bases(form: str, bases: Sequence[str]) -> list[str]:
@@ -135,7 +147,7 @@ def _from_bases(form: str, bases: Sequence[str]) -> list[str]:
 
 
 def _with_real(paths: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([*paths, *map(real, paths)]))
+    return list(dict.fromkeys(spelt for path in paths for spelt in spellings(path)))
 
 
 def _slashed(path: str) -> str:

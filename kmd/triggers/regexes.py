@@ -88,7 +88,7 @@ def _start_timer(seconds: float) -> Callable[[], None] | None:
     """Start a CPU timer, and return what stops it. Only the main thread has one, and not on Windows."""
     if sys.platform == "win32":
         return None
-    import signal
+    import _signal as signal  # type: ignore[import-not-found]  # `signal` itself builds enums on import
 
     def interrupt(*_: object) -> None:
         raise TimeoutError

@@ -9,7 +9,7 @@ import pytest
 
 from tests.project import gate, hint
 
-BASELINE = "import binascii, collections.abc, functools, gc, json, re, signal"
+BASELINE = "import binascii, collections.abc, functools, gc, json, re"
 REPORT = "print(*sys.modules, file=sys.stderr)"
 HOT_PACKAGES = (
     "kmd.hooks",

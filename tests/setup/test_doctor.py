@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kmd.harness.registry import INSTALLABLE
+from kmd.harness.registry import installables
 from kmd.setup.doctor.wiring import wiring_problems
 from kmd.setup.install import Wiring
 from kmd.setup.registrations import Registration
@@ -13,12 +13,12 @@ GATE = "triggers_extra: {shop: [{id: gate, on: pretool, enforce: block, command:
 
 
 def problems_of(project, name, vault=None):
-    found = Registration(INSTALLABLE[name], project.root)
+    found = Registration(installables()[name], project.root)
     return " ".join(it.message for it in wiring_problems(found, vault and str(vault), str(project.root)))
 
 
 def wired(project, name="claude"):
-    Wiring(INSTALLABLE[name], project.root, removing=False).apply()
+    Wiring(installables()[name], project.root, removing=False).apply()
     return project
 
 
@@ -85,7 +85,7 @@ def test_a_broken_kmd_on_path_fails_both_probes(project):
 )
 def test_wrong_wiring_is_named(project, name, old, new, problem):
     assert not problems_of(wired(project, name), name)
-    edit(project, INSTALLABLE[name].project.hooks, old, new)
+    edit(project, installables()[name].project.hooks, old, new)
     assert problem in problems_of(project, name)
 
 

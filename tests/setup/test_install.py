@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kmd.harness.registry import INSTALLABLE
+from kmd.harness.registry import installables
 from kmd.setup import skills
 from kmd.setup.install import Wiring
 from kmd.setup.settings import as_json
@@ -16,12 +16,12 @@ SETTINGS = ".claude/settings.json"
 
 
 def rewire(project, name, removing=False):
-    wiring = Wiring(INSTALLABLE[name], project and project.root, removing)
+    wiring = Wiring(installables()[name], project and project.root, removing)
     wiring.apply()
     return wiring
 
 
-@pytest.mark.parametrize("name", INSTALLABLE)
+@pytest.mark.parametrize("name", installables())
 @pytest.mark.parametrize("is_users", [False, True])
 def test_installing_twice_changes_nothing_and_uninstalling_leaves_nothing(project, home, name, is_users):
     level = None if is_users else project

@@ -1,5 +1,9 @@
+import threading
+from contextlib import closing
+
 import pytest
 
+from kmd.index.store import Store
 from tests.project import answer, gate
 from tests.support import page
 
@@ -33,3 +37,13 @@ def verdict(project, than):
     when = {"name": "newer-than", "fresh": ["notes/retro-*.md"], "than": [than]}
     project.triggers(gate(tool="Bash", when=when))
     return answer(project.shell("ls", explain=True))["triggers"][0]["when"]
+
+
+def test_no_gate_waits_for_the_index(project):
+    project.write("vault/notes/work.md", page())
+    with closing(Store(str(project / "vault"))) as store, store.writing():
+        thread = threading.Thread(target=lambda: verdicts.append(verdict(project, "notes")), daemon=True)
+        verdicts = []
+        thread.start()
+        thread.join(15)
+        assert verdicts == ["unmet"]

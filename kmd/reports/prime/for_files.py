@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kmd.code.drift import drift
-from kmd.code.governing import candidates, card, matching
+from kmd.code.governing import card, matching
 from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.governing import build_export
@@ -29,9 +29,7 @@ def governing_pages(
     is_elsewhere = root and not (here.startswith(os.path.join(root, "")) or root.startswith(here))
     start = root if root and is_elsewhere else folder
     located = [os.path.abspath(os.path.join(start, os.path.expanduser(file))) for file in files]
-    found = [
-        page for page, _ in matching(config, candidates(build_export(snapshot), located), located, scope)
-    ]
+    found = [page for page, _ in matching(config, build_export(snapshot).candidates(located), located, scope)]
     drifted = drift(snapshot, folder, {page.scope for page in found}).drifted
     pages = [
         {

@@ -11,7 +11,7 @@ from kmd.config.locate import Location, NoVaultError, locate
 from kmd.config.scope import hook_scope
 from kmd.config.settings import load_config
 from kmd.errors import KmdError
-from kmd.harness.registry import INSTALLABLE
+from kmd.harness.registry import installables
 from kmd.hooks.command_line import parse_arguments
 from kmd.hooks.firings import live_triggers
 from kmd.index.refresh import consult
@@ -34,7 +34,7 @@ def examine(positional: str | None, folder: str) -> Report:
     problems: list[Diagnosis] = []
     report: Report = dict.fromkeys(("vault", "source", "scope", "pages", "index"))
     report |= {"triggers": [], "probes": {}, "program": _program()}
-    registrations = [Registration(harness, project_root(folder)) for harness in INSTALLABLE.values()]
+    registrations = [Registration(harness, project_root(folder)) for harness in installables().values()]
     report["harnesses"] = {found.harness.name: found.summary() for found in registrations}
     try:
         report["vault"], report["source"] = _vault(positional, folder, registrations)
@@ -46,7 +46,7 @@ def examine(positional: str | None, folder: str) -> Report:
     for found in registrations:
         problems += wiring_problems(found, report["vault"], folder)
     if not any(found.is_wired for found in registrations):
-        remedy = f"run `kmd install <harness>`, with one of: {', '.join(INSTALLABLE)}"
+        remedy = f"run `kmd install <harness>`, with one of: {', '.join(installables())}"
         problems.append(Diagnosis("no agent is wired to kmd", remedy))
     if not report["program"]:
         remedy = "run `uv tool install .` in kmd's checkout, then `uv tool update-shell`"
