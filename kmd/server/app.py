@@ -14,11 +14,10 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from kmd import __version__
+from kmd.config.settings import load_config
 from kmd.errors import CodedError, KmdError, UsageError
 from kmd.server.live_vault import LiveVault
-from kmd.server.prime_tool import Prime
-from kmd.server.search_tool import Search
-from kmd.server.tool import Tool, reply
+from kmd.server.tools import Prime, Search, Tool, reply
 
 _TOOLS: dict[str, type[Tool]] = {Prime.name: Prime, Search.name: Search}
 _MARKDOWN = "text/markdown"
@@ -60,13 +59,35 @@ def build_server(vault: LiveVault) -> Server[Any]:
         )
 
     async def list_resources(context: object, params: object) -> types.ListResourcesResult:
-        return _list_resources(vault)
+        from kmd.reports.resources import resources
+
+        try:
+            found = resources(load_config(vault.root))
+        except KmdError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
+        return types.ListResourcesResult(
+            resources=[
+                types.Resource(
+                    uri=each.uri, name=each.name, description=each.description, mime_type=_MARKDOWN
+                )
+                for each in found
+            ]
+        )
 
     async def list_templates(context: object, params: object) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read(context: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        return _read(vault, params.uri)
+        from kmd.reports.resources import read_resource
+
+        try:
+            text = read_resource(load_config(vault.root), params.uri)
+        except KmdError as error:
+            code = types.INVALID_PARAMS if isinstance(error, UsageError) else types.INTERNAL_ERROR
+            raise MCPError(code, str(error)) from None
+        return types.ReadResourceResult(
+            contents=[types.TextResourceContents(uri=params.uri, mime_type=_MARKDOWN, text=text)]
+        )
 
     return Server(
         os.environ.get("SERVER_NAME") or "wiki-mcp",
@@ -108,31 +129,3 @@ def _invalid(problem: str) -> types.CallToolResult:
 def _failed(code: str, message: str) -> types.CallToolResult:
     data = {"code": code, "message": message, "details": {}}
     return reply(json.dumps(data, ensure_ascii=False, separators=(",", ":")), data, is_error=True)
-
-
-def _list_resources(vault: LiveVault) -> types.ListResourcesResult:
-    from kmd.reports.resources import resources
-
-    try:
-        found = resources(vault.config())
-    except KmdError as error:
-        raise MCPError(types.INTERNAL_ERROR, str(error)) from None
-    return types.ListResourcesResult(
-        resources=[
-            types.Resource(uri=each.uri, name=each.name, description=each.description, mime_type=_MARKDOWN)
-            for each in found
-        ]
-    )
-
-
-def _read(vault: LiveVault, uri: str) -> types.ReadResourceResult:
-    from kmd.reports.resources import read_resource
-
-    try:
-        text = read_resource(vault.config(), uri)
-    except KmdError as error:
-        code = types.INVALID_PARAMS if isinstance(error, UsageError) else types.INTERNAL_ERROR
-        raise MCPError(code, str(error)) from None
-    return types.ReadResourceResult(
-        contents=[types.TextResourceContents(uri=uri, mime_type=_MARKDOWN, text=text)]
-    )
