@@ -35,14 +35,16 @@ def compare(db: sqlite3.Connection, tree: Tree) -> Changes:
         old, new = dict(entries(folder, old_listing)), dict(entries(folder, new_listing))
         changes.appeared.extend(new.keys() - old.keys())
         changes.vanished.extend(old.keys() - new.keys())
-        changes.touched.update((path, mark) for path, mark in new.items() - old.items() if is_page(mark))
-        changes.dropped.extend(
-            path
-            for path, mark in old.items() - new.items()
-            if is_page(mark) and not is_page(new.get(path, ""))
-        )
-        changes.dated.update((path, False) for path, mark in old.items() - new.items() if mark[:1] == DATED)
-        changes.dated.update((path, True) for path, mark in new.items() - old.items() if mark[:1] == DATED)
+        for path, mark in old.items() - new.items():
+            if is_page(mark) and not is_page(new.get(path, "")):
+                changes.dropped.append(path)
+            elif mark[:1] == DATED:
+                changes.dated[path] = False
+        for path, mark in new.items() - old.items():
+            if is_page(mark):
+                changes.touched[path] = mark
+            elif mark[:1] == DATED:
+                changes.dated[path] = True
     return changes
 
 

@@ -1,23 +1,43 @@
 """The first step of a refresh: read what changed, and bring the cached findings up to date."""
 
+import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from kmd.config.settings import Config
 from kmd.index import dates, link_deps, versions
 from kmd.index.changes import Changes, compare, is_page
 from kmd.index.findings import CONFIG, PAGE, TREE, Progress, add_findings, replace_findings
-from kmd.index.reading import UNREADABLE, Read, read_date, read_pages
 from kmd.index.snapshot import resolver
 from kmd.index.store import Store
 from kmd.rules import engine
+from kmd.rules.finding import Finding
+from kmd.rules.neighbours import Neighbours
 from kmd.system.parallel import PARALLEL_THRESHOLD, parallel_map
+from kmd.text.timestamps import instant
 from kmd.vault import paths
+from kmd.vault.page import Flaw, Page
+from kmd.vault.parse import parse_page, read_bytes, unparsed_page
 from kmd.vault.resolve import Resolver
-from kmd.vault.walk import Tree
+from kmd.vault.walk import LIBRARY, Tree
+
+_UNREADABLE = "unreadable"
+_MOST_AT_ONCE = 1 << 20  # characters
+
+
+class _Read(NamedTuple):
+    path: str
+    digest: str
+    indexable: bool
+    updated_at: float | None
+    clock_matters_until: float
+    row: versions.Row
+    findings: list[Finding]
+    links: link_deps.Checked | None  # None if they must wait until the pages that they reach are stored
 
 
 def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
@@ -40,13 +60,19 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
         _forget(db, path)
         dates.record(db, path, None)
     for path, is_wanted in changes.dated.items():
-        dates.record(db, path, read_date(config.root, path) if is_wanted else None)
+        updated = _parse(config.root, path, in_library=False)[0].updated if is_wanted else ""
+        dates.record(db, path, instant(updated))
     edited = set(changes.dropped)
     linked: set[str] = set()
     has_losses = bool(changes.dropped)
     new_digests: list[str] = []
-    for read in _read(db, config, changes.touched, progress):
-        has_losses |= read.digest == UNREADABLE
+    touched = sorted(changes.touched.items())
+    names = Resolver.over(config, _files(db)) if len(touched) >= PARALLEL_THRESHOLD else resolver(db, config)
+    for done, read in enumerate(parallel_map(partial(_read_pages, config, names), touched)):
+        progress("Reading pages", done, len(touched))
+        if read.digest == _UNREADABLE:
+            has_losses = True
+            _look_again(db, read.path, changes.touched[read.path])
         dates.record(db, read.path, read.updated_at)
         old = db.execute("SELECT version, digest FROM checked WHERE path = ?", (read.path,)).fetchone()
         if not old or old[1] != read.digest:
@@ -54,11 +80,17 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
                 _forget(db, read.path)
             else:
                 new_digests.append(read.digest)
-            _record_findings(db, _record_version(db, read, generation), read, linked)
+            version = _record_version(db, read, generation)
             edited.add(read.path)
         elif everything:
-            _forget_findings(db, read.path, old[0])
-            _record_findings(db, old[0], read, linked)
+            version = old[0]
+            _forget_findings(db, read.path, version)
+        else:
+            continue
+        add_findings(db, PAGE, read.findings)
+        if read.links:
+            link_deps.store(db, version, read.links)
+            linked.add(read.path)
 
     renamed = changes.appeared + changes.vanished
     affected = set(changes.touched) if everything else link_deps.affected(db, edited, renamed)
@@ -104,31 +136,13 @@ def _files(db: sqlite3.Connection) -> set[str]:
     return {path for (path,) in db.execute("SELECT path FROM files")}
 
 
-def _read(
-    db: sqlite3.Connection, config: Config, touched: dict[str, str], progress: Progress
-) -> Iterator[Read]:
-    names = Resolver.over(config, _files(db)) if len(touched) >= PARALLEL_THRESHOLD else resolver(db, config)
-    for done, read in enumerate(parallel_map(partial(read_pages, config, names), sorted(touched.items()))):
-        if read.digest == UNREADABLE:
-            _look_again(db, read.path, touched[read.path])
-        yield read
-        progress("Reading pages", done, len(touched))
-
-
-def _record_version(db: sqlite3.Connection, read: Read, generation: int) -> int:
+def _record_version(db: sqlite3.Connection, read: _Read, generation: int) -> int:
     version = db.execute("INSERT INTO versions VALUES (NULL, ?, ?, ?)", read.row).lastrowid or 0
     until = read.clock_matters_until if read.clock_matters_until > time.time() else None
     values = (read.path, version, read.digest, int(read.indexable), generation, until)
     db.execute("INSERT INTO checked VALUES (?, ?, ?, ?, ?, ?)", values)
     db.execute("INSERT OR IGNORE INTO pending VALUES (?)", (read.path,))
     return version
-
-
-def _record_findings(db: sqlite3.Connection, version: int, read: Read, linked: set[str]) -> None:
-    add_findings(db, PAGE, read.findings)
-    if read.links:
-        link_deps.store(db, version, read.links)
-        linked.add(read.path)
 
 
 def _forget(db: sqlite3.Connection, path: str) -> None:
@@ -150,3 +164,46 @@ def _look_again(db: sqlite3.Connection, path: str, fingerprint: str) -> None:
     (listing,) = db.execute("SELECT listing FROM folders WHERE path = ?", (folder,)).fetchone()
     spoilt = listing.replace(f"{name}/{fingerprint}".encode(), f"{name}/{fingerprint[0]}".encode())
     db.execute("UPDATE folders SET listing = ? WHERE path = ?", (spoilt, folder))
+
+
+def _read_pages(config: Config, names: Resolver, batch: Sequence[tuple[str, str]]) -> list[_Read]:
+    """Parse and check pages, given with their fingerprints. A stage at a time is the quickest.
+
+    This may run in a worker, so it must not touch the database.
+    """
+    parsed, size = [], 0
+    for path, fingerprint in batch:
+        parsed.append(_parse(config.root, path, fingerprint.startswith(LIBRARY)))
+        if (size := size + len(parsed[-1][0].body)) > _MOST_AT_ONCE:
+            break
+    pages = [page for page, _ in parsed]
+    findings = [engine.check_page(page, config) for page in pages]
+    rows = list(map(versions.to_row, pages))
+    names_only = Neighbours(names, lambda path: None)
+    checked = [
+        None if link_deps.read_other_pages(page.links) else link_deps.check(page.outline, names_only, config)
+        for page in pages
+    ]
+    return [
+        _Read(
+            page.path,
+            digest,
+            page.indexable,
+            instant(page.updated),
+            engine.clock_matters_until(page),
+            row,
+            found,
+            linked,
+        )
+        for (page, digest), row, found, linked in zip(parsed, rows, findings, checked, strict=True)
+    ]
+
+
+def _parse(root: str, path: str, in_library: bool) -> tuple[Page, str]:
+    try:
+        content = read_bytes(root, path)
+    except OSError as error:
+        flaw = Flaw("unreadable", 1, f"the file cannot be read ({error.strerror}); mend its permissions")
+        return unparsed_page(path, in_library, flaw), _UNREADABLE
+    page = parse_page(path, content, in_library)
+    return page, f"{page.library:d}{hashlib.sha256(content).hexdigest()[:32]}"

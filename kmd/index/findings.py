@@ -26,13 +26,6 @@ def add_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) ->
         db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-def cached_findings(db: sqlite3.Connection, errors_only: bool = False) -> list[Finding]:
-    query = "SELECT path, line, rule, severity, message FROM findings"
-    if errors_only:
-        query += " WHERE severity = 'error'"
-    return list(map(Finding._make, db.execute(query)))
-
-
 def uncached_findings(db: sqlite3.Connection, config: Config, tree: Tree) -> list[Finding]:
     """Return the findings of the walk and of the clock, which are never cached."""
     now = time.time()

@@ -83,17 +83,10 @@ def remove(db: sqlite3.Connection, id: int, page: Page) -> None:
 
 
 def columns(page: Page) -> list[str]:
+    aliases, tags = " ".join(page.aliases), " ".join(page.tags)
     headings = " ".join([heading.text for heading in page.headings])
     parts = words.camel_case_parts(_whole_text(page))
-    texts = (
-        page.title,
-        " ".join(page.aliases),
-        page.summary,
-        " ".join(page.tags),
-        headings,
-        page.body,
-        parts,
-    )
+    texts = (page.title, aliases, page.summary, tags, headings, page.body, parts)
     return list(map(words.fold, texts))
 
 

@@ -33,13 +33,17 @@ def affected(db: sqlite3.Connection, edited: set[str], renamed: Iterable[str]) -
 
 
 def recheck(db: sqlite3.Connection, config: Config, pages: set[str], progress: Progress) -> None:
-    vault = Neighbours(resolver(db, config), lambda path: versions.current_outline(db, path))
-    query = "SELECT version, outline FROM checked JOIN versions ON id = version WHERE path = ?"
+    def current(path: str) -> tuple[int, Outline] | None:
+        query = "SELECT version, outline FROM checked JOIN versions ON id = version WHERE path = ?"
+        row = db.execute(query, (path,)).fetchone()
+        return (row[0], versions.read_outline(row[1])) if row else None
+
+    vault = Neighbours(resolver(db, config), lambda path: found[1] if (found := current(path)) else None)
     for done, path in enumerate(sorted(pages)):
-        if row := db.execute(query, (path,)).fetchone():
-            version, outline = row
+        if page := current(path):
+            version, outline = page
             forget(db, path, version)
-            store(db, version, check(versions.read_outline(outline), vault, config))
+            store(db, version, check(outline, vault, config))
         progress("Checking links", done, len(pages))
 
 
@@ -61,10 +65,9 @@ def check(page: Outline, vault: Neighbours, config: Config) -> Checked:
 
 
 def store(db: sqlite3.Connection, version: int, checked: Checked) -> None:
-    reads, findings = checked
-    rows = [(version, name, target, level) for (name, target), level in reads.items()]
+    rows = [(version, name, target, level) for (name, target), level in checked.reads.items()]
     db.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", rows)
-    add_findings(db, LINKS, findings)
+    add_findings(db, LINKS, checked.findings)
 
 
 def forget(db: sqlite3.Connection, path: str, version: int) -> None:

@@ -102,10 +102,9 @@ def filtered(
         tests["scope"] = _OF_SCOPE_OR_NONE
     if since is not None:  # a bare date may mean any time of that day
         tests["since"] = f"coalesce(updated_at + (length(updated) = 10) * {DAY - 1} >= :since, 1)"
-    select = f"SELECT id, {'tags' if with_tags else 'NULL'} FROM pages"
-    return _run(
-        snapshot, f"{select} WHERE {' AND '.join(tests.values()) or 1}", since=since, **equal
-    ).fetchall()
+    where = " AND ".join(tests.values()) or "1"
+    select = f"SELECT id, {'tags' if with_tags else 'NULL'} FROM pages WHERE {where}"
+    return _run(snapshot, select, since=since, **equal).fetchall()
 
 
 def update_times(snapshot: Snapshot, ids: list[int]) -> list[tuple[int, str, float | None]]:

@@ -6,8 +6,8 @@ from kmd.index import fulltext
 STALE = "coalesce(stale_at <= :now, 0)"
 LIVE = f"NOT retired AND NOT {STALE}"
 
-# What a refresh has seen and checked.
-_CHECKED = [
+STATEMENTS = [
+    # What a refresh has seen and checked.
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
     "CREATE TABLE folders (path TEXT PRIMARY KEY, listing BLOB NOT NULL)",
     "CREATE TABLE files (name TEXT, path TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID",
@@ -32,10 +32,7 @@ _CHECKED = [
     "CREATE INDEX errors ON findings (path) WHERE severity = 'error'",
     "CREATE TABLE dates (path TEXT PRIMARY KEY, updated_at REAL NOT NULL) WITHOUT ROWID",
     "CREATE TABLE pending (path TEXT PRIMARY KEY) WITHOUT ROWID",
-]
-
-# What is searched. `id` is the published version's. `applies_to` has a line for each glob.
-_PUBLISHED = [
+    # What is searched. `id` is the published version's. `applies_to` has a line for each glob.
     """CREATE TABLE pages (
         id INTEGER PRIMARY KEY,
         path TEXT NOT NULL UNIQUE,
@@ -61,6 +58,5 @@ _PUBLISHED = [
     "CREATE INDEX governing ON pages (path) WHERE applies_to IS NOT NULL",
     "CREATE INDEX pages_by_scope ON pages (scope, kind)",
     "CREATE TABLE unadvanced (path TEXT PRIMARY KEY, line INTEGER, generation INTEGER) WITHOUT ROWID",
+    *fulltext.SCHEMA,
 ]
-
-STATEMENTS = [*_CHECKED, *_PUBLISHED, *fulltext.SCHEMA]

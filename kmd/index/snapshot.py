@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.index import versions
-from kmd.index.findings import cached_findings
 from kmd.index.fulltext import FullText
 from kmd.index.store import Store
 from kmd.lean_typing import Any, NamedTuple
@@ -58,12 +57,15 @@ class Snapshot:
         return [path for (path,) in rows]
 
     def findings(self) -> list[Finding]:
-        return sorted(cached_findings(self.db) + self._uncached, key=lambda finding: finding.order)
+        return self._findings("1", self._uncached)
 
     @cached_property
     def errors(self) -> list[Finding]:
-        found = cached_findings(self.db, errors_only=True) + errors_among(self._uncached)
-        return sorted(found, key=lambda finding: finding.order)
+        return self._findings("severity = 'error'", errors_among(self._uncached))
+
+    def _findings(self, test: str, uncached: list[Finding]) -> list[Finding]:
+        rows = self.db.execute(f"SELECT path, line, rule, severity, message FROM findings WHERE {test}")
+        return sorted([*map(Finding._make, rows), *uncached], key=lambda finding: finding.order)
 
     @cached_property
     def held(self) -> list[str]:
@@ -121,9 +123,6 @@ class Snapshot:
         query = "SELECT path FROM files WHERE substr(path, 1, length(:folder)) = :folder"
         return [path for (path,) in self.db.execute(query, {"folder": folder})]
 
-    def files_named(self, name: str) -> list[str]:
-        return _files_named(self.db, name)
-
     def page(self, id: int) -> Page:
         return versions.load(self.db, id)
 
@@ -149,8 +148,8 @@ class Snapshot:
 
 
 def resolver(db: sqlite3.Connection, config: Config) -> Resolver:
-    return Resolver(config, partial(_files_named, db))
+    return Resolver(config, partial(files_named, db))
 
 
-def _files_named(db: sqlite3.Connection, name: str) -> list[str]:
+def files_named(db: sqlite3.Connection, name: str) -> list[str]:
     return [path for (path,) in db.execute("SELECT path FROM files WHERE name = ?", (name,))]

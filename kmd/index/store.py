@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 
 from kmd.config.state import index_path, state_folder
 from kmd.index import seal
@@ -42,7 +42,7 @@ class Store:
 
     @property
     def db(self) -> sqlite3.Connection:
-        if self._db is None and (self.path is None or not self.open_existing()):
+        if self._db is None and not self.open_existing():
             with self._locked():
                 if not self.open_existing():
                     self._create()
@@ -152,13 +152,8 @@ class Store:
             self.set("identity", f"{self._identity} {schema}")
             self.set("vault_root", os.fsencode(self._root))
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        if self.path is None:
-            yield
-            return
-        with locked(os.path.dirname(self.path), self.timeout):
-            yield
+    def _locked(self) -> AbstractContextManager[object]:
+        return locked(os.path.dirname(self.path), self.timeout) if self.path else nullcontext()
 
 
 class Replaced(Exception):

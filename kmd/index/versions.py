@@ -11,19 +11,8 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def to_row(page: Page) -> Row:
-    details = (
-        page.title,
-        page.status,
-        page.summary,
-        page.tags,
-        page.aliases,
-        page.updated,
-        page.fields,
-        page.lines,
-        page.headings,
-        page.tasks,
-        page.body_line,
-    )
+    card = (page.title, page.status, page.summary, page.tags, page.aliases, page.updated)
+    details = (*card, page.fields, page.lines, page.headings, page.tasks, page.body_line)
     return _encode(page.outline), _encode(details), page.body
 
 
@@ -34,12 +23,11 @@ def read_outline(text: str) -> Outline:
 
 def read_page(outline_text: str, details: str, body: str) -> Page:
     path, library, parsed, _, kind, links, anchors = read_outline(outline_text)
-    title, status, summary, tags, aliases, updated, fields, lines, headings, tasks, body_line = json.loads(
-        details
-    )
+    title, *card, headings, tasks, body_line = json.loads(details)
     headings, tasks = list(map(Heading._make, headings)), list(map(Task._make, tasks))
-    card = (title, kind, status, summary, tags, aliases, updated, fields, lines)
-    return Page(path, library, parsed, *card, links, headings, anchors, tasks, [], body_line, body)
+    return Page._make(
+        (path, library, parsed, title, kind, *card, links, headings, anchors, tasks, [], body_line, body)
+    )
 
 
 def stored(db: sqlite3.Connection, version: int) -> Row:
@@ -49,12 +37,6 @@ def stored(db: sqlite3.Connection, version: int) -> Row:
 
 def load(db: sqlite3.Connection, version: int) -> Page:
     return read_page(*stored(db, version))
-
-
-def current_outline(db: sqlite3.Connection, path: str) -> Outline | None:
-    query = "SELECT outline FROM checked JOIN versions ON id = version WHERE path = ?"
-    row = db.execute(query, (path,)).fetchone()
-    return read_outline(row[0]) if row else None
 
 
 def discard_if_unused(db: sqlite3.Connection, version: int, path: str) -> None:

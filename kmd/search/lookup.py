@@ -5,7 +5,7 @@ import posixpath
 
 from kmd.config.starter import DOMAINS
 from kmd.errors import KmdError
-from kmd.index.snapshot import Snapshot
+from kmd.index.snapshot import Snapshot, files_named
 from kmd.system.paths import real, relative
 from kmd.vault import paths
 from kmd.vault.page import NAME, Link
@@ -31,11 +31,9 @@ def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") 
     typed = typed[2:-2] if typed.startswith("[[") and typed.endswith("]]") else typed
     spelt = posixpath.normpath(typed.replace(os.sep, "/"))
     here = from_here(snapshot.config.root, typed)
-    named = [
-        path
-        for path in owners(snapshot, spelt if spelt.strip("./") else here)
-        if folders or not path.endswith("/")
-    ]
+    named = owners(snapshot, spelt if spelt.strip("./") else here)
+    if not folders:
+        named = [path for path in named if not path.endswith("/")]
     if typed.endswith(("/", os.sep)):
         named = [path for path in named if path.endswith("/")]
     for place in (here, spelt):
@@ -63,4 +61,4 @@ def reference(resolver: Resolver, source: str, path: str) -> str:
 def owners(snapshot: Snapshot, path: str) -> list[str]:
     """List the files and folders that have the same name as a path."""
     name = paths.name_of(path).encode(errors="backslashreplace").decode()  # an argument may not be UTF-8
-    return snapshot.files_named(name)
+    return files_named(snapshot.db, name)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kmd.config.state import index_path
-from kmd.index import reading
+from kmd.index import check
 from kmd.index.refresh import Step
 from kmd.search.results import Query, search
 from kmd.system.parallel import PARALLEL_THRESHOLD
@@ -129,7 +129,7 @@ def test_only_what_changed_is_read(vault, monkeypatch):
     vault.kmd("sync")
     read = []
     monkeypatch.setattr(
-        reading, "read_bytes", lambda root, path: read.append(path) or (vault / path).read_bytes()
+        check, "read_bytes", lambda root, path: read.append(path) or (vault / path).read_bytes()
     )
     vault.write("notes/c.md", page("walrus"))
     (vault / "notes/a.md").unlink()

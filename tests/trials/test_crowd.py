@@ -12,7 +12,7 @@ from random import Random
 import pytest
 
 from kmd.config.state import index_path
-from kmd.index import reading, refresh
+from kmd.index import check, refresh
 from kmd.index.store import Store
 from kmd.system.lock import locked
 from kmd.vault import walk
@@ -202,14 +202,14 @@ def test_a_reset_lets_no_second_writer_in(vault):
 def test_a_page_that_moves_between_the_walk_and_the_read_is_no_error(vault, monkeypatch):
     vault.write("notes/a.md", page("[[b]]"))
     ask(vault, id)
-    moving, read_bytes = vault.write("notes/b.md", page()), reading.read_bytes
+    moving, read_bytes = vault.write("notes/b.md", page()), check.read_bytes
 
     def read_too_late(root, path):
         if moving.exists():
             moving.replace(vault.write("notes/deep/b.md", ""))
         return read_bytes(root, path)
 
-    monkeypatch.setattr(reading, "read_bytes", read_too_late)
+    monkeypatch.setattr(check, "read_bytes", read_too_late)
     assert brief(vault) == []
 
 

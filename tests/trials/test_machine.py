@@ -12,7 +12,7 @@ import pytest
 from watchdog.observers import Observer
 
 from kmd.config.settings import load_config
-from kmd.index import reading
+from kmd.index import check
 from kmd.vault.watcher import Watcher
 from tests.inspecting import ask, found, indexed
 from tests.support import CONFIG, Sandbox, page
@@ -92,7 +92,7 @@ def test_a_read_only_checkout_and_state_folder_still_answer(vault, has_index, mo
         with Server(vault) as server:
             assert server.found("beluga") == ["notes/new.md"]
         # A process that stays reads no page a second time.
-        monkeypatch.setattr(reading, "read_bytes", None)
+        monkeypatch.setattr(check, "read_bytes", None)
         assert found(vault, "beluga") == ["notes/new.md"]
 
     with_own_mounts(trial, vault.root)
