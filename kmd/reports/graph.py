@@ -65,9 +65,8 @@ def _reason(link: Link, found: str | None) -> str:
 def _related(snapshot: Snapshot, page: Page, linked: set[str]) -> list[dict[str, str]]:
     reasons: dict[str, list[str]] = defaultdict(list)
     weights = Counter[str]()
-    for rank, hit in enumerate(
-        similar_pages(snapshot, f"{page.title} {page.summary}"[:500], 2 * _MOST_RELATED)
-    ):
+    similar = similar_pages(snapshot, f"{page.title} {page.summary}"[:500], 2 * _MOST_RELATED)
+    for rank, hit in enumerate(similar):
         reasons[hit.path].append("similar words")
         weights[hit.path] += 2 * _MOST_RELATED - rank
     for target in dict.fromkeys(found for _, found in _resolved(snapshot, page) if found):

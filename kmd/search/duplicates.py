@@ -20,13 +20,9 @@ _SHORT = 70  # words; one edit spoils too many of a shorter text's runs of three
 _SKETCH = 64
 _SMALLEST_SAMPLE = 16
 _MOST_HOLDERS = 12  # different texts; a run of words that more of them share is a template's
+_INCIDENTAL = {"created", "updated", "tags"}
 _PROBES = 8
 _MOST_CANDIDATES = 6  # for one probe
-
-
-class Group(NamedTuple):
-    paths: list[str]
-    similarity: float  # of the least alike pair that joined it
 
 
 class Similar(NamedTuple):
@@ -51,25 +47,15 @@ def exact_key(page: Page) -> tuple[object, ...]:
     place, type, text = paths.location_of(page.path), memory.memory_type(page), memory.normalised(page.body)
     if type and text:
         return place, type, page.text("id"), text
-    keys = (
-        ("title", "summary") if page.kind == "note" else page.fields.keys() - {"created", "updated", "tags"}
-    )
-    return (
-        place,
-        page.kind,
-        type,
-        repr([(key, page.fields.get(key)) for key in sorted(keys)]),
-        page.body.strip(),
-    )
+    keys = {"title", "summary"} if page.kind == "note" else page.fields.keys() - _INCIDENTAL
+    fields = repr([(key, page.fields.get(key)) for key in sorted(keys)])
+    return place, page.kind, type, fields, page.body.strip()
 
 
 def statement(page: Page) -> str:
     """Return a page's body, with its title and summary only where it has little else."""
-    return (
-        page.body
-        if len(page.body) > len(page.summary) // 2 + 8
-        else f"{page.title}\n{page.summary}\n{page.body}"
-    )
+    has_enough = len(page.body) > len(page.summary) // 2 + 8
+    return page.body if has_enough else f"{page.title}\n{page.summary}\n{page.body}"
 
 
 def sketch(text: str) -> frozenset[int]:
@@ -92,7 +78,10 @@ def similarity(first: frozenset[int], second: frozenset[int], boilerplate: Set[i
     return len(shared & sample) / max(len(sample), _SMALLEST_SAMPLE)
 
 
-def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) -> list[Group]:
+def near_duplicates(
+    names: Sequence[str], sketches: Sequence[frozenset[int]]
+) -> list[tuple[list[str], float]]:
+    """Group the names, each group with the similarity of the least alike pair that joined it."""
     leaders = list(range(len(names)))
 
     def leader(page: int) -> int:
@@ -102,10 +91,9 @@ def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) ->
         return page
 
     least: dict[int, float] = {}
-    counts = Counter(chain.from_iterable(sketches))
     holders = Counter(chain.from_iterable(set(sketches)))
     boilerplate = {feature for feature, count in holders.items() if count > _MOST_HOLDERS}
-    for page, candidates in _candidates(sketches, counts):
+    for page, candidates in _candidates(sketches):
         for other in candidates:
             ours, theirs = leader(page), leader(other)
             if ours != theirs and (alike := similarity(sketches[page], sketches[other], boilerplate)) >= NEAR:
@@ -114,21 +102,18 @@ def near_duplicates(names: Sequence[str], sketches: Sequence[frozenset[int]]) ->
     members: dict[int, list[str]] = {}
     for page, name in enumerate(names):
         members.setdefault(leader(page), []).append(name)
-    return sorted(Group(sorted(members[page]), round(alike, 2)) for page, alike in least.items())
+    return sorted((sorted(members[page]), round(alike, 2)) for page, alike in least.items())
 
 
-def _candidates(
-    sketches: Sequence[frozenset[int]], counts: Counter[int]
-) -> Iterator[tuple[int, Iterable[int]]]:
+def _candidates(sketches: Sequence[frozenset[int]]) -> Iterator[tuple[int, Iterable[int]]]:
     """Yield each page with a few earlier ones that share its rarest features, as a near-duplicate would."""
+    counts = Counter(chain.from_iterable(sketches))
     common = {feature for feature, count in counts.items() if count > 1}
     holders: dict[int, list[int]] = {}
     for page, features in enumerate(sketches):
         if len(shared := features & common) >= NEAR * len(features):
             probes = sorted(sorted(shared), key=counts.__getitem__)[:_PROBES]
-            yield (
-                page,
-                sorted({other for probe in probes for other in holders.get(probe, [])[-_MOST_CANDIDATES:]}),
-            )
+            earlier = {other for probe in probes for other in holders.get(probe, [])[-_MOST_CANDIDATES:]}
+            yield page, sorted(earlier)
             for probe in probes:
                 holders.setdefault(probe, []).append(page)

@@ -45,7 +45,9 @@ def allowed(snapshot: Snapshot, query: Query) -> list[int] | None:
         equal["kind"] = _known(snapshot, "kind", "kinds", query.kind, config.kinds)
     if query.status:
         equal["status"] = _known(snapshot, "status", "statuses", query.status, config.statuses)
-    rows = pages.filtered(snapshot, equal, query.with_unscoped, _since(query), with_tags=bool(query.tag))
+    rows = pages.filtered(
+        snapshot, equal, query.with_unscoped, _since(query.since), with_tags=bool(query.tag)
+    )
     ids = _tagged(rows, query.tag, config) if query.tag else [id for id, _ in rows]
     return [id for id, _ in newest_first(snapshot, ids, query)] if query.since else ids
 
@@ -54,24 +56,16 @@ def newest_first(snapshot: Snapshot, ids: list[int], query: Query) -> list[tuple
     """Pair each page with when it last changed. Undated ones that are too old for the query are dropped."""
     rows = pages.update_times(snapshot, ids)
     undated = [path for _, path, moment in rows if moment is None]
-    changed = last_changed(snapshot.config.root, undated, _since(query))
+    changed = last_changed(snapshot.config.root, undated, _since(query.since))
     moments = ((id, changed.get(path, moment)) for id, path, moment in rows)
     return sorted(((id, moment) for id, moment in moments if moment is not None), key=lambda each: -each[1])
 
 
-def _since(query: Query) -> float | None:
-    return _parse_since(query.since, time.time()) if query.since else None
-
-
 def _known(snapshot: Snapshot, column: str, plural: str, value: str, declared: list[str]) -> str:
     """Check a filter's value. Library pages bring words of their own, which count like vault.yaml's."""
-    if value not in declared:
-        used = pages.values_in_use(snapshot, column)
-        if value not in used:
-            valid = ", ".join(sorted({*declared, *used}))
-            raise CodedError(
-                f"UNKNOWN_{column.upper()}", f'"{value}" is no {column} here; valid {plural}: {valid}'
-            )
+    if value not in declared and value not in (used := pages.values_in_use(snapshot, column)):
+        message = f'"{value}" is no {column} here; valid {plural}: {", ".join(sorted({*declared, *used}))}'
+        raise CodedError(f"UNKNOWN_{column.upper()}", message)
     return value
 
 
@@ -88,9 +82,11 @@ def _tagged(rows: list[tuple[int, str]], tag: str, config: Config) -> list[int]:
     return [id for id, tags in rows if has_it(tags)]
 
 
-def _parse_since(since: str, now: float) -> float:
+def _since(since: str | None) -> float | None:
     """Read `since` as an instant. Days begin at 00:00 UTC, as they do in pages."""
-    text = since.strip().lower()
+    if not since:
+        return None
+    text, now = since.strip().lower(), time.time()
     if (seconds := span(text)) is not None:
         return now - seconds
     weekday = time.gmtime(now).tm_wday

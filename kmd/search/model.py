@@ -25,10 +25,6 @@ _MOST_TOKENS = 256
 _ENGLISH_WORDS_PER_TOKEN = 0.7  # at the least
 
 
-class ModelError(KmdError):
-    pass
-
-
 class Model:
     def __init__(self, weights: str, tokenizer: str) -> None:
         options = onnxruntime.SessionOptions()
@@ -58,43 +54,33 @@ class Model:
         return list(self._tokenizer.encode(text.encode(errors="ignore").decode()).ids)
 
 
-def load_model(may_download: bool) -> Model:
-    return _model(*model_files(may_download))
-
-
 def model_files(may_download: bool) -> tuple[str, str]:
     """Return the paths of the weights and the tokenizer."""
-    folder = os.path.expanduser(os.environ.get(FOLDER_VARIABLE, ""))
-    return _in_folder(folder) if folder else _from_hub(may_download)
-
-
-@cache
-def _model(weights: str, tokenizer: str) -> Model:
-    try:
-        return Model(weights, tokenizer)
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        raise ModelError(f"cannot load the model {weights}: {error}") from error
-
-
-def _in_folder(folder: str) -> tuple[str, str]:
+    if not (folder := os.path.expanduser(os.environ.get(FOLDER_VARIABLE, ""))):
+        return _from_hub(_WEIGHTS[0], may_download), _from_hub(_TOKENIZER, may_download)
     weights = next(filter(os.path.isfile, (os.path.join(folder, name) for name in _WEIGHTS)), None)
     if not weights or not os.path.isfile(tokenizer := os.path.join(folder, _TOKENIZER)):
-        raise ModelError(f"{FOLDER_VARIABLE} names {folder}, which must hold {_TOKENIZER} and {_WEIGHTS[0]}")
+        raise KmdError(f"{FOLDER_VARIABLE} names {folder}, which must hold {_TOKENIZER} and {_WEIGHTS[0]}")
     return weights, tokenizer
 
 
-def _from_hub(may_download: bool) -> tuple[str, str]:
+@cache
+def load_model(weights: str, tokenizer: str) -> Model:
+    try:
+        return Model(weights, tokenizer)
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise KmdError(f"cannot load the model {weights}: {error}") from error
+
+
+def _from_hub(name: str, may_download: bool) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    def fetch(name: str) -> str:
-        if isinstance(cached := try_to_load_from_cache(HUB_NAME, name, revision=_HUB_REVISION), str):
-            return cached
-        if not may_download:
-            raise ModelError("the model is not downloaded yet; run `kmd sync`")
-        try:
-            return hf_hub_download(HUB_NAME, name, revision=_HUB_REVISION)
-        except Exception as error:  # the hub's errors and its HTTP client's share no narrower base
-            remedy = f"try again online, or set {FOLDER_VARIABLE} to a copy of it"
-            raise ModelError(f"cannot download {HUB_NAME} ({type(error).__name__}); {remedy}") from error
-
-    return fetch(_WEIGHTS[0]), fetch(_TOKENIZER)
+    if isinstance(cached := try_to_load_from_cache(HUB_NAME, name, revision=_HUB_REVISION), str):
+        return cached
+    if not may_download:
+        raise KmdError("the model is not downloaded yet; run `kmd sync`")
+    try:
+        return hf_hub_download(HUB_NAME, name, revision=_HUB_REVISION)
+    except Exception as error:  # the hub's errors and its HTTP client's share no narrower base
+        remedy = f"try again online, or set {FOLDER_VARIABLE} to a copy of it"
+        raise KmdError(f"cannot download {HUB_NAME} ({type(error).__name__}); {remedy}") from error

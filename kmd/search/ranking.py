@@ -69,10 +69,14 @@ def rank(snapshot: Snapshot, query: str, among: Collection[int] | None = None) -
     """Rank pages by keyword. `among` holds the ids of those that may be returned; None means all."""
     clues, index = parse(query), snapshot.fulltext
     pages = index.size()
-    counts = {clue.match: 0 for clue in clues if clue.kind != "pair"}
-    counts = {match: index.count(match) for match in counts}
+    counts = {match: index.count(match) for match in {clue.match for clue in clues if clue.kind != "pair"}}
     clues, retried = _retry(index, clues, counts)
-    among, unmatched = _keep_to_phrases(index, clues, among)
+    unmatched = []
+    for phrase in (clue for clue in clues if clue.demanded):
+        if matching := index.matching(phrase.match, among):
+            among = matching
+        else:
+            unmatched.append(phrase.label)
     scorer = _Scorer(index, pages, counts)
     scorer.score(_rarest(clues, counts), None if among is None else set(among))
     if named := _named_by(snapshot, query, scorer.totals, among):
@@ -120,20 +124,6 @@ def _retry(index: FullText, clues: list[Clue], counts: dict[str, int]) -> tuple[
             clues = [other._replace(finds=True) if other == prefix else other for other in clues]
             retried[clue.text] = prefix.label
     return clues, retried
-
-
-def _keep_to_phrases(
-    index: FullText, clues: list[Clue], among: Collection[int] | None
-) -> tuple[Collection[int] | None, list[str]]:
-    """Narrow the pages to those with each quoted phrase, and list the phrases that none has."""
-    unmatched = []
-    for clue in clues:
-        if clue.demanded:
-            if matching := index.matching(clue.match, among):
-                among = matching
-            else:
-                unmatched.append(clue.label)
-    return among, unmatched
 
 
 def _rarest(clues: list[Clue], counts: dict[str, int]) -> list[Clue]:

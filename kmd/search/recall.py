@@ -46,16 +46,10 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
         if strength < _SURE and _is_named(snapshot, stems, row.title, row.summary if row.memory else ""):
             strength = _SURE
         if strength >= _FAIR and not snapshot.is_outdated(row.path):
-            card = one_liner.card(
-                row.title, row.summary, one_liner.standing(row.status, row.memory, row.confidence)
-            )
-            found.append(
-                (
-                    score,
-                    strength,
-                    Recalled(row.path, f"(held) {card}" if snapshot.is_held(row.path) else card),
-                )
-            )
+            standing = one_liner.standing(row.status, row.memory, row.confidence)
+            card = one_liner.card(row.title, row.summary, standing)
+            page = Recalled(row.path, f"(held) {card}" if snapshot.is_held(row.path) else card)
+            found.append((score, strength, page))
     kept = [each for each in found if each[0] >= found[0][0] * _SHARE_OF_BEST][:_MOST_PAGES]
     return [page for _, _, page in kept] if any(strength >= _SURE for _, strength, _ in kept) else []
 

@@ -14,7 +14,7 @@ from kmd.search.ranking import STRONG, Ranking, rank
 from kmd.text.timestamps import stamp
 from kmd.vault.page import Page
 
-__all__ = ["MAX_LIMIT", "STRONG", "Hit", "Query", "Results", "search"]
+__all__ = ["MAX_LIMIT", "Hit", "Query", "Results", "search"]
 
 # docs/search.md has the keys of both.
 Results = dict[str, Any]
@@ -31,7 +31,7 @@ def search(snapshot: Snapshot, query: Query) -> Results:
         raise KmdError(f"limit must be from 1 to {MAX_LIMIT}")
     among = allowed(snapshot, query)
     if among == []:  # or a mistyped tag would read as "nothing recorded"
-        answer = _answer([], [], ["No page passes the filters, whatever the query."])
+        answer = _answer([], 0, ["No page passes the filters, whatever the query."])
     elif among is not None and not query.text.strip():
         answer = _listing(snapshot, among, query)
     else:
@@ -39,26 +39,21 @@ def search(snapshot: Snapshot, query: Query) -> Results:
     return answer | ({"held": snapshot.held_summary()} if snapshot.held else {})
 
 
-def _verdict(strengths: list[float]) -> str:
-    return "none" if not strengths else "strong" if max(strengths) >= STRONG else "weak"
-
-
 def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
     moments = dict(newest_first(snapshot, among, query)[: query.limit])
-    ids = list(moments)
-    rows, results = pages.by_id(snapshot, ids), []
-    for id in ids:
+    rows, results = pages.by_id(snapshot, moments), []
+    for id, moment in moments.items():
         page = snapshot.page(id)
         hit = _hit(snapshot, page, rows[id], 0, 1, locate(page, []))
-        results.append(hit | {"updated": hit["updated"] or (stamp(moments[id]) if moments[id] else None)})
-    notes = [f"These are the newest {len(ids)} of {len(among)}."] if len(among) > len(ids) else []
-    return _answer(results, [1] * len(ids), notes)
+        results.append(hit | {"updated": hit["updated"] or (stamp(moment) if moment else None)})
+    notes = [f"These are the newest {len(moments)} of {len(among)}."] if len(among) > len(moments) else []
+    return _answer(results, 1, notes)
 
 
 def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Results:
     ranking = rank(snapshot, query.text, among)
     if not ranking.evidence:
-        return _answer([], [], ["There is nothing to search for: the query has no letter or digit."])
+        return _answer([], 0, ["There is nothing to search for: the query has no letter or digit."])
     mix = semantic.mix(snapshot, query.text, ranking) if query.semantic else semantic.Mix(ranking.scores)
     rows = pages.by_id(snapshot, list(mix.scores))
     scores = _live_first(snapshot, mix.scores, rows)
@@ -72,8 +67,10 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
         if query.explain:
             results[-1]["explain"] = _explanation(id, ranking, mix, scores[id])
     # The verdict is on the best match, even if that is shown below a page that replaced it.
-    best = [strengths[max(ids, key=mix.scores.__getitem__)]] if ids else []
-    answer = _answer(results, best, [*_notes(ranking), *mix.notes])
+    best = strengths[max(ids, key=mix.scores.__getitem__)] if ids else 0
+    notes = [f'No page has "{word}", so "{guess}" was tried.' for word, guess in ranking.retried.items()]
+    notes += [f'No page has the phrase "{it}", so its words were tried.' for it in ranking.unmatched_phrases]
+    answer = _answer(results, best, [*notes, *mix.notes])
     return answer | ({"retried": ranking.retried} if ranking.retried else {})
 
 
@@ -110,12 +107,8 @@ def _hit(snapshot: Snapshot, page: Page, row: PageRow, score: float, strength: f
         "superseded_by": ", ".join(successors) or None,
         **place._asdict(),
     }
-    if row.retired:
-        hit["retired"] = True
-    if row.stale:
-        hit["stale"] = True
-    if snapshot.is_held(page.path):
-        hit["held"] = True
+    marks = {"retired": row.retired, "stale": row.stale, "held": snapshot.is_held(page.path)}
+    hit |= {mark: True for mark, holds in marks.items() if holds}
     if snapshot.is_outdated(page.path):
         hit |= dict.fromkeys(Place._fields)
     return hit
@@ -135,15 +128,6 @@ def _explanation(id: int, ranking: Ranking, mix: semantic.Mix, score: float) -> 
     return explanation | {"standing": round(score / mix.scores[id], 3)}
 
 
-def _notes(ranking: Ranking) -> list[str]:
-    return [
-        *(f'No page has "{word}", so "{guess}" was tried.' for word, guess in ranking.retried.items()),
-        *(
-            f'No page has the phrase "{phrase}", so its words were tried.'
-            for phrase in ranking.unmatched_phrases
-        ),
-    ]
-
-
-def _answer(results: list[Hit], strengths: list[float], notes: list[str]) -> Results:
-    return {"results": results, "match": _verdict(strengths)} | ({"notes": notes} if notes else {})
+def _answer(results: list[Hit], strength: float, notes: list[str]) -> Results:
+    verdict = "none" if not results else "strong" if strength >= STRONG else "weak"
+    return {"results": results, "match": verdict} | ({"notes": notes} if notes else {})

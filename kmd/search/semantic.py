@@ -1,12 +1,13 @@
 """Semantic search, where a vault switches it on. The model's libraries load only then."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from kmd.config.settings import Config
 from kmd.errors import KmdError
+from kmd.index.findings import Progress
 from kmd.index.snapshot import Snapshot
 from kmd.index.store import Store
 from kmd.search.ranking import STRONG, Ranking
@@ -25,10 +26,7 @@ _LEAST_SHARE = 0.05
 
 
 class NotInstalled(KmdError):
-    def __init__(self) -> None:
-        super().__init__(
-            "semantic search needs the extra knowledge-markdown[semantic], which is not installed"
-        )
+    pass
 
 
 class Mix(NamedTuple):
@@ -70,7 +68,7 @@ def mix(snapshot: Snapshot, text: str, ranking: Ranking) -> Mix:
     return Mix(_blend(ranking.scores, matches, waiting, _SHARE * trust), matches, notes, trust)
 
 
-def embed(config: Config, progress: Callable[[str, int, int], None] = lambda label, done, total: None) -> int:
+def embed(config: Config, progress: Progress = lambda label, done, total: None) -> int:
     """Embed the published pages that need it, and count them. The first call downloads the model."""
     model = _model(may_download=True)
     from kmd.search.vectors import embed_missing
@@ -81,11 +79,12 @@ def embed(config: Config, progress: Callable[[str, int, int], None] = lambda lab
 
 def _model(may_download: bool) -> "Model":
     try:
-        from kmd.search.model import load_model
+        from kmd.search.model import load_model, model_files
 
-        return load_model(may_download)
+        return load_model(*model_files(may_download))
     except ImportError as error:
-        raise NotInstalled from error
+        extra = "the extra knowledge-markdown[semantic]"
+        raise NotInstalled(f"semantic search needs {extra}, which is not installed") from error
 
 
 def _blend(

@@ -1,6 +1,6 @@
 """Embed pages, and find those nearest to a query."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmd.index import pages
+from kmd.index.findings import Progress
 from kmd.index.store import Store
 from kmd.index.vector_cache import Passage, VectorCache, open_cache
 from kmd.search import passages
@@ -35,7 +36,7 @@ class _Matrix(NamedTuple):
     starts: NDArray[np.intp]
 
 
-def embed_missing(root: str, store: Store, model: Model, progress: Callable[[str, int, int], None]) -> int:
+def embed_missing(root: str, store: Store, model: Model, progress: Progress) -> int:
     """Embed the published pages that have no vectors, and count them. An interruption loses one page."""
     keys = _keys(store)
     with open_cache(root, model.stamp) as cache:

@@ -129,14 +129,8 @@ def _memories(snapshot: Snapshot, scope: str | None) -> dict[str, list[dict[str,
     by_type: dict[str, list[dict[str, Any]]] = {name: [] for name in memory.MEMORY_TYPES}
     for row in pages.memories(snapshot, scope):
         if row.memory and row.live:
-            by_type[row.memory].append(
-                {
-                    "path": row.path,
-                    "title": row.title,
-                    "summary": row.summary or None,
-                    "confidence": row.confidence,
-                }
-            )
+            card = {"path": row.path, "title": row.title, "summary": row.summary or None}
+            by_type[row.memory].append(card | {"confidence": row.confidence})
     return by_type
 
 

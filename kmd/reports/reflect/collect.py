@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -42,8 +42,17 @@ def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[str], b
         "drift_unknown": [{"path": path, "reason": reason} for path, reason in drifts.unknown.items()],
         "duplicates": _duplicates(snapshot, live),
         "contradictions": [{"paths": pair} for pair in _pairs(snapshot, live, "contradicts")],
-        "confident_beliefs": list(_confident_beliefs(live)),
-        "old_questions": list(_old_questions(live)),
+        "confident_beliefs": [
+            {"path": page.path, "title": page.title, "confidence": confidence}
+            for page in _memories(live, memory.BELIEF)
+            if (confidence := memory.confidence(page) or 0) >= CONFIDENT
+        ],
+        "old_questions": [
+            {"path": page.path, "title": page.title, "days": days}
+            for page in _memories(live, memory.QUESTION)
+            if (asked := instant(page.text("created")) or instant(page.updated))
+            and (days := int((time.time() - asked) // DAY)) >= OLD_AFTER_DAYS
+        ],
         "orphans": _orphans(snapshot, live),
     }
     for item in chain.from_iterable(sections.values()):
@@ -65,15 +74,11 @@ def live_pages(snapshot: Snapshot) -> dict[str, Page]:
 def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
     sketches = [duplicates.sketch(duplicates.statement(page)) for page in live.values()]
     groups = duplicates.near_duplicates(list(live), sketches)
-    found = [
-        {
-            "paths": group.paths,
-            "similarity": group.similarity,
-            "exact": len({duplicates.exact_key(live[path]) for path in group.paths}) == 1,
-        }
-        for group in groups
-    ]
-    grouped = {path: number for number, group in enumerate(groups) for path in group.paths}
+    found: list[dict[str, Any]] = []
+    for group, similarity in groups:
+        is_exact = len({duplicates.exact_key(live[path]) for path in group}) == 1
+        found.append({"paths": group, "similarity": similarity, "exact": is_exact})
+    grouped = {path: number for number, (group, _) in enumerate(groups) for path in group}
     joined = (
         pair for pair in _pairs(snapshot, live, "same_as") if grouped.get(pair[0], -1) != grouped.get(pair[1])
     )
@@ -93,19 +98,6 @@ def _pairs(snapshot: Snapshot, live: dict[str, Page], field: str) -> list[list[s
 
 def _memories(live: dict[str, Page], type: str) -> list[Page]:
     return [live[path] for path in sorted(live) if memory.memory_type(live[path]) == type]
-
-
-def _confident_beliefs(live: dict[str, Page]) -> Iterator[dict[str, Any]]:
-    for page in _memories(live, memory.BELIEF):
-        if (confidence := memory.confidence(page) or 0) >= CONFIDENT:
-            yield {"path": page.path, "title": page.title, "confidence": confidence}
-
-
-def _old_questions(live: dict[str, Page]) -> Iterator[dict[str, Any]]:
-    for page in _memories(live, memory.QUESTION):
-        asked = instant(page.text("created")) or instant(page.updated)
-        if asked and (days := int((time.time() - asked) // DAY)) >= OLD_AFTER_DAYS:
-            yield {"path": page.path, "title": page.title, "days": days}
 
 
 def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:

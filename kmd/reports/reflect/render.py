@@ -15,21 +15,14 @@ _MOST_IN_GROUP = 6
 
 
 def reflection(data: dict[str, Any]) -> str:
-    sections = [
-        (
-            f"## {heading} ({len(items)})",
-            advice,
-            *(f"- {item}" for item in items[:_MOST_ITEMS]),
-            *_rest(items),
-        )
-        for heading, advice, items in _sections(data)
-        if items
-    ]
-    return "\n\n".join("\n".join(lines) for lines in sections) or "Nothing needs upkeep."
-
-
-def _rest(items: list[str]) -> list[str]:
-    return [f"(… {len(items) - _MOST_ITEMS} more: add `--json`)"] if len(items) > _MOST_ITEMS else []
+    sections = []
+    for heading, advice, items in _sections(data):
+        if items:
+            lines = [f"## {heading} ({len(items)})", advice, *(f"- {item}" for item in items[:_MOST_ITEMS])]
+            if len(items) > _MOST_ITEMS:
+                lines.append(f"(… {len(items) - _MOST_ITEMS} more: add `--json`)")
+            sections.append("\n".join(lines))
+    return "\n\n".join(sections) or "Nothing needs upkeep."
 
 
 def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
@@ -37,14 +30,8 @@ def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
         advice = f"{counted(held['count'], 'page')} with errors may be out of date; see `kmd validate`."
         yield "Held", advice, list(map(one_line, held["paths"]))
     advice = "Move `stale_after` on if the page still holds. `kmd reflect --apply` archives the memories."
-    yield (
-        "Expired",
-        advice,
-        [
-            _item(page, f"{page['memory'] or 'page'}, since {page['stale_after'][:10]}")
-            for page in data["expired"]
-        ],
-    )
+    pages = [_item(it, f"{it['memory'] or 'page'}, since {it['stale_after'][:10]}") for it in data["expired"]]
+    yield "Expired", advice, pages
     advice = "Check each against its code, then correct it or set `updated` to now."
     yield "Drifted", advice, list(map(_drifted, data["drifted"]))
     reasons = Counter(page["reason"] for page in data["drift_unknown"])
@@ -53,19 +40,13 @@ def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
     advice = "`kmd mv <old> <new> --merge` folds one into another. `kmd reflect --apply` merges exact ones."
     yield "Duplicates", advice, list(map(_duplicates, data["duplicates"]))
     advice = "Both are live. Decide which holds, then `kmd supersede <old> <new>`."
-    yield (
-        "Contradictions",
-        advice,
-        [one_line(" against ".join(pair["paths"]) + _held_mark(pair)) for pair in data["contradictions"]],
-    )
+    pairs = [one_line(" against ".join(pair["paths"]) + _held_mark(pair)) for pair in data["contradictions"]]
+    yield "Contradictions", advice, pairs
     beliefs = [_item(page, f"({page['confidence']:g}) {page['title']}") for page in data["confident_beliefs"]]
     yield "Beliefs to propose as facts", "Once one is confirmed, set `memory: fact`.", beliefs
     advice = f"Open for {OLD_AFTER_DAYS} days or more. Remember the answer, then set `status: archived`."
-    yield (
-        "Old questions",
-        advice,
-        [_item(page, f"({page['days']} days) {page['title']}") for page in data["old_questions"]],
-    )
+    questions = [_item(page, f"({page['days']} days) {page['title']}") for page in data["old_questions"]]
+    yield "Old questions", advice, questions
     advice = "Nothing links to these. Link or archive them."
     yield "Orphans", advice, [_item(page, page["title"]) for page in data["orphans"]]
     advice = "None has fired on this machine. `kmd hook <event> --explain` shows why one does not."
@@ -107,6 +88,5 @@ def _duplicates(group: dict[str, Any]) -> str:
 
 
 def _trigger(trigger: dict[str, Any]) -> str:
-    return one_line(
-        f"{trigger['id']} ({trigger['scope']})" + (f": {trigger['cause']}" if trigger["cause"] else "")
-    )
+    cause = f": {trigger['cause']}" if trigger["cause"] else ""
+    return one_line(f"{trigger['id']} ({trigger['scope']}){cause}")

@@ -39,8 +39,8 @@ def tag_variants(config: Config, uses: Counter[str]) -> list[dict[str, Any]]:
     for tag in sorted(
         tags, key=lambda tag: (tag not in canonical, -uses[tag], tag != tag.lower(), len(tag), tag)
     ):
-        bare = re.sub(r"[-_ ]", "", folded(tag))
-        stem = "".join(map(_stem, re.split(r"[-_ ]", folded(tag))))
+        parts = re.split(r"[-_ ]", folded(tag))
+        bare, stem = "".join(parts), "".join(map(_stem, parts))
         near = (
             {f"~{bare[:cut]}{bare[cut + 1 :]}" for cut in range(len(bare) + 1)} if _is_word(bare) else set()
         )
