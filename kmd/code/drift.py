@@ -6,7 +6,7 @@ import posixpath
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from kmd.config.scope import code_root
 from kmd.config.state import state_folder
@@ -14,12 +14,10 @@ from kmd.index.governing import GoverningPage, governing_pages
 from kmd.index.snapshot import Snapshot
 from kmd.system.cache import Cached
 from kmd.system.checkout import checkout_root
+from kmd.system.git import Checkout, Commit, Unknown
 from kmd.text import globs
 from kmd.text.terminal import counted
 from kmd.text.timestamps import DAY, is_bare_date, stamp
-
-if TYPE_CHECKING:
-    from kmd.system.git import Checkout, Commit
 
 MOST_COMMITS = 10
 
@@ -43,10 +41,6 @@ def drift(
     for page in governing_pages(snapshot.db, None if scopes is None else list(scopes)):
         by_scope.setdefault(page.scope, []).append(page)
     report = DriftReport({}, {})
-    if not by_scope:
-        return report
-    from kmd.system.git import Checkout, Unknown
-
     config, checkouts = snapshot.config, dict[str, Checkout]()
 
     def checkout(top: str, holds: str) -> Checkout:
@@ -80,7 +74,7 @@ class _Code:
     """One scope's code, beside the vault that describes it. The two may share a checkout."""
 
     def __init__(
-        self, scope: str | None, root: str, vault: str, checkout: "Callable[[str, str], Checkout]"
+        self, scope: str | None, root: str, vault: str, checkout: Callable[[str, str], Checkout]
     ) -> None:
         self._scope, self._root, self._vault = scope, root, vault
         code = f'the `repo` of the scope "{scope}"' if scope else "the project"
@@ -114,10 +108,10 @@ class _Code:
     def _touched(self, pages: list[GoverningPage], code_head: str | None, pages_head: str | None) -> set[str]:
         """Return the pages whose drift may differ from what it was at those commits."""
         code = own = self._code.touched_since(code_head)
-        if self._pages is not self._code:
+        if not self._pages:
             own = None if pages_head else set()
-            if self._pages:
-                own = self._pages.touched_since(pages_head)
+        elif self._pages is not self._code:
+            own = self._pages.touched_since(pages_head)
         if code is None or own is None:
             return {page.path for page in pages}
         files, names = _Files(code, self._prefix), self._names(pages) if own else {}
@@ -152,7 +146,7 @@ class _Code:
 
     def _histories(
         self, pages: list[GoverningPage], since: float
-    ) -> "tuple[dict[str, list[Commit]], dict[str, Commit]]":
+    ) -> tuple[dict[str, list[Commit]], dict[str, Commit]]:
         """Return the code's commits by file, and each page's last one. One log serves both, to order them."""
         folders = self._folders(pages)
         if not self._pages:
@@ -162,10 +156,8 @@ class _Code:
         if self._pages is self._code:
             history = own = self._code.commits_by_file(folders | homes, since)
         else:
-            history, own = (
-                self._code.commits_by_file(folders, since),
-                self._pages.commits_by_file(homes, since),
-            )
+            history = self._code.commits_by_file(folders, since)
+            own = self._pages.commits_by_file(homes, since)
         return history, {path: own[name][0] for path, name in names.items() if name in own}
 
     def _matching_on_disk(self, pages: list[GoverningPage]) -> list[GoverningPage]:
@@ -194,7 +186,7 @@ class _Code:
         return {(self._prefix + globs.fixed_folder(glob)).rstrip("/") for glob in wanted}
 
 
-def _last_reviewed(page: GoverningPage, own: "Commit | None", same_log: bool) -> tuple[float, float]:
+def _last_reviewed(page: GoverningPage, own: Commit | None, same_log: bool) -> tuple[float, float]:
     """Return when a page was last reviewed, in a form that compares with a commit's time and rank."""
     if own and own.time >= int(page.updated_at or 0):
         return own.time, own.rank if same_log else math.inf

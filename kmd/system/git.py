@@ -11,16 +11,6 @@ from kmd.system.checkout import checkout_root
 _FROM_A_PATH_ON = r"""(?<![^\s(=])['"]?(?:[A-Za-z]:)?[/\\].*"""
 _MOST_COMMITS = 1000  # read to date pages, where no time bounds the search
 _MOST_PATHS = 100  # on one command line
-# Most of these override a setting with which a repository could change the output, or run a program.
-_PLAIN_LOG = (
-    "-z",
-    "--name-only",
-    "--no-show-signature",
-    "--no-renames",
-    "--no-follow",
-    "--root",
-    "--encoding=UTF-8",
-)
 
 
 class Unknown(Exception):
@@ -138,8 +128,10 @@ class Checkout:
         return {file: recent[file][0].time if file in recent else 0 for file in unedited}
 
     def _log(self, *arguments: str) -> dict[str, list[Commit]]:
+        # These override settings with which a repository could change the output, or run a program.
+        plain = ["--no-show-signature", "--no-renames", "--no-follow", "--root", "--encoding=UTF-8"]
         # No file's name starts with a slash, so one marks where a commit begins.
-        log = self._git("log", *_PLAIN_LOG, "--format=/%ct %h %s", *arguments)
+        log = self._git("log", "-z", "--name-only", *plain, "--format=/%ct %h %s", *arguments)
         found: dict[str, list[Commit]] = {}
         for position, record in enumerate(f"\0{log}".split("\0/")[1:]):
             header, _, files = record.partition("\0")

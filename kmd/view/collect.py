@@ -30,12 +30,13 @@ def collect(snapshot: Snapshot, scope: str | None, here: str | None = None) -> V
     folder = f"projects/{scope}/" if scope else ""
     pages = list(snapshot.current_pages(folder))
     scopes = [scope] if scope else list(snapshot.config.scopes)
+    decisions = [page for page in pages if page.kind == "adr" or memory.memory_type(page) == "decision"]
     data = {
         "scope": scope,
         "scopes": scopes,
         "pages": _cards(snapshot, pages, folder),
         "health": _findings(snapshot, scope, folder) | _upkeep(snapshot, scope, folder, here),
-        "decisions": [_decision(snapshot, page) for page in pages if _is_decision(page)],
+        "decisions": [_decision(snapshot, page) for page in decisions],
         "stories": _stories(snapshot, [page for page in pages if page.kind == "story"]),
         "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
         "gates": live_triggers(snapshot.config, [scope] if scope else [*scopes, None]),
@@ -130,10 +131,6 @@ def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None
         "drifted": [{"path": path, **found._asdict()} for path, found in drifted.items()],
         "unknown": [{"path": path, "reason": reason} for path, reason in unknown.items()],
     }
-
-
-def _is_decision(page: Page) -> bool:
-    return page.kind == "adr" or memory.memory_type(page) == "decision"
 
 
 def _decision(snapshot: Snapshot, page: Page) -> dict[str, Any]:

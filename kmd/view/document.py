@@ -45,8 +45,9 @@ _SCRIPTS = (
 def document(
     config: Config, found: ViewContents, progress: Progress = lambda label, done, total: None
 ) -> bytes:
-    name = vault_name(config.root)
-    about = {"name": name, "written": time.time(), "version": __version__, "obsidian": _obsidian(config.root)}
+    root = Path(config.root)
+    name = root.parent.name if root.name == "vault" else root.name
+    about = {"name": name, "written": time.time(), "version": __version__, "obsidian": _obsidian(root)}
     style, script = _joined(_STYLES, "css"), _joined(_SCRIPTS, "js")
     html = Template(_joined(["page"], "html")).substitute(
         title=escape(" · ".join(filter(None, [found.data["scope"], name]))),
@@ -59,12 +60,6 @@ def document(
     )
     # A file name that is not UTF-8 becomes an escape that JSON reads.
     return html.encode(errors="backslashreplace")
-
-
-def vault_name(root: str) -> str:
-    """Name the vault after its folder, or after its project if the folder is just `vault`."""
-    folder = Path(root)
-    return folder.parent.name if folder.name == "vault" else folder.name
 
 
 def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[str, object]:
@@ -93,9 +88,8 @@ def _packed(value: object) -> str:
     return b64encode(zlib.compress(json.dumps(value).encode(), level=3)).decode()
 
 
-def _obsidian(root: str) -> dict[str, str]:
+def _obsidian(folder: Path) -> dict[str, str]:
     """Locate the vault as Obsidian links do: by a folder's name, which also holds in another clone."""
-    folder = Path(root)
     top = next((level for level in (folder, *folder.parents) if os.path.isdir(level / ".obsidian")), folder)
     return {"vault": top.name, "folder": folder.relative_to(top).as_posix()}
 

@@ -53,10 +53,10 @@ class Reader:
             "text": self._text,
             "softbreak": self._line_break,
             "wikilink": self._wikilink,
-            "link_open": self._link_open,
-            "image": self._image,
+            "link_open": lambda tokens, at: self._start_tag_for(str(tokens[at].attrs["href"])),
+            "image": lambda tokens, at: self._img_at(str(tokens[at].attrs["src"]), _words(tokens[at])),
             "html_inline": self._tag,
-            "block_id": lambda tokens, at: f"<span {_anchor(tokens[at].content)}></span>",
+            "block_id": lambda tokens, at: _anchor(tokens[at].content),
         }.items():
             self._md.add_render_rule(kind, lambda _, tokens, at, *rest, write=write: write(tokens, at))
 
@@ -108,12 +108,6 @@ class Reader:
             return self._img(link, label)
         return f"{self._start_tag(link)}{escape(label or _name(link))}</a>"
 
-    def _link_open(self, tokens: Sequence[Token], at: int) -> str:
-        return self._start_tag_for(str(tokens[at].attrs["href"]))
-
-    def _image(self, tokens: Sequence[Token], at: int) -> str:
-        return self._img_at(str(tokens[at].attrs["src"]), _words(tokens[at]))
-
     def _tag(self, tokens: Sequence[Token], at: int) -> str:
         written = tokens[at].content
         found = _TAG.match(written)
@@ -121,12 +115,9 @@ class Reader:
         values = {key.lower(): unescape(a or b) for key, a, b in _ATTRIBUTE.findall(written)}
         if _PLAIN_TAGS.fullmatch(name) or name == "a":
             anchor = values.get("id") or values.get("name")
-            tag = (
-                self._start_tag_for(values["href"])
-                if name == "a" and "href" in values
-                else f"<{closes}{name}>"
-            )
-            return f"<span {_anchor(anchor)}></span>{tag}" if anchor else tag
+            is_link = name == "a" and "href" in values
+            tag = self._start_tag_for(values["href"]) if is_link else f"<{closes}{name}>"
+            return _anchor(anchor) + tag if anchor else tag
         if name == "img" and "src" in values:
             return self._img_at(values["src"], values.get("alt", ""))
         return escape(written)
@@ -189,7 +180,7 @@ def _name(link: Link) -> str:
 
 
 def _anchor(name: str) -> str:
-    return f'data-anchor="{escape(anchor_key(name))}"'
+    return f'<span data-anchor="{escape(anchor_key(name))}"></span>'
 
 
 def _url_start_tag(address: str) -> str:
