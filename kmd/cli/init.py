@@ -10,12 +10,11 @@ from kmd.cli.common import find_config, say, warn
 from kmd.config import starter
 from kmd.config.settings import Config
 from kmd.edit.default_vault import set_default_vault
-from kmd.edit.init import scaffold
-from kmd.edit.init.adopt import adopt
-from kmd.edit.init.upgrade import apply_delta, differing_templates
+from kmd.edit.init import adopt, apply_delta, differing_templates, local_base, scaffold, scaffold_local
 from kmd.errors import KmdError, UsageError
 from kmd.text.terminal import counted
 
+_CONTENTS = f"vault.yaml, {len(starter.TEMPLATES)} templates, {'/, '.join(starter.DOMAINS)}/"
 _CURRENT = "vault current with the starter"
 
 
@@ -50,15 +49,11 @@ def init(
     else:
         if not (folder or yes):
             _confirm(f"Make a vault in {root}?", default=False)
-        scaffold.scaffold(root)
-        say(f"made a vault in {root}: {_contents()}")
+        scaffold(root)
+        say(f"made a vault in {root}: {_CONTENTS}")
         steps = "add a scope to vault.yaml, write pages, and run `kmd sync`"
-    if set_default or (
-        not yes
-        and not in_place
-        and sys.stdin.isatty()
-        and _ask_yes_no("Make it this machine's default?", True)
-    ):
+    may_ask = not (yes or in_place) and sys.stdin.isatty()
+    if set_default or (may_ask and _ask_yes_no("Make it this machine's default?", True)):
         say(f"default_vault: {set_default_vault(str(root))}")
     elif not in_place:
         steps = f"make it the default with `kmd config set default_vault <path>`; then {steps}"
@@ -66,18 +61,12 @@ def init(
 
 
 def _local(yes: bool) -> None:
-    base = scaffold.local_base(Path.cwd().resolve())
+    base = local_base(Path.cwd().resolve())
     if not yes:
         _confirm(f"Make a vault in {base / 'vault'}?", default=True)
-    scope = scaffold.scaffold_local(base)
-    say(f'made a vault in {base / "vault"}: {_contents()}, and the scope "{scope}"')
+    scope = scaffold_local(base)
+    say(f'made a vault in {base / "vault"}: {_CONTENTS}, and the scope "{scope}"')
     say(f"next: fill in vault/projects/{scope}/index.md, run `kmd prime`, and commit vault/ and .kmd/")
-
-
-def _contents() -> str:
-    return (
-        f"vault.yaml, {len(starter.TEMPLATES)} templates, {', '.join(f'{name}/' for name in starter.DOMAINS)}"
-    )
 
 
 def _confirm(question: str, default: bool) -> None:
@@ -97,25 +86,15 @@ def _ask_yes_no(question: str, default: bool) -> bool:
 
 def _upgrade(config: Config, apply: bool) -> None:
     delta = starter.delta(config)
-    items = [
-        f"{label}: {name}"
-        for label, names in zip(("kind", "status", "methodology", "template"), delta, strict=True)
-        for name in names
-    ]
+    labelled = zip(("kind", "status", "methodology", "template"), delta, strict=True)
+    items = [f"{label}: {name}" for label, names in labelled for name in names]
     differs = [f"  differs: {name} (kept)" for name in differing_templates(config)]
     if not items:
-        lines = [_CURRENT, *differs]
+        print(_CURRENT, *differs, sep="\n")
     elif apply:
         apply_delta(config, delta)
-        lines = [*(f"  applied {item}" for item in items), *differs, _CURRENT]
+        print(*(f"  applied {item}" for item in items), *differs, _CURRENT, sep="\n")
     else:
-        hint = "run `kmd init --upgrade --apply` to add these"
-        lines = [
-            f"vault behind the starter: {delta.summary()}",
-            *(f"  {item}" for item in items),
-            *differs,
-            hint,
-        ]
-    print("\n".join(lines))
-    if items and not apply:
+        print(f"vault behind the starter: {delta.summary()}", *items, sep="\n  ")
+        print(*differs, "run `kmd init --upgrade --apply` to add these", sep="\n")
         raise typer.Exit(1)

@@ -8,7 +8,7 @@ import typer
 from kmd.cli.common import DryRun, VaultOption, find_config, listed, project_folder, warn
 from kmd.cli.writing import run_edit
 from kmd.config.scope import chosen_scope
-from kmd.edit.new.plan import Wanted, plan_new
+from kmd.edit.new import Wanted, plan_new
 from kmd.errors import UsageError
 
 

@@ -12,8 +12,7 @@ from kmd.cli.writing import run_edit
 from kmd.config.locate import default_vault_root
 from kmd.config.scope import chosen_scope, code_root
 from kmd.config.settings import Config, load_config
-from kmd.edit.remember import plan as edit
-from kmd.edit.remember.text import MemoryRequest
+from kmd.edit.remember import MemoryRequest, checked, plan_remember
 from kmd.errors import UsageError
 from kmd.system.paths import real
 from kmd.text.timestamps import instant, span
@@ -46,14 +45,12 @@ def remember(
         raise UsageError("give either a vault or --personal")
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="surrogateescape")
-    wanted = MemoryRequest(
-        text, type and type.lower(), None, confidence, _expiry(ttl), source, listed(applies_to), id
-    )
-    wanted = edit.checked(wanted)
+    type, globs = type and type.lower(), listed(applies_to)
+    wanted = checked(MemoryRequest(text, type, None, confidence, _expiry(ttl), source, globs, id))
     config = load_config(default_vault_root()) if personal else find_config(vault)
     wanted = wanted._replace(scope=(scope or None) if personal else _scope(config, scope))
     wanted = wanted._replace(applies_to=tuple(_from_root(config, wanted, glob) for glob in wanted.applies_to))
-    run_edit(config, [], lambda snapshot: edit.plan_remember(snapshot, wanted, os.getcwd()), dry_run)
+    run_edit(config, [], lambda snapshot: plan_remember(snapshot, wanted, os.getcwd()), dry_run)
 
 
 def _scope(config: Config, asked: str) -> str | None:

@@ -46,7 +46,7 @@ def validate(
         raise UsageError("--dry-run goes with --fix")
     if fix:
         from kmd.cli.writing import run_edit
-        from kmd.edit.fix.plan import plan_fixes
+        from kmd.edit.fix import plan_fixes
 
         report = say if format is Format.TEXT else warn
         run_edit(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
@@ -61,7 +61,7 @@ def validate(
 def _with_fixable(snapshot: Snapshot, findings: list[Finding]) -> tuple[list[Finding], set[Finding]]:
     if not findings:
         return [], set()
-    from kmd.edit.fix.plan import fixable
+    from kmd.edit.fix import fixable
 
     return findings, fixable(snapshot, findings)
 

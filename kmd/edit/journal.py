@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kmd.config.state import state_folder
-from kmd.system import files
-from kmd.system.files import make_folder, replace_file
+from kmd.system.files import make_folder, replace_file, write_atomically
 
 
 class JournalEntry(NamedTuple):
@@ -28,7 +27,7 @@ class Journal:
     def begin(self, entry: JournalEntry) -> None:
         make_folder(str(self.folder))
         record = json.dumps([self._identity(), *entry], default=lambda content: content.decode("latin-1"))
-        files.write_atomically(self.file, record.encode())
+        write_atomically(self.file, record.encode())
 
     def pending(self) -> JournalEntry | None:
         with suppress(FileNotFoundError, ValueError, TypeError):

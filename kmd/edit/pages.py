@@ -2,10 +2,11 @@
 
 import re
 import time
+import unicodedata
 from collections.abc import Callable, Iterable
 
 from kmd.config.settings import Config
-from kmd.errors import KmdError
+from kmd.errors import KmdError, UsageError
 from kmd.text import yaml_editor
 from kmd.text.timestamps import stamp
 from kmd.vault import paths
@@ -17,25 +18,13 @@ _BOM = "\ufeff"
 _PLACEHOLDER = re.compile(r"\{\{(title|timestamp|date|time)(?::([^{}]*))?\}\}")
 # The tokens of Obsidian's date formats that kmd fills, the longest first.
 _TOKENS = {
-    "YYYY": "%Y",
-    "YY": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "MM": "%m",
-    "DD": "%d",
-    "dddd": "%A",
-    "ddd": "%a",
-    "HH": "%H",
-    "hh": "%I",
-    "mm": "%M",
-    "ss": "%S",
-    "A": "%p",
-    "WW": "%V",
-    "GGGG": "%G",
-}
+    "YYYY": "%Y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "DD": "%d", "dddd": "%A", "ddd": "%a",
+    "HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "A": "%p", "WW": "%V", "GGGG": "%G",
+}  # fmt: skip
 _DEFAULT_FORMATS = {"date": "YYYY-MM-DD", "time": "HH:mm", "timestamp": "YYYY-MM-DDTHH:mm:ssZ"}
 # What would turn a title into a link, a tag, a comment, HTML or an escape.
 _MARKUP = re.compile(r"(?<=\[)\[|(?<=\])\(|(?<=%)%|<|(?<!\S)#|\\(?=[^\w\s])")
+_LONGEST_SLUG = 80  # bytes
 _STAND_IN = "kmd-title-stand-in"
 
 
@@ -55,9 +44,8 @@ def from_template(template: str, title: str, now: float, fields: dict[str, str])
     for key, written in (titled | fields).items():
         block = yaml_editor.with_value(block, key, written)
     shown = _MARKUP.sub(r"\\\g<0>", " ".join(title.split()))
-    return (
-        template[:start] + block + _PLACEHOLDER.sub(lambda found: _filled(found, shown, now), template[end:])
-    )
+    body = _PLACEHOLDER.sub(lambda found: _filled(found, shown, now), template[end:])
+    return template[:start] + block + body
 
 
 def _filled(placeholder: re.Match[str], title: str, now: float) -> str:
@@ -101,6 +89,12 @@ def with_field(content: bytes, key: str, written: str) -> bytes:
     return with_frontmatter(content, lambda block: yaml_editor.with_value(block, key, written))
 
 
+def with_fields(content: bytes, fields: Iterable[tuple[str, str]]) -> bytes:
+    for key, written in fields:
+        content = with_field(content, key, written)
+    return content
+
+
 def with_listed(content: bytes, key: str, items: list[str], always_list: bool = False) -> bytes:
     """Add to a key that may be absent, one value or a list."""
 
@@ -113,12 +107,15 @@ def with_listed(content: bytes, key: str, items: list[str], always_list: bool = 
         if value and not isinstance(value, str):
             raise KmdError(f'"{key}" is not a list of names; put its links in quotes')
         every = as_texts(value) + fresh
-        is_list = always_list or len(every) > 1
-        return yaml_editor.with_value(
-            block, key, yaml_editor.flow_list(every) if is_list else yaml_editor.scalar(every[0])
-        )
+        written = yaml_editor.flow_list(every) if always_list or every[1:] else yaml_editor.scalar(every[0])
+        return yaml_editor.with_value(block, key, written)
 
     return with_frontmatter(content, edit)
+
+
+def require_status(config: Config, status: str) -> None:
+    if status not in config.statuses:
+        raise KmdError(f'vault.yaml has no status "{status}"; add it to `statuses`')
 
 
 def touched(content: bytes, now: float) -> bytes:
@@ -131,13 +128,23 @@ def default_tag(page: Page) -> str:
     return paths.scope_of(page.path) or paths.topic_of(page.path) or page.kind
 
 
-def canonical_tags(tags: Iterable[str], config: Config) -> list[str]:
-    """Replace each alias with its tag, following chains. An alias in a cycle stays."""
+def tag_list(tags: Iterable[str], config: Config) -> str:
+    """Write tags as YAML, with each alias replaced and none repeated."""
+    return yaml_editor.flow_list(dict.fromkeys(map(config.canonical_tag, tags)))
 
-    def canonical(tag: str) -> str:
-        chain = [tag]
-        while (following := config.tag_aliases.get(chain[-1])) and following not in chain:
-            chain.append(following)
-        return tag if following else chain[-1]
 
-    return list(map(canonical, tags))
+def fenced(language: str, text: str) -> str:
+    """Put whole lines in a code block that nothing in them can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}{fence}"
+
+
+def slugify(title: str) -> str:
+    text = re.sub("['’]", "", unicodedata.normalize("NFKC", title).lower())
+    words = "".join(letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in text).split()
+    if not words:
+        raise UsageError(f'"{title}" has no letter or digit to make a file name from')
+    slug = "-".join(words).encode()
+    if len(slug) > _LONGEST_SLUG:
+        slug = slug[: _LONGEST_SLUG + 1].rpartition(b"-")[0] or slug[:_LONGEST_SLUG]
+    return slug.decode(errors="ignore")

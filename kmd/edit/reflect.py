@@ -75,9 +75,8 @@ class _Upkeep:
         if not self._snapshot.backlinks(path) and _adds_nothing(content, page, other):
             self._after |= {kept: pages.touched(pooled, self._now), path: None}
             return f"merged {path} into {kept}"
-        retired = self._with_status(
-            with_reference(self._snapshot, path, content, "superseded_by", kept), "superseded"
-        )
+        content = with_reference(self._snapshot, path, content, "superseded_by", kept)
+        retired = self._with_status(content, "superseded")
         pooled = with_reference(self._snapshot, kept, pooled, "supersedes", path)
         self._after |= {kept: pages.touched(pooled, self._now), path: retired}
         return f"merged {path} into {kept}, and kept it as superseded"
@@ -99,8 +98,7 @@ class _Upkeep:
         return self._after.get(path) or self._before[path]
 
     def _with_status(self, content: bytes, status: str) -> bytes:
-        if status not in self._snapshot.config.statuses:
-            raise KmdError(f'vault.yaml has no status "{status}"; add it to `statuses`')
+        pages.require_status(self._snapshot.config, status)
         return pages.touched(pages.with_field(content, "status", status), self._now)
 
 

@@ -11,8 +11,7 @@ from kmd.search import lookup
 
 def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
     old, new = lookup.find(snapshot, old), lookup.find(snapshot, new)
-    if "superseded" not in snapshot.config.statuses:
-        raise KmdError('vault.yaml has no status "superseded"; add it to `statuses`')
+    pages.require_status(snapshot.config, "superseded")
     if old in _with_successors(snapshot, new):
         raise KmdError(f"{new} cannot supersede {old}, which is itself or one of its successors")
     changes = []

@@ -142,8 +142,14 @@ def _resume(root: str, journal: Journal) -> JournalEntry | None:
     if not entry or (entry.move and not _resume_move(root, *entry.move)):
         journal.abandon()
         return None
-    changes = sorted(map(Change._make, entry.changes), key=lambda change: change.after is None)
-    entry = entry._replace(receipt=[*entry.receipt, *_resume_changes(root, changes)])
+    kept: list[str] = []
+    for change in sorted(map(Change._make, entry.changes), key=lambda change: change.after is None):
+        if files.content_of(inside(root, change.path)) == change.after:
+            continue
+        # A page is deleted only once its text is known to be safe elsewhere.
+        if (change.after is None and kept) or not _write(root, change):
+            kept.append(f"kept {change.path} as it is, because of an edit made meanwhile; see `kmd validate`")
+    entry = entry._replace(receipt=[*entry.receipt, *kept])
     journal.end(entry)
     return entry
 
@@ -152,15 +158,3 @@ def _resume_move(root: str, old: str, new: str, inode: int) -> bool:
     source, target = inside(root, old), inside(root, new)
     is_due = source.exists() and (source.stat().st_ino == inode or not target.exists())
     return _move(root, old, new) if is_due else target.exists()
-
-
-def _resume_changes(root: str, changes: list[Change]) -> list[str]:
-    """Make the changes that remain, and return a warning for each file that was edited meanwhile."""
-    kept: list[str] = []
-    for change in changes:
-        if files.content_of(inside(root, change.path)) == change.after:
-            continue
-        # A page is deleted only once its text is known to be safe elsewhere.
-        if (change.after is None and kept) or not _write(root, change):
-            kept.append(f"kept {change.path} as it is, because of an edit made meanwhile; see `kmd validate`")
-    return kept

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from kmd.errors import KmdError
@@ -62,7 +63,7 @@ def with_item_replaced(text: str, key: str, position: int, item: str) -> str:
     return _verified(edited, source.values | {key: items}, key)
 
 
-def flow_list(items: list[str]) -> str:
+def flow_list(items: Iterable[str]) -> str:
     return f"[{', '.join(map(scalar, items))}]"
 
 
@@ -133,11 +134,9 @@ class _Source:
 
 def _verified(edited: str, expected: dict[str, Any], key: str) -> str:
     """Return the edit if it reads as expected. Anchors and rare spellings can make it change more."""
-    try:
+    with suppress(YamlError):
         if (read_yaml(edited.removeprefix(_BOM)).value or {}) == expected:
             return edited
-    except YamlError:
-        pass
     raise _unsafe(key)
 
 

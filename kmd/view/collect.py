@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kmd.code.drift import drift
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.triggers import ALL_SCOPES, LISTS
-from kmd.edit.fix import plan
+from kmd.edit import fix
 from kmd.hooks.firings import live_triggers
 from kmd.index.links import edges_between_pages
 from kmd.index.pages import expired
@@ -96,7 +96,7 @@ def _findings(snapshot: Snapshot, scope: str | None, folder: str) -> dict[str, A
     ]
     held = (path for path in snapshot.held if path.startswith(folder))
     rules = dict.fromkeys(finding.rule for finding in findings)
-    fixable = plan.fixable(snapshot, findings)
+    fixable = fix.fixable(snapshot, findings)
     return {
         "findings": [finding._asdict() | {"fixable": finding in fixable} for finding in findings],
         "manuals": {rule: _first_sentence(RULES[rule].manual) for rule in rules},

@@ -22,9 +22,8 @@ def following(config: Config, text: str, move: tuple[str, str], arrivals: Iterab
         return text
     # Inside a content domain pages are listed one by one, so that new pages there are governed.
     is_whole = uncovered != [move[1]] and not any(map(paths.in_domain, uncovered))
-    longer = yaml_editor.with_items(
-        text, "library", [f"{new}/**"] if is_whole else [*map(literal, uncovered)]
-    )
+    globs = [f"{new}/**"] if is_whole else [*map(literal, uncovered)]
+    longer = yaml_editor.with_items(text, "library", globs)
     is_excluded = _uncovered(config, longer, uncovered) == uncovered
     return text if is_excluded else longer
 

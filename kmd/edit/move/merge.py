@@ -1,6 +1,5 @@
 """Fold a duplicate's text into the page that stays."""
 
-import re
 from codecs import BOM_UTF8
 
 from kmd.edit import pages
@@ -81,6 +80,5 @@ def _section(page: Page, content: bytes) -> str:
     start, end, body_start = block_span(text) or (0, 0, 0)
     section = f"\n## Merged from {paths.slug_of(page.path)}\n\n" + text[body_start:].strip("\n") + "\n"
     if block := text[start:end]:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block))])
-        section += f"\n{fence}yaml\n{block}{fence}\n"
+        section += f"\n{pages.fenced('yaml', block)}\n"
     return section

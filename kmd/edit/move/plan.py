@@ -8,10 +8,10 @@ from pathlib import Path
 
 from kmd.config.settings import CONFIG_FILE, parse_config
 from kmd.edit import pages
-from kmd.edit.move import canvas, library_globs
+from kmd.edit.move import library_globs
 from kmd.edit.move.destination import destination
 from kmd.edit.move.merge import check_mergeable, fold
-from kmd.edit.move.relink import SOURCES, relinked
+from kmd.edit.move.relink import SOURCES, relinked, relinked_canvas
 from kmd.edit.move.retarget import Retargeter
 from kmd.edit.preview import findings_for, resolver_after
 from kmd.edit.transaction import Change, Plan, moved, read
@@ -93,8 +93,8 @@ class _Move:
                 raise
             self.warnings.append(f"{error}, so no link in it was rewritten")
             return
-        if path.endswith(canvas.EXTENSION):
-            after, count = canvas.relinked(before, self.place)
+        if path.endswith(".canvas"):
+            after, count = relinked_canvas(before, self.place)
         else:
             after, count = relinked(path, before, partial(retargeter.target, path))
         self.texts[path] = before, after
@@ -167,4 +167,4 @@ def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrival
     found = {*files, *links.may_link_to(snapshot, files + arrivals)}
     if not all(path.endswith((".md", "/")) and paths.in_domain(path) for path in files):
         found.update(links.may_cite(snapshot, SOURCES, source))  # raw material, which no link table holds
-    return sorted(path for path in found if path.endswith((".md", canvas.EXTENSION)))
+    return sorted(path for path in found if path.endswith((".md", ".canvas")))

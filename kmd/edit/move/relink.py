@@ -1,8 +1,10 @@
 """Put new targets into a page's links, and change no other byte."""
 
 import html
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from urllib.parse import quote, unquote
 
@@ -24,6 +26,7 @@ _INLINE = re.compile(rb"\]\(" + _ADDRESS)
 # What stands before a YAML scalar's text: an anchor, a tag or a block's header; then a quote.
 _OPENING = re.compile(r"""^((?:[&!]\S*\s+)*(?:[|>].*\n)?)(['"]?)""")
 _DEFINITION = re.compile(rb"\]:(?:[ \t]*[\r\n]+[> \t]*)?" + _ADDRESS)
+_CARD = re.compile(rb'(?<!\\)("file"\s*:\s*)("(?:[^"\\]|\\.)*")')
 
 
 def links_in(content: bytes) -> list[Link]:
@@ -75,16 +78,12 @@ def _edits(content: bytes, link: Link, target: str) -> dict[tuple[int, int], str
         address = re.split(rb"\?|(?<!&)#", content[start : link.end - 1])[0]
         return {(start, start + len(address)): _encoded(target, address, r"""&"'\s""")}
     if content[link.end - 1 : link.end] == b")":
-        found = [
-            each for each in _INLINE.finditer(content, link.start, link.end) if _is_address_of(each, link)
-        ][-1:]
+        addresses = _INLINE.finditer(content, link.start, link.end)
+        found = [each for each in addresses if _is_address_of(each, link)][-1:]
     else:
         visible = markdown.masked(re.sub(r"\r(?!\n)", "\n", content.decode()))
-        found = [
-            each
-            for each in _DEFINITION.finditer(content)
-            if _is_address_of(each, link) and visible[each.start()] == ord("]")
-        ]
+        addresses = (each for each in _DEFINITION.finditer(content) if visible[each.start()] == ord("]"))
+        found = [each for each in addresses if _is_address_of(each, link)]
     if not found:
         raise KmdError(
             f'cannot rewrite the link to "{link.target}" on line {link.line}; write it more plainly'
@@ -153,3 +152,17 @@ def _in_value(text: str, key: str, retarget: Retarget) -> str:
 def _scanned(value: str) -> list[Link]:
     """Find the links in a YAML value. Indentation would read as code, so dots stand in for it."""
     return markdown.scan(re.sub(r"(?m)^ +", lambda indent: "." * len(indent[0]), value)).links
+
+
+def relinked_canvas(content: bytes, moved: Callable[[str], str]) -> tuple[bytes, int]:
+    """Point an Obsidian canvas's cards at the moved files. Return it, and how many cards changed."""
+    stale = []
+
+    def following(card: re.Match[bytes]) -> bytes:
+        with suppress(ValueError):
+            if moved(path := json.loads(card[2])) != path:
+                stale.append(path)
+                return card[1] + json.dumps(moved(path), ensure_ascii=False).encode()
+        return card[0]
+
+    return _CARD.sub(following, content), len(stale)

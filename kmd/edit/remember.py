@@ -1,16 +1,16 @@
-"""Record one memory as one note."""
+"""Record one memory as one note: `kmd remember`."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from itertools import chain
+from typing import NamedTuple
 
 from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.edit import pages
-from kmd.edit.new.placement import slugify
 from kmd.edit.preview import findings_for
-from kmd.edit.remember.text import MemoryRequest, new_page, revised_page, says
 from kmd.edit.transaction import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.pages import memories
@@ -20,18 +20,34 @@ from kmd.search import duplicates
 from kmd.search.query import check_length
 from kmd.text import yaml_editor
 from kmd.text.spelling import suggest
-from kmd.vault import lifecycle, memory
-from kmd.vault.applies_to import leaves_root, split_globs
+from kmd.text.terminal import clipped
+from kmd.text.timestamps import stamp
+from kmd.text.yaml_reader import read_yaml
+from kmd.vault import lifecycle, markdown, memory
+from kmd.vault.applies_to import leaves_root, split_globs, written_globs
 from kmd.vault.library import Library
 from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
 from kmd.vault.parse import parse_page
 
-_TAG = "memory"
 _WORDS_IN_NAME = 8
 _CONSIDERED = 10
 _MOST_SIMILAR = 3
 _SIMILAR = 0.5
+_TITLE, _SUMMARY = 80, 300
+
+
+class MemoryRequest(NamedTuple):
+    """What to remember. Where the page exists, None leaves a field as it is."""
+
+    text: str
+    type: str | None = None
+    scope: str | None = None
+    confidence: float | None = None
+    stale_at: float | None = None
+    source: str | None = None
+    applies_to: tuple[str, ...] = ()
+    id: str | None = None
 
 
 def checked(wanted: MemoryRequest) -> MemoryRequest:
@@ -64,30 +80,27 @@ def plan_remember(snapshot: Snapshot, wanted: MemoryRequest, folder: str) -> Pla
     if page := _existing(snapshot, wanted):
         return _revision(snapshot, page, wanted)._replace(receipt=[openable(config.root, page.path, folder)])
     path = _free_path(config, wanted)
-    fields = {"tags": yaml_editor.flow_list([config.canonical_tag(_TAG)])}
+    fields = {"tags": pages.tag_list(["memory"], config)}
     if path in Library(config):  # only a kind keeps it from being a library page
         fields["kind"] = "note"
-    content = _valid(snapshot, path, lambda literal: new_page(wanted, fields, now, literal))
+    content = _valid(snapshot, path, lambda literal: _new_page(wanted, fields, now, literal))
     similar = [f"similar: {openable(config.root, other, folder)}" for other in _similar(snapshot, wanted)]
     return Plan([Change(path, None, content)], [openable(config.root, path, folder)], warnings=similar)
 
 
 def _revision(snapshot: Snapshot, page: Page, wanted: MemoryRequest) -> Plan:
-    if page.library and says(page, wanted.text):
+    if page.library and _says(page, wanted.text):
         return Plan(warnings=["already remembered, in a library page, which kmd does not edit"])
     if page.library or lifecycle.has_successor(page):
         why = "is a library page" if page.library else "has been superseded"
         raise KmdError(f"{page.path} holds this memory, but {why}; edit it, or word the memory anew")
     before = inside(snapshot.config.root, page.path).read_bytes()
     known, now = pages.editable(page.path, before), time.time()
-    after = _valid(snapshot, page.path, lambda literal: revised_page(before, known, wanted, now, literal))
+    after = _valid(snapshot, page.path, lambda literal: _revised_page(before, known, wanted, now, literal))
     if after == before:
         return Plan(warnings=["already remembered"])
-    note = (
-        "already remembered; fields updated"
-        if says(known, wanted.text)
-        else f"revised; it said: {known.summary}"
-    )
+    is_same = _says(known, wanted.text)
+    note = "already remembered; fields updated" if is_same else f"revised; it said: {known.summary}"
     return Plan([Change(page.path, before, after)], warnings=[note])
 
 
@@ -98,7 +111,7 @@ def _existing(snapshot: Snapshot, wanted: MemoryRequest) -> Page | None:
     found = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
     found.sort(key=lifecycle.is_retired)
     named = (page for page in found if wanted.id and page.text("id") == wanted.id)
-    return next(chain(named, (page for page in found if says(page, wanted.text))), None)
+    return next(chain(named, (page for page in found if _says(page, wanted.text))), None)
 
 
 def _folder(wanted: MemoryRequest) -> str:
@@ -108,7 +121,7 @@ def _folder(wanted: MemoryRequest) -> str:
 def _free_path(config: Config, wanted: MemoryRequest) -> str:
     """Choose an unused path. Its random ending lets two branches remember the same thing and merge."""
     opening = " ".join(f"mem {wanted.id or wanted.text}".split()[:_WORDS_IN_NAME])
-    stem = _folder(wanted) + slugify(opening)
+    stem = _folder(wanted) + pages.slugify(opening)
     path = f"{stem}.md" if wanted.id else ""
     while not path or os.path.lexists(os.path.join(config.root, path)):
         path = f"{stem}-{os.urandom(3).hex()}.md"
@@ -137,3 +150,79 @@ def _similar(snapshot: Snapshot, wanted: MemoryRequest) -> list[str]:
             for text in (page.body, page.summary or page.title)
         )
     ][:_MOST_SIMILAR]
+
+
+def _new_page(wanted: MemoryRequest, fields: dict[str, str], now: float, literal: bool) -> bytes:
+    """Write a new memory. `fields` holds more YAML, by key. `literal` disarms any Markdown in the text."""
+    typed = wanted._replace(type=wanted.type or memory.FACT)
+    values = _title_and_summary(wanted.text, literal) | _options(typed) | fields
+    values["created"] = values["updated"] = yaml_editor.quoted(stamp(now))
+    lines = "".join(f"{key}: {written}\n" for key, written in values.items())
+    return f"---\n{lines}---\n\n{_body(wanted.text, literal)}\n".encode()
+
+
+def _revised_page(content: bytes, page: Page, wanted: MemoryRequest, now: float, literal: bool) -> bytes:
+    """Revise a memory's page, or return it unchanged if it already says all that is wanted."""
+    own = written_globs(page)
+    fresh = [glob for glob in wanted.applies_to if glob not in own]
+    values = _options(
+        wanted._replace(applies_to=(*own, *fresh) if fresh else (), id=page.text("id") or wanted.id)
+    )
+    if page.status == "archived":
+        values["status"] = "active"
+    revised = content
+    if not _says(page, wanted.text):
+        values |= _title_and_summary(wanted.text, literal)
+        *head, body = content.decode().split("\n", page.body_line - 1)
+        revised = "\n".join([*head, _reworded(body, page, _body(wanted.text, literal))]).encode()
+    for key, written in values.items():
+        if read_yaml(written).value != page.fields.get(key):
+            revised = pages.with_field(revised, key, written)
+    if wanted.stale_at is None and lifecycle.is_stale(page, now):
+        revised = pages.with_frontmatter(revised, lambda block: yaml_editor.without_key(block, "stale_after"))
+    return content if revised == content else pages.touched(revised, now)
+
+
+def _says(page: Page, text: str) -> bool:
+    """Whether the page holds this text as its memory, whatever has been added below it."""
+    wanted = memory.normalised(text)
+    if len(wanted) < _SUMMARY - 1 and wanted == memory.normalised(page.summary or page.title):
+        return True
+    return memory.normalised(page.body) in (wanted, memory.normalised(_body(text, literal=True)))
+
+
+def _title_and_summary(text: str, literal: bool) -> dict[str, str]:
+    if literal:  # Obsidian and kmd read links in properties too
+        text = re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", text)
+    title = clipped(text.partition("\n")[0], _TITLE)
+    return {"title": yaml_editor.quoted(title), "summary": yaml_editor.quoted(clipped(text, _SUMMARY))}
+
+
+def _options(wanted: MemoryRequest) -> dict[str, str]:
+    values = {
+        "memory": wanted.type,
+        "id": wanted.id and yaml_editor.quoted(wanted.id),
+        "confidence": wanted.confidence is not None
+        and f"{abs(wanted.confidence):.4f}".rstrip("0").rstrip("."),
+        "stale_after": wanted.stale_at and yaml_editor.quoted(stamp(wanted.stale_at)),
+        "applies_to": wanted.applies_to and yaml_editor.flow_list(wanted.applies_to),
+        "source": wanted.source and yaml_editor.quoted(wanted.source),
+    }
+    return {key: written for key, written in values.items() if written}
+
+
+def _body(text: str, literal: bool) -> str:
+    if not (literal or "<!--" in text or "%%" in text or markdown.scan(text).tags):
+        return text
+    return pages.fenced("text", f"{text}\n")
+
+
+def _reworded(body: str, page: Page, text: str) -> str:
+    """Replace a body's old text with the new. All that is not known to be the old text stays below it."""
+    newline = "\r\n" if "\r\n" in body else "\n"
+    first, _, rest = body.strip().partition(newline * 2)
+    is_old = [memory.normalised(part) == memory.normalised(page.summary) for part in (body, first)]
+    kept = (
+        "" if is_old[0] else rest if is_old[1] else body.strip() and f"## Earlier{newline * 2}{body.strip()}"
+    )
+    return newline + (newline * 2).join(filter(None, [text.replace("\n", newline), kept])) + newline

@@ -1,18 +1,22 @@
-"""Repair, within a single page, each finding that has one right answer."""
+"""Plan the repair of findings that have one right answer: `kmd validate --fix`."""
 
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
 from kmd.config.settings import Config
 from kmd.edit import pages
+from kmd.edit.supersede import with_reference
+from kmd.edit.transaction import Change, Plan, read
 from kmd.errors import KmdError
+from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import check_page
 from kmd.rules.fields import CONVENTIONS, misspelt_keys
-from kmd.rules.finding import Finding
+from kmd.rules.finding import OFF, Finding
+from kmd.rules.references import OPPOSITES
 from kmd.text import yaml_editor
 from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
@@ -20,6 +24,7 @@ from kmd.vault import paths
 from kmd.vault.page import Page
 from kmd.vault.parse import listed_tags, parse_page
 
+_ONE_SIDED = ("supersession-reciprocal", "supersession-unclear")
 Repair = Callable[[bytes, Page, Config], bytes]
 Fields = Iterator[tuple[str, str]]  # YAML, by key
 
@@ -28,7 +33,75 @@ _TAGS_ENTRY = re.compile(r"(?mi)^tags:.*(?:\n *- .*)*")
 _HASHTAG = r"#([^\W\d][\w/-]*)"
 
 
-def repaired(path: str, content: bytes, config: Config) -> tuple[bytes, list[Finding]]:
+def plan_fixes(snapshot: Snapshot, findings: list[Finding]) -> Plan:
+    fixer = _Fixer(snapshot, findings)
+    changes = [Change(path, fixer.before[path], text) for path, text in fixer.after.items()]
+    return Plan(changes, [f"fixed {change.path}" for change in changes])
+
+
+def fixable(snapshot: Snapshot, findings: list[Finding]) -> set[Finding]:
+    """Return the findings that `plan_fixes` would fix."""
+    fixer = _Fixer(snapshot, findings)
+
+    def is_fixed(finding: Finding) -> bool:
+        if finding.rule in _ONE_SIDED:
+            return finding.path in fixer.referenced_back
+        is_repaired = finding.rule in (*REPAIRS, "superseded-needs-link") and finding.path in fixer.after
+        return is_repaired and (finding.rule, finding.message) not in fixer.left[finding.path]
+
+    return set(filter(is_fixed, findings))
+
+
+class _Fixer:
+    def __init__(self, snapshot: Snapshot, findings: list[Finding]) -> None:
+        self._snapshot, self._config = snapshot, snapshot.config
+        self.before: dict[str, bytes] = {}
+        self.after: dict[str, bytes] = {}
+        self.left: dict[str, set[tuple[str, str]]] = {}  # each changed page's findings, by rule and message
+        self.referenced_back: set[str] = set()
+        for path in dict.fromkeys(each.path for each in findings if each.rule in REPAIRS):
+            with suppress(KmdError, OSError, UnicodeEncodeError):  # a file's name may not be UTF-8
+                self._repair(path, self._text(path))
+        if self._config.rules.get("supersession-reciprocal") == OFF:
+            return
+        # A page that has only now become readable may hold a reference, or lack one.
+        holders = [*self.after, *(each.path for each in findings if each.rule in _ONE_SIDED)]
+        holders += [other for path in self.after if "/adr" in path for other in snapshot.backlinks(path)]
+        for path in dict.fromkeys(holders):
+            with suppress(KmdError, OSError):
+                self._add_back_references(path)
+
+    def _repair(self, path: str, content: bytes) -> None:
+        content, left = _repaired(path, content, self._config)
+        if content != self.before[path]:
+            self.after[path], self.left[path] = content, {(each.rule, each.message) for each in left}
+
+    def _add_back_references(self, path: str) -> None:
+        page = pages.editable(path, self._text(path))
+        for key, opposite in OPPOSITES.items() if page.kind == "adr" else ():
+            for other in self._snapshot.referenced(page, key):
+                with suppress(_NotManaged):
+                    content = self._text(other)
+                    if other != path and parse_page(other, content).kind == "adr":
+                        edited = with_reference(self._snapshot, other, content, opposite, path)
+                        if edited != content:
+                            self._repair(other, edited)
+        self.referenced_back.add(path)
+
+    def _text(self, path: str) -> bytes:
+        if path not in self.before:
+            known = self._snapshot.current_page(path)
+            if not known or known.library or not paths.in_domain(path):
+                raise _NotManaged
+            self.before[path] = read(self._config.root, path)
+        return self.after.get(path, self.before[path])
+
+
+class _NotManaged(KmdError):
+    """A library page, or a file that is no page."""
+
+
+def _repaired(path: str, content: bytes, config: Config) -> tuple[bytes, list[Finding]]:
     """Repair a page, and return it with the findings that remain. One repair can reveal the next."""
     seen, page = {content}, parse_page(path, content)
     while True:
@@ -49,12 +122,7 @@ def _edits(findings: list[Finding], content: bytes, page: Page, config: Config) 
 
 
 def _setting(fields: Callable[[Page, Config], Fields]) -> Repair:
-    def repair(content: bytes, page: Page, config: Config) -> bytes:
-        for key, written in fields(page, config):
-            content = pages.with_field(content, key, written)
-        return content
-
-    return repair
+    return lambda content, page, config: pages.with_fields(content, fields(page, config))
 
 
 def _fix_syntax(content: bytes, page: Page, config: Config) -> bytes:
@@ -90,13 +158,12 @@ def _rename_keys(content: bytes, page: Page, config: Config) -> bytes:
     misspelt = misspelt_keys(page)
     for wrong, right in misspelt.items():
         if list(misspelt.values()).count(right) == 1:
-            content = pages.with_frontmatter(
-                content, partial(yaml_editor.with_key_renamed, key=wrong, right=right)
-            )
+            edit = partial(yaml_editor.with_key_renamed, key=wrong, right=right)
+            content = pages.with_frontmatter(content, edit)
     return content
 
 
-def _respelt(page: Page, key: str, allowed: list[str]) -> Fields:
+def _respelt(page: Page, key: str, allowed: Iterable[str]) -> Fields:
     """Correct the letter case of a value that must be one of `allowed`."""
     matches = {word for word in allowed if word.casefold() == page.text(key).casefold()}
     if len(matches) == 1 and page.text(key) not in matches:
@@ -106,7 +173,7 @@ def _respelt(page: Page, key: str, allowed: list[str]) -> Fields:
 def _conventions(page: Page, config: Config) -> Fields:
     for (kind, key), allowed in CONVENTIONS.items():
         if page.kind == kind:
-            yield from _respelt(page, key, list(allowed))
+            yield from _respelt(page, key, allowed)
 
 
 def _scope_and_topic(page: Page, config: Config) -> Fields:
@@ -130,10 +197,8 @@ def _title_and_updated(page: Page, config: Config) -> Fields:
 def _unfilled_times(page: Page, config: Config) -> Fields:
     """Fill in `{{timestamp}}`, a placeholder that Obsidian does not know and so leaves."""
     if page.text("created") == "{{timestamp}}":
-        yield (
-            "created",
-            yaml_editor.quoted(page.updated) if instant(page.updated) else _last_saved(page, config),
-        )
+        updated = yaml_editor.quoted(page.updated)
+        yield "created", updated if instant(page.updated) else _last_saved(page, config)
     if page.updated == "{{timestamp}}":
         yield "updated", _last_saved(page, config)
 
@@ -145,25 +210,22 @@ def _last_saved(page: Page, config: Config) -> str:
 
 def _first_tags(page: Page, config: Config) -> Fields:
     """Take the tags from the body, as Obsidian does. A note with none gets the tag of `kmd new`."""
-    tags = page.tags
-    if not tags and page.kind == "note":
-        tags = [pages.default_tag(page)]
+    tags = page.tags or ([pages.default_tag(page)] if page.kind == "note" else [])
     if tags and not page.fields.get("tags") and "tags" not in misspelt_keys(page).values():
-        yield "tags", yaml_editor.flow_list(list(dict.fromkeys(pages.canonical_tags(tags, config))))
+        yield "tags", pages.tag_list(tags, config)
 
 
 def _canonical_tags(content: bytes, page: Page, config: Config) -> bytes:
     tags, written = listed_tags(page.fields), page.fields.get("tags")
-    right = pages.canonical_tags(tags, config)
+    right = list(map(config.canonical_tag, tags))
     if right == tags:
         return content
     if not isinstance(written, list) or len(written) != len(tags):
-        return pages.with_field(content, "tags", yaml_editor.flow_list(list(dict.fromkeys(right))))
+        return pages.with_field(content, "tags", pages.tag_list(tags, config))
     for position, tag in reversed(list(enumerate(right))):
         if tag in right[:position]:
-            content = pages.with_frontmatter(
-                content, partial(yaml_editor.without_item, key="tags", position=position)
-            )
+            edit = partial(yaml_editor.without_item, key="tags", position=position)
+            content = pages.with_frontmatter(content, edit)
         elif tag != tags[position]:
             edit = partial(yaml_editor.with_item_replaced, key="tags", position=position, item=tag)
             content = pages.with_frontmatter(content, edit)

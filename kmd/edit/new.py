@@ -1,4 +1,4 @@
-"""Plan a new page."""
+"""Plan a new page from its template: `kmd new`."""
 
 import os
 import posixpath
@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kmd.config.kinds import KINDS, custom_kinds
+from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.config.templates import template_text
 from kmd.edit import pages
 from kmd.edit.move.destination import occupant
-from kmd.edit.new.placement import new_path, pattern_for
 from kmd.edit.preview import findings_for, resolver_after
-from kmd.edit.transaction import Change, Plan
+from kmd.edit.transaction import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import errors_among
@@ -22,6 +22,7 @@ from kmd.search import lookup
 from kmd.search.duplicates import similar_pages
 from kmd.search.query import check_length
 from kmd.search.ranking import STRONG
+from kmd.system.paths import is_device
 from kmd.text import yaml_editor
 from kmd.text.spelling import suggest
 from kmd.text.timestamps import stamp
@@ -35,6 +36,7 @@ from kmd.vault.parse import listed_tags, parse_page
 
 _PLAIN_TEMPLATE = '---\ntitle: "{{title}}"\n---\n\n# {{title}}\n'
 _MOST_SIMILAR = 3
+_OPTIONS = {"scope": "--scope", "topic": "--topic", "plan": "--parent"}
 
 
 class Wanted(NamedTuple):
@@ -84,17 +86,6 @@ def _parent(snapshot: Snapshot, wanted: Wanted, scope: str) -> str:
     return path
 
 
-def _path(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> str:
-    config = snapshot.config
-    pattern = pattern_for(config, wanted.kind, bool(wanted.scope))
-    if wanted.folder:
-        pattern = posixpath.join(lookup.folder(config.root, wanted.folder), posixpath.basename(pattern))
-    path = new_path(snapshot, wanted.kind, pattern, wanted.title, scope, wanted.topic, parent)
-    if taken := occupant(snapshot, path):
-        raise KmdError(f"{taken} already exists; edit it, or choose another title")
-    return path
-
-
 def _primer(snapshot: Snapshot, index: str) -> Iterator[Change]:
     """Create the scope's primer if it is absent, since the front page links to it."""
     if not occupant(snapshot, path := f"{paths.folder_of(index)}/primer.md"):
@@ -104,10 +95,8 @@ def _primer(snapshot: Snapshot, index: str) -> Iterator[Change]:
 
 def _similar(snapshot: Snapshot, wanted: Wanted, path: str) -> list[str]:
     """Pages of the same name, then those that match the title well."""
-    is_fixed_name = "{slug}" not in pattern_for(snapshot.config, wanted.kind, False)
-    namesakes = (
-        [] if is_fixed_name else [each for each in lookup.owners(snapshot, path) if each.endswith(".md")]
-    )
+    is_fixed_name = "{slug}" not in _pattern(snapshot.config, wanted.kind, False)
+    namesakes = [each for each in lookup.owners(snapshot, path) if each.endswith(".md") and not is_fixed_name]
     similar = similar_pages(snapshot, wanted.title, _MOST_SIMILAR)
     hits = [each.path for each in similar] if similar and similar[0].strength >= STRONG else []
     return list(dict.fromkeys(namesakes + hits))[:_MOST_SIMILAR]
@@ -129,10 +118,9 @@ def _without_guidance(template: str) -> str:
 def _text(snapshot: Snapshot, wanted: Wanted, path: str, parent: str) -> bytes:
     config, now = snapshot.config, time.time()
     template = _template(config, wanted.kind)
+    title = {"title": yaml_editor.quoted(wanted.title)}
     try:
-        text = pages.from_template(
-            template.replace("\r\n", "\n"), wanted.title, now, {"title": yaml_editor.quoted(wanted.title)}
-        )
+        text = pages.from_template(template.replace("\r\n", "\n"), wanted.title, now, title)
     except (KmdError, YamlError) as error:
         raise KmdError(f"the frontmatter of the template for {wanted.kind} is not valid; fix it") from error
     content = (text if wanted.body is None else _with_body(text, wanted.title, wanted.body)).encode()
@@ -144,10 +132,9 @@ def _text(snapshot: Snapshot, wanted: Wanted, path: str, parent: str) -> bytes:
         fields["summary"] = yaml_editor.quoted(wanted.summary)
     tags = [*listed_tags(page.fields), *_split_tags(wanted.tags, config)]
     tags = tags or page.tags or [pages.default_tag(page._replace(kind=wanted.kind))]
-    fields["tags"] = yaml_editor.flow_list(list(dict.fromkeys(pages.canonical_tags(tags, config))))
+    fields["tags"] = pages.tag_list(tags, config)
     fields["created"] = fields["updated"] = yaml_editor.quoted(stamp(now))
-    for key, written in fields.items():
-        content = pages.with_field(content, key, written)
+    content = pages.with_fields(content, fields.items())
     return content.replace(b"\n", b"\r\n") if "\r\n" in template else content
 
 
@@ -184,3 +171,78 @@ def _split_tags(typed: tuple[str, ...], config: Config) -> Iterator[str]:
     """Split at commas and spaces. A tag holds a space only if the vault's vocabulary spells it so."""
     for tag in listed_tags({"tags": ",".join(each.strip("[]") for each in typed)}):
         yield from [tag] if tag in (*config.canonical_tags, *config.tag_aliases) else tag.split()
+
+
+def _pattern(config: Config, kind: str, is_scoped: bool) -> str:
+    """Return the kind's path, with `{name}` for each blank. A custom kind's `where` has several spellings."""
+    where = KINDS[kind].where if kind in KINDS else config.described_kinds.get(kind, {}).get("where", "")
+    if kind == "note" or not where:
+        return "projects/{scope}/notes/{slug}.md" if is_scoped else "notes/{slug}.md"
+    where = str(next(iter(re.findall(r"`([^`]*/[^`]*)`", where)), where))
+    where = re.sub(r"<(\w+)>", r"{\1}", where.strip("` "))
+    where = where.replace("projects/*/", "projects/{scope}/").replace("research/*/", "research/{topic}/")
+    where = re.sub(r"\*+|\{(name|title)\}", "{slug}", where.replace("**/", ""))
+    return where if where.endswith(".md") else where.rstrip("/") + "/{slug}.md"
+
+
+def _path(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> str:
+    """Choose where the page goes, filling in the blanks of its kind's path."""
+    config, kind = snapshot.config, wanted.kind
+    pattern = _pattern(config, kind, bool(wanted.scope))
+    if wanted.folder:
+        pattern = posixpath.join(lookup.folder(config.root, wanted.folder), posixpath.basename(pattern))
+    slug = pages.slugify(wanted.title)
+    scope = scope or (next(iter(config.scopes)) if len(config.scopes) == 1 else "")
+    if scope and "{scope}" in pattern:
+        check_scope(config, scope)
+    topic = _topic_folder(config, wanted.topic or (slug if kind == "topic" else paths.topic_of(parent) or ""))
+    if prefix := re.search(r"/(\w+-)\{slug\}", pattern):  # "ADR: Retries" is not adr-adr-retries
+        slug = slug.removeprefix(prefix[1])
+    elif is_device(slug) or slug in ("primer", "index"):
+        slug = f"{slug}-{kind}"
+    values = {"scope": scope, "topic": topic, "date": stamp(time.time())[:10], "slug": slug}
+    if "{plan}" in pattern and parent:
+        values["plan"] = _plan_folder(snapshot, scope, parent)
+        if kind == "story":
+            values["slug"] = _numbered(config, f"projects/{scope}/plan/{values['plan']}", slug)
+
+    def filled(blank: re.Match[str]) -> str:
+        if value := values.get(blank[1]):
+            return value
+        remedy = f"give {_OPTIONS[blank[1]]}" if blank[1] in _OPTIONS else "give its folder with --in"
+        raise UsageError(f"a page of kind {kind} lives at {pattern}; {remedy}")
+
+    if not paths.in_domain(path := re.sub(r"\{(\w+)\}", filled, pattern)):
+        raise KmdError(f"{path} is not under projects/, research/ or notes/; give such a folder with --in")
+    if taken := occupant(snapshot, path):
+        raise KmdError(f"{taken} already exists; edit it, or choose another title")
+    return path
+
+
+def _topic_folder(config: Config, topic: str) -> str:
+    """Name a topic's folder. An existing one keeps its spelling."""
+    name = topic.strip("/").removeprefix("research/")
+    is_plain = "/" not in name and not name.startswith(".")
+    if (is_plain and inside(config.root, f"research/{name}").is_dir()) or not name:
+        return name
+    return f"{slug}-topic" if is_device(slug := pages.slugify(name)) else slug
+
+
+def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
+    """Name the folder of a plan's stories: where they are already, even if the plan has been renamed."""
+    for path in snapshot.backlinks(plan):
+        story = re.fullmatch(rf"projects/{re.escape(scope)}/plan/([^/]+)/story-[^/]+", path)
+        if story and (page := snapshot.current_page(path)) and plan in snapshot.referenced(page, "parent"):
+            return story[1]
+    name = paths.slug_of(plan)
+    is_folder = inside(snapshot.config.root, f"projects/{scope}/plan/{name}").is_dir()
+    bare = name.removeprefix("plan-")
+    return name if is_folder or is_device(bare) else bare
+
+
+def _numbered(config: Config, folder: str, slug: str) -> str:
+    """Number a story's slug. One that exists keeps its number, and so is refused rather than repeated."""
+    names = (file.stem for file in inside(config.root, folder).glob("story-*.md"))
+    stories = [found for name in names if (found := re.fullmatch(r"story-([0-9]+)-?(.*)", name))]
+    same = next((story[1] for story in stories if story[2] == slug), None)
+    return f"{same or max((int(story[1]) for story in stories), default=0) + 1}-{slug}"

@@ -1,1 +1,0 @@
-"""`kmd validate --fix`: repair the findings that have one right answer."""

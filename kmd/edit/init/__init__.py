@@ -1,1 +1,0 @@
-"""`kmd init`: make, adopt or upgrade a vault."""

@@ -1,1 +1,0 @@
-"""`kmd new`: create a page from its template."""

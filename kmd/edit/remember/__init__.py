@@ -1,1 +1,0 @@
-"""`kmd remember`: record one memory as one note."""
