@@ -11,7 +11,7 @@ from kmd.cli.common import DryRun, project_folder, say, warn
 from kmd.config.locate import Location, NoVaultError, locate
 from kmd.edit.transaction import Plan, diff
 from kmd.harness.registry import installable, installables
-from kmd.setup.doctor.vault import no_vault
+from kmd.setup.doctor import no_vault
 from kmd.setup.install import Wiring
 from kmd.setup.registrations import Registration, project_root
 from kmd.text.terminal import counted, printable
@@ -90,9 +90,8 @@ def _show_diff(wiring: Wiring) -> None:
 
 def _show_receipt(wiring: Wiring, verb: str) -> None:
     files = [Path(change.path) for change in wiring.rewrites]
-    for part, path in zip(
-        ("hooks", "the server", "skills"), wiring.harness.paths(wiring.project), strict=True
-    ):
+    places = wiring.harness.paths(wiring.project)
+    for part, path in zip(("hooks", "the server", "skills"), places, strict=True):
         if changed := [file.name for file in files if file.is_relative_to(path)]:
             what = counted(count, "skill") if (count := changed.count("SKILL.md")) else part
             say(f"{verb} {what}: {path}")

@@ -1,32 +1,39 @@
 """Work out every change that installing or uninstalling makes, then make them."""
 
+import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from kmd.edit.transaction import Change
 from kmd.errors import KmdError
-from kmd.harness.base import SERVER, Installable
+from kmd.harness.base import PLUGIN, SERVER, Installable
 from kmd.harness.registry import installables
-from kmd.setup import entries
-from kmd.setup.invocations import hook_calls, server_calls
+from kmd.setup.invocations import (
+    has_right_codec,
+    has_right_event,
+    hook_calls,
+    missed_by_matchers,
+    server_calls,
+)
 from kmd.setup.settings import (
     Settings,
     SettingsError,
     as_json,
     at,
     parse,
+    section,
     servers_key,
-    toml_table,
     with_table,
     without_table,
 )
 from kmd.setup.skills import skill_files
 from kmd.system.files import content_of, write_if_unchanged
+
+_LIST_VERSION = "v1"
 
 
 class Refusal(NamedTuple):
@@ -35,16 +42,13 @@ class Refusal(NamedTuple):
     snippet: str
 
 
-@dataclass
 class Wiring:
-    harness: Installable
-    project: Path | None  # None for the user's own files
-    removing: bool
-    rewrites: list[Change] = field(default_factory=list)
-    refusals: list[Refusal] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
+    def __init__(self, harness: Installable, project: Path | None, removing: bool) -> None:
+        """Plan the changes to a project's files, or with no project, to the user's own."""
+        self.harness, self.project, self.removing = harness, project, removing
+        self.rewrites: list[Change] = []
+        self.refusals: list[Refusal] = []
+        self.notes: list[str] = []
         hooks, server, skills = self.harness.paths(self.project)
         self._plan_settings(hooks, self._edit_hooks)
         self._plan_settings(server, self._edit_server)
@@ -67,13 +71,19 @@ class Wiring:
                 self._remove_empty_parents(path)
 
     def _edit_hooks(self, settings: Settings, path: Path, removing: bool) -> None:
-        (entries.remove_hooks if removing else entries.add_hooks)(settings, self.harness)
+        (_remove_hooks if removing else _add_hooks)(settings, self.harness)
         if removing and (left := dict.fromkeys(call.name for call in hook_calls(settings.get("hooks")))):
             self.notes.append(f"kept your own kmd hooks in {path}: {', '.join(left)}")
 
     def _edit_server(self, settings: Settings, path: Path, removing: bool) -> None:
         key = servers_key(path)
-        (entries.remove_server if removing else entries.add_server)(settings, key, self.harness)
+        if not removing:
+            # A server under any name counts, since its arguments may be all that names the vault.
+            if not any(server_calls(section(settings, key, dict))):
+                settings[key].setdefault(SERVER, self.harness.server)
+        elif key in settings and section(settings, key, dict).get(SERVER) == self.harness.server:
+            del settings[key][SERVER]
+            _drop_if_empty(settings, key)
         servers = at(settings, key)
         if names := [call.name for call in server_calls(servers)]:
             own = [name for name in names if (name, servers[name]) != (SERVER, self.harness.server)]
@@ -112,7 +122,8 @@ class Wiring:
         raise SettingsError("its layout and comments could not be kept")
 
     def _table(self, path: Path) -> str:
-        return toml_table(f"{servers_key(path)}.{SERVER}", dict(self.harness.server))
+        lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in self.harness.server.items())
+        return f"[{servers_key(path)}.{SERVER}]\n{lines}"
 
     def _add_change(self, path: Path, old: bytes | None, new: bytes | None) -> None:
         if old == new:
@@ -127,3 +138,46 @@ class Wiring:
                 if folder in (self.project, Path.home()):
                     break
                 folder.rmdir()
+
+
+def _add_hooks(settings: Settings, harness: Installable) -> None:
+    """Add a hook for each event that has no working one yet, the user's or ours."""
+    if harness.lists_hooks:
+        settings.setdefault("version", _LIST_VERSION)
+    present = hook_calls(settings.get("hooks"))
+    working = [it for it in present if has_right_event(harness, it) and has_right_codec(harness, it)]
+    for trigger in harness.events:
+        calls = [call for call in working if call.name == trigger]
+        if not calls or missed_by_matchers(harness, trigger, calls):
+            section(*_holder(settings, harness, trigger), list).append(_entry(harness, trigger))
+
+
+def _remove_hooks(settings: Settings, harness: Installable) -> None:
+    """Remove our entries. One is ours only if it is just what we would write."""
+    if not settings.get("hooks"):
+        return
+    for trigger in harness.events:
+        holder, key = _holder(settings, harness, trigger)
+        if key in holder and (entry := _entry(harness, trigger)) in section(holder, key, list):
+            holder[key].remove(entry)
+            _drop_if_empty(holder, key)
+    _drop_if_empty(settings, "hooks")
+    if harness.lists_hooks and settings == {"version": _LIST_VERSION}:
+        settings.clear()
+
+
+def _holder(settings: Settings, harness: Installable, trigger: str) -> tuple[Settings, str]:
+    return (settings, "hooks") if harness.lists_hooks else (section(settings, "hooks", dict), trigger)
+
+
+def _entry(harness: Installable, trigger: str) -> Settings:
+    event = harness.events[trigger]
+    action = {"type": "command", "command": harness.command(event)}
+    if harness.lists_hooks:
+        return {"name": f"{PLUGIN}-{event}", "trigger": trigger, "action": action}
+    return {"hooks": [action]}
+
+
+def _drop_if_empty(holder: Settings, key: str) -> None:
+    if not holder.get(key):
+        holder.pop(key, None)

@@ -31,11 +31,8 @@ class Registration:
         self.unreadable: dict[Path, str] = {}
         hook_files = self._read(harness.user.hooks, harness.project.hooks, *harness.other_hooks)
         server_files = self._read(harness.user.server, harness.project.server)
-        self.hooks = [
-            Registered(str(path), call)
-            for path in hook_files
-            for call in hook_calls(self.files[path].get("hooks"))
-        ]
+        calls = ((path, call) for path in hook_files for call in hook_calls(self.files[path].get("hooks")))
+        self.hooks = [Registered(str(path), call) for path, call in calls]
         self.servers = self._servers(server_files)
         self.has_plugin = self._has_plugin()
         if self.has_plugin:
@@ -46,9 +43,8 @@ class Registration:
         return bool(self.hooks or self.servers)
 
     def summary(self) -> dict[str, Any]:
-        hooks, server = (
-            sorted({it.source for it in part} - {THE_PLUGIN}) for part in (self.hooks, self.servers)
-        )
+        parts = self.hooks, self.servers
+        hooks, server = (sorted({it.source for it in part} - {THE_PLUGIN}) for part in parts)
         return {"wired": self.is_wired, "plugin": self.has_plugin, "hooks": hooks, "server": server}
 
     def vault(self, folder: str) -> Location | None:

@@ -37,11 +37,8 @@ def probe_hook(program: str, root: str, folder: str) -> None:
 
 def probe_server(program: str, root: str, folder: str) -> None:
     """Check that the server answers a search. The SDK's client is not used, as it would double the wait."""
-    hello = {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {},
-        "clientInfo": {"name": _WORD, "version": "1"},
-    }
+    client = {"name": _WORD, "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     messages: list[dict[str, object]] = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},

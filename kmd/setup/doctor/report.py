@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import SubprocessError
 from typing import Any
@@ -10,24 +9,24 @@ from typing import Any
 from kmd.config.locate import Location, NoVaultError, locate
 from kmd.config.scope import hook_scope
 from kmd.config.settings import load_config
+from kmd.config.state import index_path
 from kmd.errors import KmdError
 from kmd.harness.registry import installables
 from kmd.hooks.command_line import parse_arguments
 from kmd.hooks.firings import live_triggers
 from kmd.index.refresh import consult
-from kmd.setup.doctor import Diagnosis
+from kmd.index.snapshot import Snapshot
+from kmd.index.store import recorded
+from kmd.setup.doctor import Diagnosis, no_vault
 from kmd.setup.doctor.probes import probe_hook, probe_server
-from kmd.setup.doctor.vault import health, index_problems, index_state, no_vault
 from kmd.setup.doctor.wiring import wiring_problems
 from kmd.setup.registrations import Registration, project_root
+from kmd.text.terminal import counted
 from kmd.text.timestamps import stamp
 
 Report = dict[str, Any]
 
-_PROBES: dict[str, tuple[Callable[[str, str, str], None], str]] = {
-    "hook": (probe_hook, "kmd hook pretool --explain"),
-    "server": (probe_server, "kmd mcp"),
-}
+_PROBES = {"hook": (probe_hook, "kmd hook pretool --explain"), "server": (probe_server, "kmd mcp")}
 
 
 def examine(positional: str | None, folder: str) -> Report:
@@ -82,9 +81,13 @@ def _examine_vault(report: Report, folder: str, named_scope: str | None, problem
         message = "no scope covers this folder, so agents get no orientation and only the `_all` triggers"
         problems.append(Diagnosis(message, f"in vault.yaml, give a scope `repo: {project_root(folder)}`"))
     report["triggers"] = [_firings(trigger) for trigger in live_triggers(config, [scope])]
-    report["pages"], found = consult(config, health)
-    report["index"] = index_state(config.root)
-    problems += [*found, *index_problems(report["index"])]
+    report["pages"], found = consult(config, _health)
+    problems += found
+    owner, synced = recorded(path := index_path(config.root))
+    report["index"] = {"path": path, "bytes": os.path.getsize(path) if owner else None, "synced": synced}
+    if not owner:  # even after a refresh
+        message = f"cannot write {path}, so each call rebuilds the index in memory"
+        problems.append(Diagnosis(message, "make room, or fix the folder's permissions"))
 
 
 def _firings(trigger: dict[str, Any]) -> dict[str, Any]:
@@ -103,3 +106,23 @@ def _probe(report: Report, folder: str, problems: list[Diagnosis]) -> None:
             remedy = f"see that {report['program']} is this kmd, and try `{_PROBES[name][1]}` yourself"
             problems.append(Diagnosis(f"the {name} failed its probe: {error}", remedy))
         report["probes"][name] = run.exception() is None
+
+
+def _health(snapshot: Snapshot) -> tuple[dict[str, Any], list[Diagnosis]]:
+    findings = snapshot.findings()
+    pages = {
+        "indexed": snapshot.page_count,
+        "held": snapshot.held,
+        "skipped": sorted(snapshot.skipped()),
+        "errors": len(snapshot.errors),
+        "warnings": len(findings) - len(snapshot.errors),
+    }
+    problems = [
+        Diagnosis(f"{finding.path}:{finding.line} {finding.message}", "fix the trigger, or remove it")
+        for finding in findings
+        if finding.rule == "trigger-never-fires"
+    ]
+    if snapshot.errors:
+        errors = counted(len(snapshot.errors), "error")
+        problems.append(Diagnosis(f"the vault has {errors}", "run `kmd validate`, and fix what it lists"))
+    return pages, problems

@@ -98,9 +98,8 @@ def _untrusted(found: Registration) -> Iterator[Diagnosis]:
         source = f"{PLUGIN}@" if hook.source == THE_PLUGIN else hook.source.replace("_", "").lower()
         return any(key.startswith(source) and f":{hook.call.name.lower()}:" in key for key in trusted)
 
-    lacking = [
-        name for name, hooks in _by_trigger(found).items() if hooks and not any(map(is_trusted, hooks))
-    ]
+    by_trigger = _by_trigger(found)
+    lacking = [name for name, hooks in by_trigger.items() if hooks and not any(map(is_trusted, hooks))]
     if found.harness.needs_trust and lacking:
         message = f"{found.harness.title} has not been told to trust kmd on {', '.join(lacking)}"
         yield Diagnosis(message, found.harness.next_step)
