@@ -1,46 +1,23 @@
 """Which frontmatter keys a page needs, and what shape their values take."""
 
-from collections.abc import Iterator
-
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
 from kmd.rules import placement, timestamps, vocabulary
 from kmd.rules.finding import ERROR, WARNING
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, page_rule, quoted
 from kmd.text.spelling import suggest
 from kmd.text.yaml_reader import Literal
 from kmd.vault.page import Page
 
-TEXT_KEYS = frozenset(
-    {
-        "title",
-        "kind",
-        "status",
-        "summary",
-        "scope",
-        "topic",
-        "methodology",
-        "triage_state",
-        "category",
-        "origin",
-    }
-)
-LIST_KEYS = frozenset({"tags", "aliases"})
-KNOWN_KEYS = frozenset(
-    TEXT_KEYS
-    | LIST_KEYS
-    | {"created", "updated", "parent", "supersedes", "superseded_by"}
-    | {"applies_to", "stale_after", "memory", "confidence", "contradicts", "same_as"}
-    | {key for kind in KINDS.values() for key in kind.required.split()}
-)
+TEXT_KEYS = {"title", "kind", "status", "summary", "scope", "topic", "methodology"}
+TEXT_KEYS |= {"triage_state", "category", "origin"}
+LIST_KEYS = {"tags", "aliases"}
+KNOWN_KEYS = TEXT_KEYS | LIST_KEYS | {key for kind in KINDS.values() for key in kind.required.split()}
+KNOWN_KEYS |= {"created", "updated", "parent", "supersedes", "superseded_by"}
+KNOWN_KEYS |= {"applies_to", "stale_after", "memory", "confidence", "contradicts", "same_as"}
+_TRIAGE_STATES = ("needs-triage", "needs-info", "ready-for-agent", "ready-for-human", "wontfix")
 CONVENTIONS = {
-    ("story", "triage_state"): (
-        "needs-triage",
-        "needs-info",
-        "ready-for-agent",
-        "ready-for-human",
-        "wontfix",
-    ),
+    ("story", "triage_state"): _TRIAGE_STATES,
     ("story", "category"): ("bug", "enhancement"),
     ("intent", "origin"): ("user", "retro"),
 }
@@ -57,8 +34,8 @@ def misspelt_keys(page: Page) -> dict[str, str]:
     return {key: right for key, right in tidied if right in KNOWN_KEYS and right not in page.fields}
 
 
-@rule("required-fields", ERROR)
-def required_fields(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("required-fields", ERROR)
+def required_fields(page: Page, config: Config) -> Problems:
     """A key that the page's kind requires is absent, or its title is blank. The other keys may be empty.
     See [the kinds](vault-config.md#kinds).
 
@@ -79,8 +56,8 @@ def required_fields(page: Page, config: Config) -> Iterator[Problem]:
         yield from _lacking(page, required)
 
 
-@rule("custom-kind-floor", WARNING)
-def custom_kind_floor(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("custom-kind-floor", WARNING)
+def custom_kind_floor(page: Page, config: Config) -> Problems:
     """A page of a custom kind lacks `title`, `summary` or `updated`, which search and `prime` show.
 
     Given `vault.yaml`:
@@ -103,20 +80,19 @@ def custom_kind_floor(page: Page, config: Config) -> Iterator[Problem]:
         yield from _lacking(page, ["title", "summary", "updated"])
 
 
-def _lacking(page: Page, required: list[str]) -> Iterator[Problem]:
+def _lacking(page: Page, required: list[str]) -> Problems:
     for key in required:
         if key not in page.fields:
             written = next((wrong for wrong, right in misspelt_keys(page).items() if right == key), None)
-            remedy = (
-                f"write `{key}:` for `{written}:`" if written else f"add `{key}: {_EXAMPLES.get(key, '…')}`"
-            )
+            example = f"{key}: {_EXAMPLES.get(key, '…')}"
+            remedy = f"write `{key}:` for `{written}:`" if written else f"add `{example}`"
             yield Problem(page.line_of(written or key), f'kind {page.kind} needs the key "{key}"', remedy)
     if "title" in page.fields and not page.title:
         yield Problem(page.line_of("title"), '"title" must be text, and not blank', 'write `title: "…"`')
 
 
-@rule("not-indexed", WARNING)
-def not_indexed(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("not-indexed", WARNING)
+def not_indexed(page: Page, config: Config) -> Problems:
     """A file in `projects/`, `research/` or `notes/` will not be found by search: it has no title or no
     kind, its name does not end in lower-case `.md`, or its name is not UTF-8. Primers need neither key. Also
     reported for any other folder that cannot be read.
@@ -135,15 +111,13 @@ def not_indexed(page: Page, config: Config) -> Iterator[Problem]:
         ---
     """
     if not page.indexable and not _REQUIRED.get(page.kind):
-        absent = " and no ".join(
-            key for key, value in (("title", page.title), ("kind", page.kind)) if not value
-        )
+        absent = " and no ".join(key for key in ("title", "kind") if not getattr(page, key))
         remedy = "add it to the frontmatter, or list the page under `library` in vault.yaml"
         yield Problem(1, f"the page has no {absent}, so it is not indexed", remedy)
 
 
-@rule("key-spelling", WARNING)
-def key_spelling(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("key-spelling", WARNING)
+def key_spelling(page: Page, config: Config) -> Problems:
     """A key differs from one that kmd reads only in letter case or punctuation, and so is not read.
 
     Fails, as `notes/cache.md`:
@@ -160,13 +134,12 @@ def key_spelling(page: Page, config: Config) -> Iterator[Problem]:
     """
     for written, right in misspelt_keys(page).items():
         if right not in _REQUIRED.get(page.kind, ()):
-            yield Problem(
-                page.line_of(written), f"the key {quoted(written)} is not read", f'did you mean "{right}"?'
-            )
+            remedy = f'did you mean "{right}"?'
+            yield Problem(page.line_of(written), f"the key {quoted(written)} is not read", remedy)
 
 
-@rule("field-type", WARNING)
-def field_type(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("field-type", WARNING)
+def field_type(page: Page, config: Config) -> Problems:
     """A key that takes text holds a list or a mapping, or a list of names holds something else. The value
     is left out of the index. A `tags` list whose items are all empty counts too.
 
@@ -196,8 +169,8 @@ def field_type(page: Page, config: Config) -> Iterator[Problem]:
             yield Problem(page.line_of(key), '"tags" holds only empty items', "write `tags: [a, b]`")
 
 
-@rule("field-value", WARNING)
-def field_value(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("field-value", WARNING)
+def field_value(page: Page, config: Config) -> Problems:
     """A story's `triage_state` or `category`, or an intent's `origin`, is not one that the skills know, so
     the page would drop out of triage. Or a timestamp names no real day, such as 30 February. Or `kind`,
     `status`, `methodology`, `scope` or `topic` is a number or boolean that vault.yaml or the path rules out.
@@ -224,8 +197,8 @@ def field_value(page: Page, config: Config) -> Iterator[Problem]:
             yield from vocabulary.unlisted(page, key, config, Literal)
 
 
-@rule("tags-required", ERROR)
-def tags_required(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("tags-required", ERROR)
+def tags_required(page: Page, config: Config) -> Problems:
     """The frontmatter has no tag. `tags: a, b` counts as a list. Pages of the kinds `artifact`, `prompt`,
     `glossary-entry` and `pso-roster` need none. A list of empty items is left to `field-type`.
 
@@ -248,14 +221,3 @@ def tags_required(page: Page, config: Config) -> Iterator[Problem]:
 
 def _lacks_tags(page: Page) -> bool:
     return page.indexable and page.kind not in _UNTAGGED_KINDS and not page.texts("tags")
-
-
-PAGE_RULES = [
-    required_fields,
-    custom_kind_floor,
-    not_indexed,
-    key_spelling,
-    field_type,
-    field_value,
-    tags_required,
-]

@@ -1,28 +1,28 @@
 """Files that cannot be read as pages."""
 
 from kmd.rules.finding import ERROR, WARNING
-from kmd.rules.rule import noticed_elsewhere
+from kmd.rules.rule import Rule
 
 FLAW_RULES = [
-    noticed_elsewhere(
+    Rule(
         "unreadable",
         ERROR,
         """A page, or a folder of pages, cannot be read. What was indexed from it stays in the index.""",
     ),
-    noticed_elsewhere(
+    Rule(
         "not-utf8",
         ERROR,
         """A page is in another encoding, such as the UTF-16 that Windows PowerShell writes. kmd does not
         guess which. A byte-order mark on UTF-8 is fine.""",
     ),
-    noticed_elsewhere("page-too-large", ERROR, """A page is over 16 MiB."""),
-    noticed_elsewhere(
+    Rule("page-too-large", ERROR, """A page is over 16 MiB."""),
+    Rule(
         "not-a-file",
         WARNING,
         """A symlink, pipe or device stands where a page or a folder of pages would. kmd follows no symlink,
         since one in a cloned vault could point anywhere on your machine.""",
     ),
-    noticed_elsewhere(
+    Rule(
         "merge-conflict",
         ERROR,
         """The frontmatter holds git's conflict markers.
@@ -44,7 +44,7 @@ FLAW_RULES = [
             ---
         """,
     ),
-    noticed_elsewhere(
+    Rule(
         "conflict-markers",
         WARNING,
         """The body holds git's conflict markers, outside code blocks.
@@ -63,7 +63,7 @@ FLAW_RULES = [
             Retry once.
         """,
     ),
-    noticed_elsewhere(
+    Rule(
         "frontmatter-parse",
         ERROR,
         """The frontmatter is not valid YAML 1.2, repeats a key, or is past a limit: 1 MiB, 64 levels, or
@@ -82,7 +82,7 @@ FLAW_RULES = [
             ---
         """,
     ),
-    noticed_elsewhere(
+    Rule(
         "frontmatter-position",
         ERROR,
         """The frontmatter has blank lines or text above it, is inside a Markdown fence, or is not between two
@@ -103,7 +103,7 @@ FLAW_RULES = [
             Entries expire.
         """,
     ),
-    noticed_elsewhere(
+    Rule(
         "frontmatter-unread",
         WARNING,
         """The page is read, but not all of its frontmatter: an unquoted `#` hides a tag or cuts the title or
@@ -122,7 +122,7 @@ FLAW_RULES = [
             ---
         """,
     ),
-    noticed_elsewhere(
+    Rule(
         "library-glob",
         WARNING,
         """A `library` glob reaches beyond the vault and the git checkout that holds it, and is passed over.
@@ -137,7 +137,7 @@ FLAW_RULES = [
             library: ["manuals/**"]
         """,
     ),
-    noticed_elsewhere(
+    Rule(
         "updated-not-advanced",
         WARNING,
         """An indexed page was edited, but its `updated` stayed as it was, so it will not count as recent.

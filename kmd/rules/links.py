@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, link_rule, quoted
 from kmd.vault import paths
 from kmd.vault.page import CHECKED_REFERENCES, NAME, WIKILINK, Link
 from kmd.vault.resolve import anchor_key, is_page_target
@@ -35,8 +35,8 @@ def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:
     ]
 
 
-@rule("dangling-link", ERROR)
-def dangling_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("dangling-link", ERROR)
+def dangling_link(linked: Linked, vault: Neighbours) -> Problems:
     """A wikilink in the body names no page. Any `.md` file in the vault can be a target, and letter case does
     not matter. Brackets in code, math or comments, or after a backslash, are not links.
 
@@ -63,8 +63,8 @@ def dangling_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
             yield Problem(link.line, f"{_shown(link)} names no page", "create it, or correct the name")
 
 
-@rule("broken-link", WARNING)
-def broken_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("broken-link", WARNING)
+def broken_link(linked: Linked, vault: Neighbours) -> Problems:
     """Any other link names no page: a Markdown or HTML link, a link in a property, `contradicts` or
     `same_as`. So does a wikilink that other tools may not take for one: its label is empty or holds brackets,
     it stands between stray backticks or dollars, or it is a reference without quotes. Links to URLs, and to
@@ -94,8 +94,8 @@ def broken_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
             yield Problem(link.line, problem, "create it, or correct the name")
 
 
-@rule("missing-attachment", WARNING)
-def missing_attachment(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("missing-attachment", WARNING)
+def missing_attachment(linked: Linked, vault: Neighbours) -> Problems:
     """A link or embed that ends in something like a file extension names no file.
 
     Given `notes/chart.png`:
@@ -121,8 +121,8 @@ def missing_attachment(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
             yield Problem(link.line, f"{_shown(link)} names no file", "add it, or correct the name")
 
 
-@rule("link-path", WARNING)
-def link_path(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("link-path", WARNING)
+def link_path(linked: Linked, vault: Neighbours) -> Problems:
     """A link names a real file under the wrong folder. A path may start at the vault's root or at the linking
     page, or give just the last folders.
 
@@ -145,8 +145,8 @@ def link_path(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         yield Problem(link.line, f"{_shown(link)} is not at that path", f"point it at {_listed(elsewhere)}")
 
 
-@rule("ambiguous-link", WARNING)
-def ambiguous_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("ambiguous-link", WARNING)
+def ambiguous_link(linked: Linked, vault: Neighbours) -> Problems:
     """A bare wikilink fits several files, and none is in the linking page's own scope or topic. In a library
     page, a file in the same folder or at the vault's root also settles it.
 
@@ -171,9 +171,8 @@ def ambiguous_link(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         if found.rivals and found.path and link.style == WIKILINK:
             if page.library and paths.folder_of(found.path) in ("", paths.folder_of(page.path)):
                 continue
-            yield Problem(
-                link.line, f"{_shown(link)} could be {_listed(found.rivals)}", "write the one's path"
-            )
+            remedy = "write the one's path"
+            yield Problem(link.line, f"{_shown(link)} could be {_listed(found.rivals)}", remedy)
 
 
 def _absent_anchors(linked: Linked, vault: Neighbours, blocks: bool) -> Iterator[tuple[Link, str]]:
@@ -193,8 +192,8 @@ def _has_anchor(anchors: frozenset[str], link: Link) -> bool:
     return link.style != WIKILINK and bool(unnumbered in anchors or is_position)
 
 
-@rule("missing-heading", WARNING)
-def missing_heading(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("missing-heading", WARNING)
+def missing_heading(linked: Linked, vault: Neighbours) -> Problems:
     """A link names a heading that its page lacks. Only letters and digits are compared, so `#Eviction policy`
     and `#eviction-policy` both work. Only pages that kmd validates are looked into.
 
@@ -209,13 +208,12 @@ def missing_heading(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         See [[#expiry]].
     """
     for link, path in _absent_anchors(linked, vault, blocks=False):
-        yield Problem(
-            link.line, f"{_shown(link)} names no heading in {path}", "correct it, or drop the `#` part"
-        )
+        remedy = "correct it, or drop the `#` part"
+        yield Problem(link.line, f"{_shown(link)} names no heading in {path}", remedy)
 
 
-@rule("missing-block", WARNING)
-def missing_block(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("missing-block", WARNING)
+def missing_block(linked: Linked, vault: Neighbours) -> Problems:
     """A link names a block id that its page lacks.
 
     Fails, as `notes/cache.md`:
@@ -229,17 +227,5 @@ def missing_block(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         See [[cache#^ttl]].
     """
     for link, path in _absent_anchors(linked, vault, blocks=True):
-        yield Problem(
-            link.line, f"{_shown(link)} names no block in {path}", f"end a line there with {link.fragment}"
-        )
-
-
-LINK_RULES = [
-    dangling_link,
-    broken_link,
-    missing_attachment,
-    link_path,
-    ambiguous_link,
-    missing_heading,
-    missing_block,
-]
+        remedy = f"end a line there with {link.fragment}"
+        yield Problem(link.line, f"{_shown(link)} names no block in {path}", remedy)

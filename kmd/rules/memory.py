@@ -1,10 +1,8 @@
 """`memory`, `confidence`, `stale_after` and `applies_to`."""
 
-from collections.abc import Iterator
-
 from kmd.config.settings import Config
 from kmd.rules.finding import WARNING
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, page_rule, quoted
 from kmd.text.spelling import suggest
 from kmd.text.timestamps import instant
 from kmd.vault import memory
@@ -19,8 +17,8 @@ def _written(page: Page, key: str) -> str | None:
     return f"{key} {quoted(page.text(key))}" if page.text(key) else key
 
 
-@rule("memory-type", WARNING)
-def memory_type(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("memory-type", WARNING)
+def memory_type(page: Page, config: Config) -> Problems:
     """`memory` is not `fact`, `decision`, `constraint`, `belief`, `question` or `episode`, so the page does
     not count as a memory; or the page is not a note.
 
@@ -45,8 +43,8 @@ def memory_type(page: Page, config: Config) -> Iterator[Problem]:
         yield Problem(line, f"memory is for notes, and this page's kind is {page.kind}", "remove the key")
 
 
-@rule("memory-confidence", WARNING)
-def memory_confidence(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("memory-confidence", WARNING)
+def memory_confidence(page: Page, config: Config) -> Problems:
     """A memory's `confidence` is not a number from 0 to 1, and so is not read.
 
     Fails, as `notes/cache.md`:
@@ -67,8 +65,8 @@ def memory_confidence(page: Page, config: Config) -> Iterator[Problem]:
         yield Problem(page.line_of("confidence"), problem, "write it as `confidence: 0.8`")
 
 
-@rule("stale-after", WARNING)
-def stale_after(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("stale-after", WARNING)
+def stale_after(page: Page, config: Config) -> Problems:
     """`stale_after` is not a date or a timestamp, so the page would never go stale.
 
     Fails, as `notes/cache.md`:
@@ -88,8 +86,8 @@ def stale_after(page: Page, config: Config) -> Iterator[Problem]:
         yield Problem(page.line_of("stale_after"), f"{written} is not a timestamp", remedy)
 
 
-@rule("applies-to", WARNING)
-def applies_to(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("applies-to", WARNING)
+def applies_to(page: Page, config: Config) -> Problems:
     """`applies_to` holds something other than globs, a glob that leaves the repository, or nothing but
     exclusions. A glob that matches no file is for `kmd reflect` to report, since it depends on the code.
 
@@ -117,6 +115,3 @@ def applies_to(page: Page, config: Config) -> Iterator[Problem]:
             yield Problem(line, f"the glob {quoted(glob)} leaves the repository", remedy)
     if written and all(glob.startswith("!") for glob in written):
         yield Problem(line, "applies_to only excludes files", "add a glob of those that the page governs")
-
-
-PAGE_RULES = [memory_type, memory_confidence, stale_after, applies_to]

@@ -1,19 +1,18 @@
 """Whether a page's path and its frontmatter agree."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
 from kmd.config.kinds import KINDS
 from kmd.config.settings import Config
 from kmd.rules.finding import ERROR
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, page_rule, quoted
 from kmd.vault import paths
 from kmd.vault.page import Page
 
 
-@rule("folder-slug", ERROR)
-def folder_slug(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("folder-slug", ERROR)
+def folder_slug(page: Page, config: Config) -> Problems:
     """The page is not where pages of its kind must be. See [the kinds](vault-config.md#kinds).
 
     Fails, as `projects/shop/adr/cache.md`:
@@ -30,11 +29,8 @@ def folder_slug(page: Page, config: Config) -> Iterator[Problem]:
     """
     kind = KINDS.get(page.kind)
     if page.indexable and kind and kind.enforced and not _pattern(kind.where).fullmatch(page.path):
-        yield Problem(
-            page.line_of("kind"),
-            f"kind {page.kind} belongs at {kind.where}",
-            "move the page, or change its kind",
-        )
+        remedy = "move the page, or change its kind"
+        yield Problem(page.line_of("kind"), f"kind {page.kind} belongs at {kind.where}", remedy)
 
 
 @cache
@@ -42,8 +38,8 @@ def _pattern(where: str) -> re.Pattern[str]:
     return re.compile("[^/]+".join(map(re.escape, re.split(r"\{\w+\}", where))))
 
 
-@rule("path-authority", ERROR)
-def path_authority(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("path-authority", ERROR)
+def path_authority(page: Page, config: Config) -> Problems:
     """`scope` or `topic` disagrees with the page's path. The path is what counts.
 
     Fails, as `projects/shop/notes/cache.md`:
@@ -61,7 +57,7 @@ def path_authority(page: Page, config: Config) -> Iterator[Problem]:
     return disagreements(page, str)
 
 
-def disagreements(page: Page, of_type: type[str]) -> Iterator[Problem]:
+def disagreements(page: Page, of_type: type[str]) -> Problems:
     """Check `scope` and `topic` against the path, if their values are of exactly this type."""
     for key, actual in (("scope", paths.scope_of(page.path)), ("topic", paths.topic_of(page.path))):
         if type(page.fields.get(key)) is not of_type:
@@ -69,6 +65,3 @@ def disagreements(page: Page, of_type: type[str]) -> Iterator[Problem]:
         if page.indexable and actual and (written := page.text(key)) and written != actual:
             problem = f"{key} is {quoted(written)}, but the path says {quoted(actual)}"
             yield Problem(page.line_of(key), problem, f"write `{key}: {actual}`, or move the page")
-
-
-PAGE_RULES = [folder_slug, path_authority]

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from kmd.config.settings import Config
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, link_rule, page_rule, quoted
 from kmd.vault import paths
 from kmd.vault.page import CHAIN_FIELDS, Page
 
 OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
 
 
-@rule("ref-resolves", ERROR)
-def ref_resolves(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("ref-resolves", ERROR)
+def ref_resolves(linked: Linked, vault: Neighbours) -> Problems:
     """`parent`, `supersedes`, `superseded_by` or `blocked_by` names no page. A name may be bare, a path or a
     wikilink, and is looked up in the page's own scope first. Other references are left to `broken-link`.
 
@@ -39,8 +39,8 @@ def ref_resolves(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
             yield Problem(link.line, problem, "create it, or correct the name")
 
 
-@rule("superseded-needs-link", ERROR)
-def superseded_needs_link(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("superseded-needs-link", ERROR)
+def superseded_needs_link(page: Page, config: Config) -> Problems:
     """A superseded page does not say what replaced it.
 
     Fails, as `notes/cache.md`:
@@ -60,8 +60,8 @@ def superseded_needs_link(page: Page, config: Config) -> Iterator[Problem]:
         yield Problem(page.line_of("status"), "the page is superseded, but not by anything", remedy)
 
 
-@rule("superseded-but-active", WARNING)
-def superseded_but_active(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("superseded-but-active", WARNING)
+def superseded_but_active(page: Page, config: Config) -> Problems:
     """An ADR names a successor but is still active, so it reads as a decision in force.
 
     Fails, as `projects/shop/adr/adr-cache.md`:
@@ -81,8 +81,8 @@ def superseded_but_active(page: Page, config: Config) -> Iterator[Problem]:
         yield Problem(page.line_of("status"), problem, "write `status: superseded`")
 
 
-@rule("supersession-reciprocal", ERROR)
-def supersession_reciprocal(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("supersession-reciprocal", ERROR)
+def supersession_reciprocal(linked: Linked, vault: Neighbours) -> Problems:
     """One ADR supersedes another, but only one of them says so.
 
     Given `projects/shop/adr/adr-cdn.md`:
@@ -106,8 +106,8 @@ def supersession_reciprocal(linked: Linked, vault: Neighbours) -> Iterator[Probl
     return (problem for problem, is_clear in _one_sided(linked, vault) if is_clear)
 
 
-@rule("supersession-unclear", WARNING)
-def supersession_unclear(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("supersession-unclear", WARNING)
+def supersession_unclear(linked: Linked, vault: Neighbours) -> Problems:
     """Supersession between ADRs seems one-sided, but the reference is a wikilink without quotes or a number,
     or the other ADR names a page of the same name elsewhere.
 
@@ -150,8 +150,8 @@ def _one_sided(linked: Linked, vault: Neighbours) -> Iterator[tuple[Problem, boo
                 yield Problem(link.line, problem, remedy), link.plain and not is_namesake
 
 
-@rule("reference-cycle", WARNING)
-def reference_cycle(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
+@link_rule("reference-cycle", WARNING)
+def reference_cycle(linked: Linked, vault: Neighbours) -> Problems:
     """Following `supersedes`, `superseded_by` or `blocked_by` leads back to the same page, so no page in the
     cycle is current, or can start.
 
@@ -178,7 +178,3 @@ def reference_cycle(linked: Linked, vault: Neighbours) -> Iterator[Problem]:
         if is_chain and found.path and vault.in_one_cycle(link.field, linked.page.path, found.path):
             problem = f"{link.field} {quoted(link.target)} leads back to this page in a cycle"
             yield Problem(link.line, problem, "remove one of its references")
-
-
-PAGE_RULES = [superseded_needs_link, superseded_but_active]
-LINK_RULES = [ref_resolves, supersession_reciprocal, supersession_unclear, reference_cycle]

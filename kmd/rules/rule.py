@@ -5,10 +5,13 @@ A rule's docstring is its manual, in Markdown. Its examples are indented blocks 
 is added to a minimal one. `docs/rules.md` is written from the manuals, and the tests run their examples.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Generic, NamedTuple, ParamSpec
 
+from kmd.config.settings import Config
 from kmd.rules.finding import OFF, WARNING, Finding
+from kmd.rules.neighbours import Linked, Neighbours
+from kmd.vault.page import Page
 
 Subject = ParamSpec("Subject")
 
@@ -20,19 +23,17 @@ class Problem(NamedTuple):
     path: str = ""  # for a rule that is about the whole vault
 
 
-class Rule(Generic[Subject]):
-    def __init__(
-        self, id: str, severity: str, manual: str, check: Callable[Subject, Iterable[Problem]]
-    ) -> None:
-        self.id = id
-        self.severity = severity
-        self.manual = manual
-        self.check = check
+Problems = Iterable[Problem]
 
-    def findings(
-        self, problems: Iterable[Problem], path: str, severities: dict[str, str], library: bool = False
-    ) -> list[Finding]:
-        severity = severities.get(self.id, self.severity)
+
+class Rule(NamedTuple):
+    id: str
+    severity: str
+    manual: str
+    check: Callable[..., Problems] = tuple  # none, if walking, parsing or publishing reports it
+
+    def findings(self, problems: Problems, path: str, config: Config, library: bool = False) -> list[Finding]:
+        severity = config.rules.get(self.id, self.severity)
         if severity == OFF:
             return []
         return [
@@ -47,13 +48,26 @@ class Rule(Generic[Subject]):
         ]
 
 
-def rule(id: str, severity: str) -> Callable[[Callable[Subject, Iterable[Problem]]], Rule[Subject]]:
-    return lambda check: Rule(id, severity, check.__doc__ or "", check)
+class Group(list[Rule], Generic[Subject]):
+    """The rules that read the same things, which decides how long their findings can be cached."""
+
+    def __call__(self, id: str, severity: str) -> Callable[[Callable[Subject, Problems]], None]:
+        """Decorate a check, to add it as a rule."""
+        return lambda check: self.append(Rule(id, severity, check.__doc__ or "", check))
+
+    def run(self, path: str, config: Config, /, *subject: Subject.args, **_: Subject.kwargs) -> list[Finding]:
+        findings = []
+        for rule in self:
+            if problems := list(rule.check(*subject)):
+                findings += rule.findings(problems, path, config)
+        return findings
 
 
-def noticed_elsewhere(id: str, severity: str, manual: str) -> Rule[[]]:
-    """Declare a rule with no check of its own: walking, parsing or publishing reports it."""
-    return Rule(id, severity, manual, tuple)
+page_rule: Group[[Page, Config]] = Group()
+link_rule: Group[[Linked, Neighbours]] = Group()
+clock_rule: Group[[Page, float]] = Group()
+config_rule: Group[[Config]] = Group()
+tree_rule: Group[[Config, Collection[str]]] = Group()
 
 
 def quoted(text: str) -> str:

@@ -1,11 +1,10 @@
 """Rules for `created` and `updated`."""
 
 import re
-from collections.abc import Iterator
 
 from kmd.config.settings import Config
 from kmd.rules.finding import ERROR
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, clock_rule, page_rule, quoted
 from kmd.text.timestamps import instant, is_bare_date
 from kmd.vault.page import Page
 
@@ -14,8 +13,8 @@ _ALLOWED_SKEW = 300
 _FURTHEST_EAST = 14 * 3600
 
 
-@rule("timestamp-format", ERROR)
-def timestamp_format(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("timestamp-format", ERROR)
+def timestamp_format(page: Page, config: Config) -> Problems:
     """`created` or `updated` is not an ISO 8601 date, or date and time. Seconds, fractions and an offset are
     optional, a space may stand for the `T`, and no offset means UTC. Well-formed digits that name no real
     day, such as 30 February, are left to `field-value`.
@@ -35,7 +34,7 @@ def timestamp_format(page: Page, config: Config) -> Iterator[Problem]:
     return invalid(page, well_formed=False)
 
 
-def invalid(page: Page, well_formed: bool) -> Iterator[Problem]:
+def invalid(page: Page, well_formed: bool) -> Problems:
     """Find the values that name no instant, among those that have, or lack, a timestamp's digits."""
     for key in _KEYS:
         if page.fields.get(key) is None or instant(text := page.text(key)) is not None:
@@ -46,8 +45,8 @@ def invalid(page: Page, well_formed: bool) -> Iterator[Problem]:
             yield Problem(page.line_of(key), f"{key} {quoted(text) + ' ' if text else ''}{problem}", remedy)
 
 
-@rule("timestamp-order", ERROR)
-def timestamp_order(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("timestamp-order", ERROR)
+def timestamp_order(page: Page, config: Config) -> Problems:
     """`updated` is before `created`. If either is a bare date, only the dates are compared.
 
     Fails, as `notes/cache.md`:
@@ -71,8 +70,8 @@ def timestamp_order(page: Page, config: Config) -> Iterator[Problem]:
         yield Problem(page.line_of("updated"), problem, "set it to the time now")
 
 
-@rule("timestamp-skew", ERROR)
-def timestamp_skew(page: Page, now: float) -> Iterator[Problem]:
+@clock_rule("timestamp-skew", ERROR)
+def timestamp_skew(page: Page, now: float) -> Problems:
     """`created` or `updated` is over five minutes in the future, which usually means that it was guessed. A
     bare date passes once that day has begun anywhere on Earth.
 
@@ -101,7 +100,3 @@ def skewed_until(page: Page) -> float:
 
 def _plausible_from(text: str) -> float:
     return (instant(text) or 0) - _ALLOWED_SKEW - (_FURTHEST_EAST if is_bare_date(text) else 0)
-
-
-PAGE_RULES = [timestamp_format, timestamp_order]
-CLOCK_RULES = [timestamp_skew]

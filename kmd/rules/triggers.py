@@ -7,7 +7,7 @@ from typing import Any
 from kmd.config.settings import Config
 from kmd.config.triggers import ALL_SCOPES, LISTS, Place, declared
 from kmd.rules.finding import ERROR, WARNING
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, config_rule, quoted, tree_rule
 from kmd.text import words
 from kmd.text.globs import Globs
 from kmd.text.spelling import suggest
@@ -21,8 +21,8 @@ from kmd.triggers.trigger import Trigger
 _NOWHERE = os.path.abspath("/kmd-example-project")
 
 
-@rule("trigger-example", ERROR)
-def example_holds(config: Config) -> Iterator[Problem]:
+@config_rule("trigger-example", ERROR)
+def example_holds(config: Config) -> Problems:
     """A trigger does not match one of its `fires` examples, or matches one of its `passes`.
 
     A gate that misses lets the call through in silence, and one that matches too much stops honest work.
@@ -49,8 +49,8 @@ def example_holds(config: Config) -> Iterator[Problem]:
                     yield Problem(line, f'trigger "{trigger.id}" {problem}', "fix the matcher or the example")
 
 
-@rule("trigger-never-fires", WARNING)
-def can_fire(config: Config) -> Iterator[Problem]:
+@config_rule("trigger-never-fires", WARNING)
+def can_fire(config: Config) -> Problems:
     """A trigger, or a part of it, can have no effect.
 
     It is listed under a scope that does not exist, has a key that its event ignores, blocks a prompt, has a
@@ -73,16 +73,15 @@ def can_fire(config: Config) -> Iterator[Problem]:
         for scope in config.values.get(key, {}):
             if scope not in config.scopes and scope != ALL_SCOPES:
                 message = f"no scope is named {quoted(scope)}, so its triggers never fire"
-                yield Problem(
-                    config.line_of(key, scope), message, suggest(scope, [*config.scopes, ALL_SCOPES])
-                )
+                remedy = suggest(scope, [*config.scopes, ALL_SCOPES])
+                yield Problem(config.line_of(key, scope), message, remedy)
     for place, trigger in declared(config):
         for key, problem, remedy in _dead_parts(config, place, trigger):
             yield Problem(config.line_of(*place, key), f'trigger "{trigger.id}": {problem}', remedy)
 
 
-@rule("trigger-vacuous", WARNING)
-def has_pages_to_compare(config: Config, files: Collection[str]) -> Iterator[Problem]:
+@tree_rule("trigger-vacuous", WARNING)
+def has_pages_to_compare(config: Config, files: Collection[str]) -> Problems:
     """A `than` glob of a trigger's `when` matches no page. With nothing to compare, the trigger is silent.
 
     Given `notes/a.md`:
@@ -116,10 +115,6 @@ def has_pages_to_compare(config: Config, files: Collection[str]) -> Iterator[Pro
                 yield Problem(config.line_of(*place, "when"), message, "write the glob from the vault's root")
 
 
-CONFIG_RULES = [example_holds, can_fire]
-TREE_RULES = [has_pages_to_compare]
-
-
 def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: bool) -> str | None:
     shown = quoted(example if isinstance(example, str) else f"{example['tool']} {example['input']}")
     if trigger.on == "prompt" and not isinstance(example, str):
@@ -130,20 +125,17 @@ def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: b
         return f"cannot judge {shown}: {error}"
     if (verdict == HIT) == should_fire:
         return None
-    return (
-        f"should fire on {shown}, but does not ({verdict})"
-        if should_fire
-        else f"should pass {shown}, but fires"
-    )
+    if should_fire:
+        return f"should fire on {shown}, but does not ({verdict})"
+    return f"should pass {shown}, but fires"
 
 
 def _verdict(trigger: Trigger, example: Any) -> str:
     if trigger.on == "prompt":
         return HIT if HIT in match_prompt(trigger, Prompt(example)).values() else "miss"
-    tool, input = (
-        ("Bash", {"command": example}) if isinstance(example, str) else (example["tool"], example["input"])
-    )
-    return match_call(trigger, Call(tool, input, _NOWHERE, lambda: [_NOWHERE]))
+    if isinstance(example, str):
+        example = {"tool": "Bash", "input": {"command": example}}
+    return match_call(trigger, Call(example["tool"], example["input"], _NOWHERE, lambda: [_NOWHERE]))
 
 
 def _dead_parts(config: Config, place: Place, trigger: Trigger) -> Iterator[tuple[str, str, str]]:
@@ -160,11 +152,8 @@ def _dead_parts(config: Config, place: Place, trigger: Trigger) -> Iterator[tupl
         yield "when", "a `when` that is text never holds", remedy
     key, scope, _ = place
     earlier = [*config.values.get("triggers", {}).get(scope, ()), *config.values[key].get(ALL_SCOPES, ())]
-    if (
-        key == "triggers_extra"
-        and scope != ALL_SCOPES
-        and any(other["id"] == trigger.id for other in earlier)
-    ):
+    is_repeat = any(other["id"] == trigger.id for other in earlier)
+    if is_repeat and key == "triggers_extra" and scope != ALL_SCOPES:
         yield "id", "an earlier trigger for this scope has the same id, and wins", "rename one"
 
 

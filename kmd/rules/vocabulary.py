@@ -1,11 +1,11 @@
 """Rules for the values that `vault.yaml` lists: kinds, statuses, methodologies, scopes and tags."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from kmd.config.kinds import custom_kinds
 from kmd.config.settings import Config
 from kmd.rules.finding import ERROR, WARNING
-from kmd.rules.rule import Problem, quoted, rule
+from kmd.rules.rule import Problem, Problems, page_rule, quoted, tree_rule
 from kmd.text.spelling import suggest
 from kmd.vault import paths
 from kmd.vault.page import Page
@@ -14,7 +14,7 @@ from kmd.vault.parse import listed_tags
 LISTS = {"kind": "kinds", "status": "statuses", "methodology": "methodologies"}
 
 
-def unlisted(page: Page, key: str, config: Config, of_type: type[str] = str) -> Iterator[Problem]:
+def unlisted(page: Page, key: str, config: Config, of_type: type[str] = str) -> Problems:
     """Check a key against its list in vault.yaml, if its value is of exactly this type."""
     name, value = LISTS[key], page.fields.get(key)
     if page.indexable and type(value) is of_type and value.strip() not in (allowed := getattr(config, name)):
@@ -22,8 +22,8 @@ def unlisted(page: Page, key: str, config: Config, of_type: type[str] = str) -> 
         yield Problem(page.line_of(key), problem, suggest(value, allowed))
 
 
-@rule("kind-vocabulary", ERROR)
-def kind_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("kind-vocabulary", ERROR)
+def kind_vocabulary(page: Page, config: Config) -> Problems:
     """`kind` is not in `kinds`. A note that leaves its kind implied is not checked.
 
     Fails, as `projects/shop/adr/adr-cache.md`:
@@ -41,8 +41,8 @@ def kind_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
     return unlisted(page, "kind", config)
 
 
-@rule("status-vocabulary", ERROR)
-def status_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("status-vocabulary", ERROR)
+def status_vocabulary(page: Page, config: Config) -> Problems:
     """`status` is not in `statuses`.
 
     Fails, as `notes/cache.md`:
@@ -60,8 +60,8 @@ def status_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
     return unlisted(page, "status", config)
 
 
-@rule("methodology-vocabulary", ERROR)
-def methodology_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("methodology-vocabulary", ERROR)
+def methodology_vocabulary(page: Page, config: Config) -> Problems:
     """`methodology` is not in `methodologies`.
 
     Fails, as `projects/shop/index.md`:
@@ -79,8 +79,8 @@ def methodology_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
     return unlisted(page, "methodology", config)
 
 
-@rule("scope-vocabulary", ERROR)
-def scope_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("scope-vocabulary", ERROR)
+def scope_vocabulary(page: Page, config: Config) -> Problems:
     """The page's folder under `projects/` is not a key of `scopes`.
 
     Fails, as `projects/shpo/notes/cache.md`:
@@ -98,13 +98,12 @@ def scope_vocabulary(page: Page, config: Config) -> Iterator[Problem]:
     scope = paths.scope_of(page.path)
     if page.indexable and scope is not None and scope not in config.scopes:
         problem = f"the path's scope {quoted(scope)} is not among the scopes in vault.yaml"
-        yield Problem(
-            page.line_of("scope"), problem, f"declare it, or move the page: {suggest(scope, config.scopes)}"
-        )
+        remedy = f"declare it, or move the page: {suggest(scope, config.scopes)}"
+        yield Problem(page.line_of("scope"), problem, remedy)
 
 
-@rule("tag-alias", WARNING)
-def tag_alias(page: Page, config: Config) -> Iterator[Problem]:
+@page_rule("tag-alias", WARNING)
+def tag_alias(page: Page, config: Config) -> Problems:
     """A tag is a key of `tags.aliases`. Two spellings split one subject's pages.
 
     Given `vault.yaml`:
@@ -126,13 +125,12 @@ def tag_alias(page: Page, config: Config) -> Iterator[Problem]:
     if page.indexable and not config.tag_aliases.keys().isdisjoint(page.tags):
         for tag in listed_tags(page.fields):
             if canonical := config.tag_aliases.get(tag):
-                yield Problem(
-                    page.line_of("tags"), f"the tag {quoted(tag)} is an alias", f"use {quoted(canonical)}"
-                )
+                remedy = f"use {quoted(canonical)}"
+                yield Problem(page.line_of("tags"), f"the tag {quoted(tag)} is an alias", remedy)
 
 
-@rule("custom-kind-template", WARNING)
-def custom_kind_template(config: Config, files: Collection[str]) -> Iterator[Problem]:
+@tree_rule("custom-kind-template", WARNING)
+def custom_kind_template(config: Config, files: Collection[str]) -> Problems:
     """A custom kind has no `templates/<name>.md`, so agents have nothing to start from.
 
     Given `vault.yaml`:
@@ -150,7 +148,3 @@ def custom_kind_template(config: Config, files: Collection[str]) -> Iterator[Pro
     for name in custom_kinds(config):
         if (path := f"templates/{name}.md") not in files:
             yield Problem(1, f"the custom kind {quoted(name)} has no template", "write one here", path=path)
-
-
-PAGE_RULES = [kind_vocabulary, status_vocabulary, methodology_vocabulary, scope_vocabulary, tag_alias]
-TREE_RULES = [custom_kind_template]
