@@ -48,7 +48,10 @@ def config(words: Words = None, as_json: JsonFlag = False) -> None:
 
 def _show(positional: str | None, as_json: bool) -> None:
     try:
-        entries = [_in_force(positional)]
+        root, source = find_vault(positional)
+        owner, synced = recorded(index := index_path(root))
+        synced = synced if owner == root else None
+        entries = [{"vault": root, "index": index, "synced": synced, "source": source}]
         data: object = entries[0]
     except NoVaultError:
         if not (entries := _known_indexes()):
@@ -58,12 +61,6 @@ def _show(positional: str | None, as_json: bool) -> None:
         print_json(data)
     else:
         print("\n\n".join(map(_lines, entries)))
-
-
-def _in_force(positional: str | None) -> _Facts:
-    root, source = find_vault(positional)
-    owner, synced = recorded(index := index_path(root))
-    return {"vault": root, "index": index, "synced": synced if owner == root else None, "source": source}
 
 
 def _known_indexes() -> list[_Facts]:

@@ -1,6 +1,7 @@
 """`kmd mv` and `kmd supersede`."""
 
 import os
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -20,11 +21,9 @@ def mv(
     dry_run: DryRun = False,
 ) -> None:
     """Move or rename, and rewrite every link so that it reaches what it did before."""
-    planner = plan_merge if merge else plan_move
+    planner = partial(plan_merge if merge else plan_move, old=old, new=new)
     command = ["merge" if merge else "mv", old, new, os.getcwd()]
-    run_edit(
-        find_config(vault), command, lambda snapshot: planner(snapshot, old, new), dry_run, step=Step.CHECK
-    )
+    run_edit(find_config(vault), planner, dry_run, step=Step.CHECK, command=command)
 
 
 def supersede(
@@ -34,6 +33,4 @@ def supersede(
     dry_run: DryRun = False,
 ) -> None:
     """Record that one page replaces another: both pointers, the status and the timestamps."""
-    run_edit(
-        find_config(vault), [], lambda snapshot: plan_supersede(snapshot, old, new), dry_run, step=Step.CHECK
-    )
+    run_edit(find_config(vault), partial(plan_supersede, old=old, new=new), dry_run, step=Step.CHECK)

@@ -34,4 +34,4 @@ def new(
         raise UsageError("the text is not UTF-8") from None
     config = find_config(vault)
     in_force = chosen_scope(config, scope, project_folder(), warn) or ""
-    run_edit(config, [], lambda snapshot: plan_new(snapshot, wanted, in_force), dry_run)
+    run_edit(config, lambda snapshot: plan_new(snapshot, wanted, in_force), dry_run)

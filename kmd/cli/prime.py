@@ -7,7 +7,6 @@ import typer
 
 from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, listed, print_json, project_folder, warn
 from kmd.config.scope import named_scope, required_scope
-from kmd.config.settings import Config
 from kmd.reports.prime import collect as answers
 from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.text.terminal import printable
@@ -28,22 +27,14 @@ def prime(
     """Brief an agent on a scope: where it stands, what was decided, and what is open."""
     config = find_config(vault)
     if file:
-        return _for_files(config, scope, [*listed(file)], as_json)
-    chosen = required_scope(config, scope, project_folder(), warn)
-    data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
+        from kmd.reports.prime.for_files import file_briefing, governing_pages
+
+        named = named_scope(config, scope, warn)
+        data = ask(config, lambda snapshot: governing_pages(snapshot, [*listed(file)], named, os.getcwd()))
+    else:
+        chosen = required_scope(config, scope, project_folder(), warn)
+        data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
     if as_json:
         print_json(data)
     else:
-        print(printable(briefing(data, config, budget)))
-    return None
-
-
-def _for_files(config: Config, scope: str, files: list[str], as_json: bool) -> None:
-    from kmd.reports.prime.for_files import file_briefing, governing_pages
-
-    named = named_scope(config, scope, warn)
-    data = ask(config, lambda snapshot: governing_pages(snapshot, files, named, os.getcwd()))
-    if as_json:
-        print_json(data)
-    else:
-        print(printable(file_briefing(data)))
+        print(printable(file_briefing(data) if file else briefing(data, config, budget)))

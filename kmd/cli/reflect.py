@@ -4,16 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kmd.cli.common import (
-    DryRun,
-    JsonFlag,
-    VaultArgument,
-    ask,
-    find_config,
-    print_json,
-    project_folder,
-    say,
-)
+from kmd.cli.common import DryRun, JsonFlag, VaultArgument, ask, find_config, print_json, project_folder, say
 from kmd.config.settings import Config
 from kmd.errors import UsageError
 from kmd.hooks.firings import activity
@@ -38,7 +29,7 @@ def reflect(
         from kmd.cli.writing import run_edit
         from kmd.edit.reflect import plan_upkeep
 
-        run_edit(config, [], plan_upkeep, dry_run, applied.append if as_json else say)
+        run_edit(config, plan_upkeep, dry_run, applied.append if as_json else say)
     if as_json:
         print_json(_report(config) | ({"applied": applied} if apply else {}))
     elif not apply:

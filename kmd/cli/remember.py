@@ -50,7 +50,7 @@ def remember(
     config = load_config(default_vault_root()) if personal else find_config(vault)
     wanted = wanted._replace(scope=(scope or None) if personal else _scope(config, scope))
     wanted = wanted._replace(applies_to=tuple(_from_root(config, wanted, glob) for glob in wanted.applies_to))
-    run_edit(config, [], lambda snapshot: plan_remember(snapshot, wanted, os.getcwd()), dry_run)
+    run_edit(config, lambda snapshot: plan_remember(snapshot, wanted, os.getcwd()), dry_run)
 
 
 def _scope(config: Config, asked: str) -> str | None:

@@ -63,14 +63,12 @@ def _show(answer: answers.Results) -> None:
 
 
 def _show_hit(hit: answers.Hit) -> None:
-    place = "/".join(filter(None, (hit.get("vault"), hit["path"]))) + (
-        f":{hit['line']}" if hit["line"] else ""
-    )
+    place = "/".join(filter(None, (hit.get("vault"), hit["path"])))
+    line = f":{hit['line']}" if hit["line"] else ""
     facts = [hit["kind"], hit["status"], (hit["updated"] or "")[:10], hit.get("stale") and "stale"]
-    _line(
-        " › ".join(filter(None, (hit["title"], hit["heading"] != hit["title"] and hit["heading"]))), bold=True
-    )
-    _line(f"  {place}  ({', '.join(filter(None, facts))})", "cyan")
+    titles = dict.fromkeys(filter(None, (hit["title"], hit["heading"])))
+    _line(" › ".join(titles), bold=True)
+    _line(f"  {place}{line}  ({', '.join(filter(None, facts))})", "cyan")
     if hit["superseded_by"]:
         _line(f"  superseded by {hit['superseded_by']}", "yellow")
     if hit.get("held"):
@@ -82,11 +80,8 @@ def _show_hit(hit: answers.Hit) -> None:
             _line(f"  {clue['points']:8.3f}  {clue['kind']} {clue['text']}")
         if why["lacks"]:
             _line(f"     lacks  {', '.join(why['lacks'])}")
-        factors = {
-            "standing": why["standing"],
-            "strength": hit["strength"],
-            "similarity": why.get("similarity"),
-        }
+        similarity = why.get("similarity")
+        factors = {"standing": why["standing"], "strength": hit["strength"], "similarity": similarity}
         listed = ", ".join(f"{name} {value}" for name, value in factors.items() if value is not None)
         _line(f"  {hit['score']:8.3f}  score ({listed})")
 

@@ -36,11 +36,16 @@ def validate(
     dry_run: DryRun = False,
 ) -> None:
     """Check pages against the vault's rules. Exits 1 if there is an error."""
-    root, parts = _parts(list(filter(None, places or [])))
+    located = [_locate(place) for place in places or () if place] or [(find_vault().root, ".")]
+    root, *others = {root for root, _ in located}
+    if others:
+        raise KmdError("those paths are in different vaults; validate one vault at a time")
     config = load_config(root)
 
     def found(snapshot: Snapshot) -> list[Finding]:
-        return [each for each in snapshot.findings() if any(_concerns(each.path, part) for part in parts)]
+        return [
+            each for each in snapshot.findings() if any(_concerns(each.path, part) for _, part in located)
+        ]
 
     if dry_run and not fix:
         raise UsageError("--dry-run goes with --fix")
@@ -49,7 +54,7 @@ def validate(
         from kmd.edit.fix import plan_fixes
 
         report = say if format is Format.TEXT else warn
-        run_edit(config, [], lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
+        run_edit(config, lambda snapshot: plan_fixes(snapshot, found(snapshot)), dry_run, report)
         if dry_run:
             return
     findings, fixable = ask(config, lambda snapshot: _with_fixable(snapshot, found(snapshot)), Step.CHECK)
@@ -84,17 +89,8 @@ def print_findings(findings: list[Finding]) -> None:
     sys.stderr.write("".join(f"{finding}\n" for finding in findings))
 
 
-def _parts(places: list[str]) -> tuple[str, list[str]]:
-    """Return the vault's root, and each place's path within it. `.` is all of it."""
-    if not places:
-        return find_vault().root, ["."]
-    located = list(map(_locate, places))
-    if len({root for root, _ in located}) > 1:
-        raise KmdError("those paths are in different vaults; validate one vault at a time")
-    return located[0][0], [part for _, part in located]
-
-
 def _locate(place: str) -> tuple[str, str]:
+    """Return the vault's root, and the place's path within it. `.` is all of it."""
     folder, name = os.path.split(os.path.abspath(os.path.expanduser(place)))
     path = os.path.join(real(folder), name)
     if os.path.exists(os.path.join(path, CONFIG_FILE)):

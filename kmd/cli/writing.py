@@ -1,6 +1,6 @@
 """What the commands that write pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from kmd.cli.common import ask, say, warn
@@ -14,15 +14,15 @@ from kmd.text.terminal import printable
 
 def run_edit(
     config: Config,
-    command: list[str],
     planner: Callable[[Snapshot], Plan],
     dry_run: bool,
     report: Callable[[str], None] = say,
     step: Step = Step.PUBLISH,
+    command: Sequence[str] = (),
 ) -> None:
     """Plan an edit under the lock, then apply it or print its diff.
 
-    `command` is an idempotency key, for a change that cannot be planned twice; empty for any other.
+    `command` is an idempotency key, for a change that cannot be planned twice.
     A planner that reads only current pages can skip the search index with `Step.CHECK`.
     """
     with nullcontext() if dry_run else writing(config.root) as finished:

@@ -16,88 +16,60 @@ _SCOPED = "title kind scope status summary updated"
 
 KINDS = {
     "project": Kind(
-        "What a project is, and where it stands",
-        "projects/{scope}/index.md",
-        True,
-        f"{_SCOPED} methodology phase repo",
-        "project-index.md",
+        "What a project is, and where it stands", "projects/{scope}/index.md", True,
+        f"{_SCOPED} methodology phase repo", "project-index.md",
     ),
     "spec": Kind(
-        "How a system behaves today",
-        "projects/{scope}/spec/spec-{slug}.md",
-        True,
-        f"{_SCOPED} sources",
-        "project-spec.md",
+        "How a system behaves today", "projects/{scope}/spec/spec-{slug}.md", True,
+        f"{_SCOPED} sources", "project-spec.md",
     ),
     "adr": Kind(
-        "A decision, and the options that lost",
-        "projects/{scope}/adr/adr-{slug}.md",
-        True,
-        "title kind scope status updated",
-        "project-adr.md",
+        "A decision, and the options that lost", "projects/{scope}/adr/adr-{slug}.md", True,
+        "title kind scope status updated", "project-adr.md",
     ),
     "plan": Kind(
-        "A stretch of work, listing its stories",
-        "projects/{scope}/plan/plan-{slug}.md",
-        True,
-        _SCOPED,
-        "project-plan.md",
+        "A stretch of work, listing its stories", "projects/{scope}/plan/plan-{slug}.md", True,
+        _SCOPED, "project-plan.md",
     ),
     "story": Kind(
-        "One need of a user, with scenarios and slices",
-        "projects/{scope}/plan/{plan}/story-{slug}.md",
-        True,
-        "title kind scope status updated parent triage_state category blocked_by sources",
-        "project-story.md",
+        "One need of a user, with scenarios and slices", "projects/{scope}/plan/{plan}/story-{slug}.md", True,
+        "title kind scope status updated parent triage_state category blocked_by sources", "project-story.md",
     ),
     "ops": Kind(
-        "Steps to run, deploy or repair something",
-        "projects/{scope}/ops/ops-{slug}.md",
-        True,
-        _SCOPED,
-        "project-ops.md",
+        "Steps to run, deploy or repair something", "projects/{scope}/ops/ops-{slug}.md", True,
+        _SCOPED, "project-ops.md",
     ),
     "topic": Kind(
-        "The way into an area of research",
-        "research/{topic}/index.md",
-        True,
-        "title kind status summary updated confidence",
-        "research-index.md",
+        "The way into an area of research", "research/{topic}/index.md", True,
+        "title kind status summary updated confidence", "research-index.md",
     ),
     "article": Kind(
-        "Your own account of a subject",
-        "research/{topic}/{slug}.md",
-        False,
-        "title kind status updated",
-        "research-article.md",
+        "Your own account of a subject", "research/{topic}/{slug}.md", False,
+        "title kind status updated", "research-article.md",
     ),
     "src": Kind(
-        "What an outside source says, with its citation",
-        "research/{topic}/src-{slug}.md",
-        True,
-        "title kind topic status summary updated",
-        "research-src.md",
+        "What an outside source says, with its citation", "research/{topic}/src-{slug}.md", True,
+        "title kind topic status summary updated", "research-src.md",
     ),
     "note": Kind(
-        "Anything worth keeping that fits no other kind", "notes/{slug}.md", False, "title updated", "note.md"
+        "Anything worth keeping that fits no other kind", "notes/{slug}.md", False,
+        "title updated", "note.md",
     ),
     "artifact": Kind(
-        "A deployment's configuration, by version", "projects/{scope}/ops/{deployment}/{slug}.md"
+        "A deployment's configuration, by version", "projects/{scope}/ops/{deployment}/{slug}.md",
     ),
     "prompt": Kind(
-        "A model's prompt, by version", "projects/{scope}/ops/{deployment}/prompts/{role}/{slug}.md"
+        "A model's prompt, by version", "projects/{scope}/ops/{deployment}/prompts/{role}/{slug}.md",
     ),
     "intent": Kind(
-        "An idea or observation that nobody has triaged",
-        "projects/{scope}/intent/intent-{slug}.md",
-        True,
-        f"{_SCOPED} origin sightings",
-        "project-intent.md",
+        "An idea or observation that nobody has triaged", "projects/{scope}/intent/intent-{slug}.md", True,
+        f"{_SCOPED} origin sightings", "project-intent.md",
     ),
     "glossary": Kind(
-        "The words that a project uses", "projects/{scope}/glossary.md", True, _SCOPED, "project-glossary.md"
+        "The words that a project uses", "projects/{scope}/glossary.md", True,
+        _SCOPED, "project-glossary.md",
     ),
-}
+}  # fmt: skip
 
 
 def custom_kinds(config: Config) -> list[str]:

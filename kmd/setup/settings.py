@@ -11,10 +11,7 @@ from kmd.errors import KmdError
 
 Settings = dict[str, Any]
 _DECODER = json.JSONDecoder()
-_LEAD = {
-    "[": re.compile(r"(?:\s*,)?((\s*))"),
-    "{": re.compile(r'(?:\s*,)?((\s*)("(?:[^"\\]|\\.)*")\s*:\s*)'),
-}
+_LEAD = {"[": re.compile(r"(?:\s*,)?((\s*))"), "{": re.compile(r'(?:\s*,)?((\s*)("(?:[^"\\]|\\.)*")\s*:\s*)')}
 
 
 class SettingsError(KmdError):

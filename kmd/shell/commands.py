@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import takewhile
 
 from kmd.lean_typing import NamedTuple
 from kmd.shell.arguments import Arguments
@@ -11,27 +12,22 @@ from kmd.system.paths import native
 _NEEDS_QUOTES = frozenset(" \t\n'\";&|<>")
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
 _GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
-# A program that runs the rest of its line: its options that take a value, and how many operands are its own.
+# Programs that run the rest of their line, with their options that take a value.
 _WRAPPERS = {
-    "builtin": ("", 0),
-    "busybox": ("", 0),
-    "caffeinate": ("-t -w", 0),
-    "command": ("", 0),
-    "coproc": ("", 0),
-    "doas": ("-u -C", 0),
-    "env": ("-u -C -S --unset --chdir --split-string", 0),
-    "exec": ("-a", 0),
-    "flock": ("-w -E --timeout", 1),
-    "gtimeout": ("-s -k --signal --kill-after", 1),
-    "ionice": ("-c -n", 0),
-    "nice": ("-n --adjustment", 0),
-    "nohup": ("", 0),
-    "setsid": ("", 0),
-    "stdbuf": ("-i -o -e", 0),
-    "sudo": ("-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir", 0),
-    "time": ("-f -o --format --output", 0),
-    "timeout": ("-s -k --signal --kill-after", 1),
+    **dict.fromkeys(("builtin", "busybox", "command", "coproc", "nohup", "setsid"), ""),
+    **dict.fromkeys(("timeout", "gtimeout"), "-s -k --signal --kill-after"),
+    "caffeinate": "-t -w",
+    "doas": "-u -C",
+    "env": "-u -C -S --unset --chdir --split-string",
+    "exec": "-a",
+    "flock": "-w -E --timeout",
+    "ionice": "-c -n",
+    "nice": "-n --adjustment",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u -g -h -p -C -D -R -T -U --user --group --host --prompt --chdir",
+    "time": "-f -o --format --output",
 }
+_OWN_FIRST_OPERAND = {"flock", "timeout", "gtimeout"}
 
 
 class Command(NamedTuple):
@@ -113,9 +109,8 @@ def started_by(command: Command) -> Iterator[Command | Script]:
     elif program == "watch":
         yield Script(" ".join(Arguments(words, "-n --interval", options_first=True).operands), command.folder)
     elif program in ("su", "script"):
-        yield from (
-            Script(code, command.folder) for code in Arguments(words, "-c --command").values("-c --command")
-        )
+        scripts = Arguments(words, "-c --command").values("-c --command")
+        yield from (Script(code, command.folder) for code in scripts)
     elif program in ("pwsh", "powershell", "cmd") and words:
         flags = [at for at, word in enumerate(words) if word.lower() in ("-c", "-command", "/c")]
         yield from (Script(" ".join(words[at + 1 :]), command.folder) for at in flags[:1])
@@ -159,9 +154,8 @@ def find_globs(find: Command) -> list[str]:
 
 
 def _wrapped(command: Command) -> Iterator[Command | Script]:
-    valued, own = _WRAPPERS[command.program]
-    arguments = Arguments(command.words[1:], valued, options_first=True)
-    words = arguments.operands[own:]
+    arguments = Arguments(command.words[1:], _WRAPPERS[command.program], options_first=True)
+    words = arguments.operands[1 if command.program in _OWN_FIRST_OPERAND else 0 :]
     if command.program == "command" and arguments.has("-v -V"):
         return
     if command.program in ("env", "sudo"):
@@ -201,11 +195,7 @@ def _find_commands(find: Command) -> Iterator[Command]:
     words = iter(find.words)
     for word in words:
         if word in ("-exec", "-execdir", "-ok", "-okdir"):
-            action = []
-            for part in words:
-                if part in (";", "+"):
-                    break
-                action.append(part)
+            action = list(takewhile(lambda part: part not in (";", "+"), words))
             yield Command(_filled(action, "{}", find_globs(find)), find.folder)
 
 

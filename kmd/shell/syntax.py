@@ -16,15 +16,8 @@ from kmd.lean_typing import Any, NamedTuple
 
 _EXPANSIONS = {"simple_expansion", "expansion"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
-_WORDS = {
-    "string",
-    "concatenation",
-    "variable_assignment",
-    "brace_expression",
-    "arithmetic_expansion",
-    "array",
-}
-_WORDS |= {"translated_string", "number"} | _EXPANSIONS | _SUBSTITUTIONS
+_WORDS = {"string", "translated_string", "number", "array", "concatenation", "variable_assignment"}
+_WORDS |= {"brace_expression", "arithmetic_expansion"} | _EXPANSIONS | _SUBSTITUTIONS
 _ENDS = {";", ";;", ";&", ";;&", "(", ")"}
 _CONNECTORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<", "<&", "<<<"}

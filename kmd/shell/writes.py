@@ -14,16 +14,11 @@ TREE = "/**"  # if it is a folder, everything in it changes
 
 # Programs that change each operand, with their options that take a value.
 _CHANGE_OPERANDS = {
-    "tee": "",
-    "sponge": "",
-    "unlink": "",
-    "rmdir": "",
+    **dict.fromkeys(("tee", "sponge", "unlink", "rmdir", "dos2unix", "unix2dos"), ""),
     "shred": "-n -s",
     "touch": "-r -d -t --reference --date",
     "mkdir": "-m --mode",
     "truncate": "-s -r --size --reference",
-    "dos2unix": "",
-    "unix2dos": "",
     "ed": "-p",
     "ex": "-c",
 }

@@ -239,18 +239,8 @@ def _wikilinks(
         target, fragment = split_fragment(target if label is None else target.removesuffix("\\"))
         if "\n" not in target and (target or fragment) and not fragment.startswith(("#", "^^")):
             plain = label is None or (bool(label) and b"]" not in label)
-            links.append(
-                Link(
-                    target,
-                    fragment,
-                    line_at(start),
-                    WIKILINK,
-                    "",
-                    plain,
-                    start + first_byte,
-                    end + first_byte,
-                )
-            )
+            span = start + first_byte, end + first_byte
+            links.append(Link(target, fragment, line_at(start), WIKILINK, "", plain, *span))
     return links
 
 

@@ -5,14 +5,8 @@ import unicodedata
 
 from kmd.vault.page import Page
 
-MEMORY_TYPES = FACT, DECISION, CONSTRAINT, BELIEF, QUESTION, EPISODE = (
-    "fact",
-    "decision",
-    "constraint",
-    "belief",
-    "question",
-    "episode",
-)
+FACT, BELIEF, QUESTION = "fact", "belief", "question"
+MEMORY_TYPES = FACT, "decision", "constraint", BELIEF, QUESTION, "episode"
 
 
 def memory_type(page: Page) -> str | None:

@@ -48,14 +48,14 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
     if line := markdown.conflict_line(body, scanned, body_line):
         flaws.append(Flaw("conflict-markers", line, "git conflict markers; finish the merge"))
 
-    title, kind, summary = (as_text(fields.get(key)) for key in ("title", "kind", "summary"))
-    updated = as_text(fields.get("updated"))
+    title, kind, summary, updated = map(as_text, map(fields.get, ("title", "kind", "summary", "updated")))
     if library:
         first_h1 = next((heading.text for heading in scanned.headings if heading.level == 1), "")
         title = title or first_h1 or paths.slug_of(path)
         kind = kind or as_text(fields.get("type")) or "doc"
         summary = summary or as_text(fields.get("description"))
-        updated = updated or _first_text(fields, "modified", "timestamp", "date")
+        dates = (as_text(fields.get(key)) for key in ("modified", "timestamp", "date"))
+        updated = updated or next(filter(None, dates), "")
     elif not kind and paths.is_notes_path(path):
         kind = "note"
     return Page(
@@ -102,7 +102,3 @@ def _decode(content: bytes) -> tuple[str, list[Flaw]]:
     if "\r" in text:
         text = re.sub(r"\r(?!\n)", "\n", text)
     return text.removeprefix(_BOM), flaws
-
-
-def _first_text(fields: dict[str, Any], *keys: str) -> str:
-    return next((text for key in keys if (text := as_text(fields.get(key)))), "")
