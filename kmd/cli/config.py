@@ -60,16 +60,13 @@ def _show(positional: str | None, as_json: bool) -> None:
     if as_json:
         print_json(data)
     else:
-        print("\n\n".join(map(_lines, entries)))
+        blocks = ([one_line(f"{key}: {value or 'never'}") for key, value in it.items()] for it in entries)
+        print("\n\n".join(map("\n".join, blocks)))
 
 
 def _known_indexes() -> list[_Facts]:
     indexes = ((path, *recorded(path)) for path in sorted(map(str, Path(kmd_home()).glob("db/*/index.db"))))
     return [{"vault": root, "index": path, "synced": synced} for path, root, synced in indexes if root]
-
-
-def _lines(entry: _Facts) -> str:
-    return "\n".join(one_line(f"{key}: {value or 'never'}") for key, value in entry.items())
 
 
 def db(action: Annotated[str, typer.Argument(metavar="reset")], vault: VaultArgument = None) -> None:

@@ -1,7 +1,6 @@
 """`kmd sync`."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import typer
 
@@ -16,29 +15,21 @@ from kmd.index.snapshot import Published, Snapshot
 from kmd.rules.finding import Finding, errors_among
 
 
-class _Report(NamedTuple):
-    findings: list[Finding]
-    unadvanced: list[Finding]
-    published: Published
-    indexed: int
-    skipped: list[str]
-
-
 def sync(vault: VaultArgument = None) -> None:
     """Validate, then publish every change to the index. With any error, publish nothing and exit 1."""
     config = find_config(vault)
-    report = ask(config, _report, Step.SYNC)
-    print_findings(report.findings)
-    if errors := errors_among(report.findings):
+    findings, unadvanced, published, indexed, skipped = ask(config, _report, Step.SYNC)
+    print_findings(findings)
+    if errors := errors_among(findings):
         warn(f"sync aborted: {len(errors)} validation error(s); no database writes")
         raise typer.Exit(1)
     say(f"sync: {config.root} → {index_path(config.root)}")
-    unindexed = {finding.path for finding in report.findings if finding.rule == "not-indexed"}
-    for path in filter(unindexed.__contains__, report.skipped):
+    unindexed = {finding.path for finding in findings if finding.rule == "not-indexed"}
+    for path in filter(unindexed.__contains__, skipped):
         warn(f"  skip: {path} (no title or no kind)")
-    if not report.indexed:
+    if not indexed:
         warn("sync: the vault has no page to index yet")
-    print_findings(report.unadvanced)
+    print_findings(unadvanced)
     try:
         if refresh_schema(Path(config.root)):
             warn(f"sync: wrote {SCHEMA_FILE}")
@@ -46,9 +37,9 @@ def sync(vault: VaultArgument = None) -> None:
         warn(f"sync: cannot write {SCHEMA_FILE} ({error.strerror})")
     if config.values.get("search"):
         _embed(config)
-    changed, deleted, links_cleared = report.published
+    changed, deleted, links_cleared = published
     say(
-        f"done: {changed} changed, {report.indexed - changed} unchanged, {len(report.skipped)} skipped, "
+        f"done: {changed} changed, {indexed - changed} unchanged, {len(skipped)} skipped, "
         f"{deleted} pages deleted, {links_cleared} link orphans cleared"
     )
 
@@ -64,8 +55,6 @@ def _embed(config: Config) -> None:
         warn(f"sync: not embedded, so searched by keyword only: {error}")
 
 
-def _report(snapshot: Snapshot) -> _Report:
+def _report(snapshot: Snapshot) -> tuple[list[Finding], list[Finding], Published, int, list[str]]:
     unadvanced = snapshot.unadvanced_since(snapshot.previous_sync)
-    return _Report(
-        snapshot.findings(), unadvanced, snapshot.published, snapshot.page_count, snapshot.skipped()
-    )
+    return snapshot.findings(), unadvanced, snapshot.published, snapshot.page_count, snapshot.skipped()

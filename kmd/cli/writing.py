@@ -5,8 +5,7 @@ from contextlib import nullcontext
 
 from kmd.cli.common import ask, say, warn
 from kmd.config.settings import Config
-from kmd.edit.journal import Journal
-from kmd.edit.transaction import Plan, apply, diff, writing
+from kmd.edit.transaction import Journal, Plan, apply, diff, writing
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
 from kmd.text.terminal import printable

@@ -12,7 +12,7 @@ from kmd.edit.transaction import Change
 from kmd.errors import KmdError
 from kmd.harness.base import PLUGIN, SERVER, Installable
 from kmd.harness.registry import installables
-from kmd.setup.invocations import (
+from kmd.setup.registrations import (
     has_right_codec,
     has_right_event,
     hook_calls,

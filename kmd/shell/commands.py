@@ -1,11 +1,10 @@
-"""One simple command, and the commands that it starts in turn."""
+"""One simple command: its arguments, and the commands that it starts in turn."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from kmd.lean_typing import NamedTuple
-from kmd.shell.arguments import Arguments
 from kmd.system.checkout import checkout_root
 from kmd.system.paths import native
 
@@ -30,6 +29,39 @@ _WRAPPERS = {
 _OWN_FIRST_OPERAND = {"flock", "timeout", "gtimeout"}
 
 
+class Arguments:
+    """A program's options and operands. `valued` names the options that take a value: "-o --output".
+
+    getopt will not do, since it stops at an option that it was not told of.
+    """
+
+    def __init__(self, words: Sequence[str], valued: str = "", *, options_first: bool = False) -> None:
+        self.options: list[tuple[str, str]] = []
+        self.operands: list[str] = []
+        takes_value = valued.split()
+        rest = iter(words)
+        for word in rest:
+            if word == "--":
+                self.operands += rest
+            elif not word.startswith("-") or word == "-":
+                self.operands += [word, *rest] if options_first else [word]
+            elif word.startswith("--"):
+                name, equals, value = word.partition("=")
+                self.options.append((name, next(rest, "") if name in takes_value and not equals else value))
+            else:
+                for end, letter in enumerate(word[1:], 2):
+                    if f"-{letter}" in takes_value:
+                        self.options.append((f"-{letter}", word[end:] or next(rest, "")))
+                        break
+                    self.options.append((f"-{letter}", ""))
+
+    def values(self, names: str) -> list[str]:
+        return [value for name, value in self.options if name in names.split()]
+
+    def has(self, names: str) -> bool:
+        return bool(self.values(names))
+
+
 class Command(NamedTuple):
     words: list[str]
     folder: str | None  # None after a `cd` to somewhere that only the running shell knows
@@ -42,6 +74,9 @@ class Command(NamedTuple):
         if name.startswith(("$(which ", "$(command -v ")):
             name = name.removesuffix(")").rpartition(" ")[2]
         return name.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe").removesuffix(".cmd")
+
+    def arguments(self, valued: str = "", *, options_first: bool = False) -> Arguments:
+        return Arguments(self.words[1:], valued, options_first=options_first)
 
     def spellings(self) -> list[str]:
         """List what a `command` pattern is tried on: the words, with and without the program's folder."""
@@ -80,7 +115,7 @@ class Script(NamedTuple):
 def without_git_options(command: Command) -> Command:
     if command.program != "git":
         return command
-    arguments = Arguments(command.words[1:], _GIT_OPTIONS, options_first=True)
+    arguments = command.arguments(_GIT_OPTIONS, options_first=True)
     if not arguments.operands:
         return command
     return command.within(arguments.values("-C")).running([command.words[0], *arguments.operands])
@@ -120,7 +155,7 @@ def started_by(command: Command) -> Iterator[Command | Script]:
 
 def printed_by(command: Command) -> str:
     """Return what a command prints, as far as the line shows it. A glob stands for its files."""
-    operands = Arguments(command.words[1:]).operands
+    operands = command.arguments().operands
     match command.program:
         case "echo" | "printf":
             words = command.words[1:]
@@ -131,7 +166,7 @@ def printed_by(command: Command) -> str:
             return "\n".join(find_globs(command))
         case "ls":
             return "\n".join(operands)
-        case "grep" | "rg" if Arguments(command.words[1:]).has("-l --files-with-matches"):
+        case "grep" | "rg" if command.arguments().has("-l --files-with-matches"):
             return "\n".join(f"{path}\n{path}/" for path in operands[1:])  # itself, or something in it
         case "cat" | "sort" | "uniq" | "tee" | "head" | "tail":
             return command.stdin
@@ -154,7 +189,7 @@ def find_globs(find: Command) -> list[str]:
 
 
 def _wrapped(command: Command) -> Iterator[Command | Script]:
-    arguments = Arguments(command.words[1:], _WRAPPERS[command.program], options_first=True)
+    arguments = command.arguments(_WRAPPERS[command.program], options_first=True)
     words = arguments.operands[1 if command.program in _OWN_FIRST_OPERAND else 0 :]
     if command.program == "command" and arguments.has("-v -V"):
         return
@@ -183,7 +218,7 @@ def _shell_scripts(command: Command) -> Iterator[Script]:
 
 def _xargs_command(xargs: Command) -> Command:
     valued = "-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter --arg-file"
-    arguments = Arguments(xargs.words[1:], valued, options_first=True)
+    arguments = xargs.arguments(valued, options_first=True)
     items = xargs.stdin.split()
     if arguments.has("-I -i --replace"):
         mark = next(iter(arguments.values("-I")), "{}")

@@ -2,7 +2,6 @@
 
 import os
 
-from kmd.shell.arguments import Arguments
 from kmd.shell.commands import Command
 
 _READERS = {"cat", "tac", "nl", "head", "tail", "less", "more", "bat", "sed", "awk", "cut", "jq", "yq"}
@@ -14,7 +13,7 @@ def read_by(command: Command) -> list[str]:
     """List the files that a command reads: those of its operands that exist as files."""
     if command.program.lower() not in _READERS:
         return []
-    operands = Arguments(command.words[1:]).operands[:_MOST_OPERANDS]
+    operands = command.arguments().operands[:_MOST_OPERANDS]
     located = [path for word in operands if "\0" not in word and (path := command.locate(word))]
     return [file for path in located for file in _expanded(path) if os.path.isfile(file)]
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from kmd.shell import patches
-from kmd.shell.arguments import Arguments
-from kmd.shell.commands import Command, find_globs
+from kmd.shell.commands import Arguments, Command, find_globs
 
 # A path may end in one of these. Shell wildcards stay in it.
 INTO = "/"  # if it is a folder, something in it changes
@@ -84,7 +83,7 @@ def _each(paths: Iterable[str], reach: str) -> list[str]:
 
 
 def _remove(command: Command) -> list[str]:
-    arguments = Arguments(command.words[1:])
+    arguments = command.arguments()
     return _each(arguments.operands, TREE) if arguments.has("-r -R --recursive") else arguments.operands
 
 
@@ -97,7 +96,7 @@ def _copy(command: Command) -> Iterator[str]:
     valued = {"install": "-m -o -g --mode", "rsync": "-e -f --exclude --include --filter --exclude-from"}
     program = command.program
     into = "" if program == "rsync" else "-t --target-directory"
-    arguments = Arguments(command.words[1:], f"{into} {valued.get(program, '')}")
+    arguments = command.arguments(f"{into} {valued.get(program, '')}")
     if program == "install" and arguments.has("-d"):
         yield from arguments.operands
     *sources, target = (arguments.operands + arguments.values(into)) or [""]
@@ -136,7 +135,7 @@ def _perl(command: Command) -> list[str]:
 
 
 def _awk(command: Command) -> list[str]:
-    arguments = Arguments(command.words[1:], "-i -f -v -F")
+    arguments = command.arguments("-i -f -v -F")
     return _after_script(arguments, "-f") if "inplace" in arguments.values("-i") else []
 
 
@@ -151,12 +150,12 @@ def _tar(command: Command) -> list[str]:
 
 
 def _compress(command: Command) -> list[str]:
-    arguments = Arguments(command.words[1:])
+    arguments = command.arguments()
     return [] if arguments.has("-c -l -t --stdout --list --test") else arguments.operands
 
 
 def _patch(command: Command) -> list[str]:
-    arguments = Arguments(command.words[1:], "-p -i -d -o")
+    arguments = command.arguments("-p -i -d -o")
     return [] if arguments.has("--dry-run") else arguments.operands[:1] or patches.in_diff(command.stdin)
 
 
@@ -180,7 +179,7 @@ def _git(command: Command) -> Iterable[str]:
 
 def _inline_code(command: Command) -> Iterator[str]:
     """Yield the files that a one-off script names and writes in one of the plainest ways."""
-    code = "\n".join([*Arguments(command.words[1:], "-c -e --eval").values("-c -e --eval"), command.stdin])
+    code = "\n".join([*command.arguments("-c -e --eval").values("-c -e --eval"), command.stdin])
     for call in re.finditer(_WRITING_CODE, code) if code else ():
         name = call[call.lastindex or 0]
         variable = (
@@ -203,12 +202,12 @@ def _powershell(command: Command) -> Iterable[str]:
 
 _TARGET_FINDERS: dict[str, Callable[[Command], Iterable[str]]] = {
     "rm": _remove,
-    **dict.fromkeys(("rimraf", "trash"), lambda command: _each(Arguments(command.words[1:]).operands, TREE)),
+    **dict.fromkeys(("rimraf", "trash"), lambda command: _each(command.arguments().operands, TREE)),
     "tar": _tar,
     "git": _git,
     "patch": _patch,
     "dd": lambda command: [word[3:] for word in command.words if word.startswith("of=")],
-    "zip": lambda command: Arguments(command.words[1:]).operands[:1],
+    "zip": lambda command: command.arguments().operands[:1],
     "find": lambda command: find_globs(command) if "-delete" in command.words else (),
     "apply_patch": lambda command: patches.in_patch("\n".join([*command.words, command.stdin])),
     **dict.fromkeys(("cp", "mv", "ln", "install", "rsync"), _copy),

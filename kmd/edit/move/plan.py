@@ -1,14 +1,14 @@
 """Plan the move of a page, a folder or an attachment, or the merge of two pages."""
 
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from kmd.config.settings import CONFIG_FILE, parse_config
+from kmd.config.settings import CONFIG_FILE, Config, parse_config
 from kmd.edit import pages
-from kmd.edit.move import library_globs
 from kmd.edit.move.destination import destination
 from kmd.edit.move.merge import check_mergeable, fold
 from kmd.edit.move.relink import SOURCES, relinked, relinked_canvas
@@ -22,6 +22,7 @@ from kmd.rules.engine import is_managed
 from kmd.rules.finding import ERROR
 from kmd.search import lookup
 from kmd.text import yaml_editor
+from kmd.text.globs import literal
 from kmd.text.terminal import counted
 from kmd.vault import paths
 from kmd.vault.frontmatter import read_frontmatter
@@ -113,7 +114,7 @@ class _Move:
             if was and was.library and not self._stands_alone(self.place(path), self.texts[path][1])
         ]
         before = Path(self._config.root, CONFIG_FILE).read_bytes()
-        after = library_globs.following(self._config, before.decode(), self._ends, wanted)
+        after = _with_globs_moved(self._config, before.decode(), self._ends, wanted)
         if after.encode() != before:
             self.texts[CONFIG_FILE] = before, after.encode()
             self._config = parse_config(self._config.root, after)
@@ -168,3 +169,25 @@ def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrival
     if not all(path.endswith((".md", "/")) and paths.in_domain(path) for path in files):
         found.update(links.may_cite(snapshot, SOURCES, source))  # raw material, which no link table holds
     return sorted(path for path in found if path.endswith((".md", ".canvas")))
+
+
+def _with_globs_moved(config: Config, text: str, move: tuple[str, str], arrivals: Iterable[str]) -> str:
+    """Return the text of vault.yaml, with globs that name what moved renamed, and `arrivals` covered."""
+    old, new = map(literal, move)
+    for position, written in enumerate(config.library):
+        prefix, glob = re.findall(r"(?s)^(!?(?:\.?/)?)(.*)", written)[0]
+        if moved(glob, old, new) != glob:
+            text = yaml_editor.with_item_replaced(text, "library", position, prefix + moved(glob, old, new))
+    if not (uncovered := _uncovered(config, text, arrivals)):
+        return text
+    # Inside a content domain pages are listed one by one, so that new pages there are governed.
+    is_whole = uncovered != [move[1]] and not any(map(paths.in_domain, uncovered))
+    globs = [f"{new}/**"] if is_whole else [*map(literal, uncovered)]
+    longer = yaml_editor.with_items(text, "library", globs)
+    is_excluded = _uncovered(config, longer, uncovered) == uncovered
+    return text if is_excluded else longer
+
+
+def _uncovered(config: Config, text: str, pages: Iterable[str]) -> list[str]:
+    library = Library(parse_config(config.root, text))
+    return [path for path in pages if path not in library]

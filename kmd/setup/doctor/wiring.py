@@ -9,8 +9,14 @@ from pathlib import Path
 
 from kmd.harness.base import PLUGIN, SERVER
 from kmd.setup.doctor import Diagnosis
-from kmd.setup.invocations import has_right_codec, has_right_event, missed_by_matchers
-from kmd.setup.registrations import THE_PLUGIN, Registered, Registration
+from kmd.setup.registrations import (
+    THE_PLUGIN,
+    Registered,
+    Registration,
+    has_right_codec,
+    has_right_event,
+    missed_by_matchers,
+)
 from kmd.setup.settings import at
 
 
