@@ -6,13 +6,8 @@ from binascii import crc32
 from kmd.errors import KmdError
 from kmd.lean_typing import Any, NamedTuple
 
-PROMPT, PRETOOL, POSTTOOL, STOP, SESSION_START = EVENTS = (
-    "prompt",
-    "pretool",
-    "posttool",
-    "stop",
-    "session-start",
-)
+EVENTS = ("prompt", "pretool", "posttool", "stop", "session-start")
+PROMPT, PRETOOL, POSTTOOL, STOP, SESSION_START = EVENTS
 MOST_BYTES = 64 << 20
 
 _REQUIRED = {PROMPT: "prompt", PRETOOL: "tool_name", POSTTOOL: "tool_name"}

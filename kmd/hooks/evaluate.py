@@ -1,7 +1,6 @@
 """Evaluate the triggers on a prompt or a tool call. The trace is what `--explain` prints."""
 
 import time
-from collections.abc import Callable
 
 from kmd.config.triggers import effective, read_trigger_file
 from kmd.errors import KmdError
@@ -24,34 +23,22 @@ def evaluate(request: Request) -> Reply:
     triggers, repeats = effective(request.config, request.scope, _from_file(request))
     for id in repeats:
         request.warn(f'more than one trigger is named "{id}"; only the first counts')
-    match = _prompt_matcher(request) if request.event.name == PROMPT else _call_matcher(request)
-    traces = [match(trigger) for trigger in triggers]
-    due = [
-        (trigger, trace)
-        for trigger, trace in zip(triggers, traces, strict=True)
-        if _is_due(request, trigger, trace)
-    ]
+    prompt = Prompt(request.event.text("prompt"))
+    traced = [(trigger, _match(request, trigger, prompt)) for trigger in triggers]
+    due = [(trigger, trace) for trigger, trace in traced if _is_due(request, trigger, trace)]
     # A reminder that the harness would drop is kept for the next call.
     hushed = not request.harness.context_with_denial and any(trigger.blocks for trigger, _ in due)
 
     reply = Reply()
-    classes = {"block": reply.objections, "inject": reply.context, "warn": reply.warnings}
+    lists = {"block": reply.objections, "inject": reply.context, "warn": reply.warnings}
     for trigger, trace in due:
-        is_block = trigger.blocks
-        trace["dedup"] = "suppressed" if hushed and not is_block else _dedup(request, trigger)
+        trace["dedup"] = "suppressed" if hushed and not trigger.blocks else _dedup(request, trigger)
         trace["fired"] = trace["dedup"] != "suppressed"
-        said, text = classes[trigger.enforce], trigger.message
-        if trace["fired"] and text not in said:
-            said.append(text)
-    for trace in traces:
-        if trace["considered"]:
-            trace.setdefault("fired", False)
-    reply.trace = {
-        "event": request.event.name,
-        "scope": request.scope,
-        "duplicates": repeats,
-        "triggers": traces,
-    }
+        if trace["fired"] and trigger.message not in lists[trigger.enforce]:
+            lists[trigger.enforce].append(trigger.message)
+    traces = [it | {"fired": it.get("fired", False)} if it["considered"] else it for _, it in traced]
+    reply.trace = {"event": request.event.name, "scope": request.scope}
+    reply.trace |= {"duplicates": repeats, "triggers": traces}
     return reply
 
 
@@ -63,32 +50,20 @@ def _from_file(request: Request) -> list[Trigger]:
         return []
 
 
-def _prompt_matcher(request: Request) -> Callable[[Trigger], Trace]:
-    prompt = Prompt(request.event.text("prompt"))
-
-    def match(trigger: Trigger) -> Trace:
-        if trigger.on != "prompt" or trigger.blocks:
-            return {"id": trigger.id, "considered": False}
+def _match(request: Request, trigger: Trigger, prompt: Prompt) -> Trace:
+    if trigger.on != request.event.name or (trigger.on == PROMPT and trigger.blocks):
+        return {"id": trigger.id, "considered": False}
+    if trigger.on == PROMPT:
         try:
             verdicts = match_prompt(trigger, prompt)
         except Exception as error:
             verdicts = {"keywords": _skip(request, trigger, error), "intent": "error"}
         return {"id": trigger.id, "considered": True, **verdicts, "matched": HIT in verdicts.values()}
-
-    return match
-
-
-def _call_matcher(request: Request) -> Callable[[Trigger], Trace]:
-    def match(trigger: Trigger) -> Trace:
-        if trigger.on != "pretool":
-            return {"id": trigger.id, "considered": False}
-        try:
-            verdict = match_call(trigger, request.call)
-        except Exception as error:
-            verdict = _skip(request, trigger, error)
-        return {"id": trigger.id, "enforce": trigger.enforce, "considered": True, "matcher": verdict}
-
-    return match
+    try:
+        verdict = match_call(trigger, request.call)
+    except Exception as error:
+        verdict = _skip(request, trigger, error)
+    return {"id": trigger.id, "enforce": trigger.enforce, "considered": True, "matcher": verdict}
 
 
 def _skip(request: Request, trigger: Trigger, error: Exception) -> str:

@@ -59,7 +59,7 @@ def consult(
             store.timeout = 0
         try:
             answer = _repairing(store, config, ask)
-            store.close_and_seal()
+            store.close_and_stamp()
             return answer
         except Exception as error:
             if not is_obstacle(error):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 
 from kmd.config.state import index_path, state_folder
-from kmd.index import seal
+from kmd.index import integrity
 from kmd.index.schema import STATEMENTS
 from kmd.lean_typing import Any
 from kmd.system.cache import code_key
@@ -15,7 +15,7 @@ from kmd.text.words import require_fts5
 
 _PAGE_SIZE = "PRAGMA page_size = 8192"
 # The database goes first, so that nobody opens it without its log.
-_FILES = ("", "-wal", "-shm", "-journal", seal.SUFFIX)
+_FILES = ("", "-wal", "-shm", "-journal", integrity.SUFFIX)
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _OBSTACLES = {
     sqlite3.SQLITE_BUSY,
@@ -69,11 +69,11 @@ class Store:
             return
         # Where SQLite cannot create its side files, it reads only a file that it is told will not change.
         with suppress(sqlite3.Error, OSError):
-            before = seal.stamp(path)
+            before = integrity.stamp(path)
             with closing(_open(path, "immutable=1" if before else "mode=ro")) as source:
                 if self._is_ours(source):
                     source.backup(self._connect())
-                    if not before or before == seal.stamp(path):
+                    if not before or before == integrity.stamp(path):
                         return
         self.close()
 
@@ -89,7 +89,7 @@ class Store:
             if self.was_replaced():
                 raise Replaced
             if self.path:
-                seal.remove(self.path)
+                integrity.remove(self.path)
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield
@@ -115,12 +115,12 @@ class Store:
             self._db.close()
         self._db = None
 
-    def close_and_seal(self) -> None:
-        """Close, and seal the index if nobody else is using it. Otherwise the last of them does."""
+    def close_and_stamp(self) -> None:
+        """Close, and stamp the index if nobody else is using it. Otherwise the last of them does."""
         self.close()
-        if self.path and not seal.recorded(self.path) and not self.was_replaced():
+        if self.path and not integrity.recorded(self.path) and not self.was_replaced():
             with suppress(OSError), locked(os.path.dirname(self.path), timeout=0):
-                seal.affix(self.path)
+                integrity.record(self.path)
 
     def _is_ours(self, db: sqlite3.Connection) -> bool:
         """Whether this code wrote the index, for this vault, and no other program has altered its schema."""
@@ -217,7 +217,7 @@ def _open(path: str, options: str) -> sqlite3.Connection:
 
 
 def _is_sound(path: str) -> bool:
-    return os.path.isfile(path) and os.path.realpath(path) == path and not seal.was_tampered_with(path)
+    return os.path.isfile(path) and os.path.realpath(path) == path and not integrity.was_tampered_with(path)
 
 
 def _remove(path: str) -> None:

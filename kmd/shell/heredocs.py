@@ -4,10 +4,15 @@ The grammar ends one at any line that starts with the delimiter, and fails when 
 has a `;` or a second heredoc, or ends in an operator.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
+from kmd.lean_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _OPENING = rb"""(?s)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)((?:\\.|[^\\\n])*)\n"""
 

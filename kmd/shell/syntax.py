@@ -5,14 +5,17 @@ redirection is hung on a whole `&&` list, words after one become its target, and
 next line. So only the leaves are used, with the text between them.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder
 
-from tree_sitter import Language, Node, Parser
+from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
 
-from kmd.lean_typing import Any, NamedTuple
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
 
 _EXPANSIONS = {"simple_expansion", "expansion"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
@@ -203,21 +206,23 @@ def _token(node: Node) -> Token | None:
 
 @cache
 def _parser() -> Parser:
-    return Parser(Language(_grammar().language()))
+    library, grammar = _extension("tree_sitter", "Parser"), _extension("tree_sitter_bash", "language")
+    parser: Parser = library.Parser(library.Language(grammar.language()))
+    return parser
 
 
-def _grammar() -> Any:
-    # The package's __init__ imports importlib.resources, which takes longer than all the rest of a hook.
-    # Its extension module is private, so a release without it must cost only time.
+def _extension(package: str, wanted: str) -> Any:
+    """Load a package's extension module alone, as its `__init__` takes longer than the rest of a hook."""
     try:
-        package: Any = PathFinder.find_spec("tree_sitter_bash")
-        binding: Any = PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
-        grammar = binding.loader.create_module(binding)
-        binding.loader.exec_module(grammar)
-        if hasattr(grammar, "language"):
-            return grammar
-    except (AttributeError, ImportError):
+        found: Any = PathFinder.find_spec(package)
+        binding: Any = PathFinder.find_spec(f"{package}._binding", found.submodule_search_locations)
+        module = binding.loader.create_module(binding)
+        binding.loader.exec_module(module)
+        if hasattr(module, wanted):
+            return module
+    except (
+        AttributeError,
+        ImportError,
+    ):  # the module is private, so a release without it must cost only time
         pass
-    import tree_sitter_bash
-
-    return tree_sitter_bash
+    return __import__(package)

@@ -72,7 +72,11 @@ class _Guard:
             return self._expands_to_guarded(written)
         elif self.covers(written):
             return True
-        homes = {max(folder, home, key=len) for home in self._homes() if _are_nested(folder, home)}
+        homes = {
+            max(folder, home, key=len)
+            for home in map(globs.fixed_folder, self._placed())
+            if _are_nested(folder, home)
+        }
         files = (file for home in homes for file in islice(_files_under(home), _MOST_FILES))
         return any(globs.matches(written, file) and self.covers(file) for file in files)
 
@@ -94,9 +98,6 @@ class _Guard:
             absent = {it for it in foreign if not os.path.exists(f"{base}/{_top(it)}")}
             placed += [f"{base}/{glob}" for glob in Globs({*self._written} - absent).included]
         return placed
-
-    def _homes(self) -> set[str]:
-        return set(map(globs.fixed_folder, self._placed()))
 
     def _named_under(self, folder: str) -> list[str]:
         """List the globs that spell out a place in the folder, whether or not it exists yet."""

@@ -9,18 +9,8 @@ _JOBS = {
     "write": {"write", "write_file", "create"} | _EITHER,
     "edit": {"edit", "multiedit", "notebookedit", "replace", "str_replace", "fs_append"} | _EITHER,
 }
-_WRITING_VERBS = {
-    "write",
-    "edit",
-    "create",
-    "delete",
-    "remove",
-    "move",
-    "rename",
-    "append",
-    "replace",
-    "patch",
-}
+_WRITING_VERBS = {"write", "edit", "create", "delete", "remove", "move", "rename", "append"}
+_WRITING_VERBS |= {"replace", "patch"}
 
 
 def is_named(wanted: str, tool: str) -> bool:

@@ -27,7 +27,7 @@ HOT_CONFIG = {
     f"kmd.config.{name}" for name in ("reading", "locate", "scope", "settings", "state", "triggers")
 }
 WARNINGS = {"warnings", "_py_warnings", "_contextvars"}  # which newer Pythons' own modules bring
-SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "typing", "_typing", "contextlib"} | WARNINGS
+SHELL = {"tree_sitter", "tree_sitter_bash", "importlib", "__future__"} | WARNINGS
 
 
 def loaded(code, stdin=""):

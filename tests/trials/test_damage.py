@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 from kmd.config.state import index_path
-from kmd.index import seal
+from kmd.index import integrity
 from kmd.search.results import Query, search
 from tests.inspecting import ask, findings, found, primed
 from tests.support import Sandbox, adr, page
@@ -120,9 +120,9 @@ def test_a_damaged_index_gives_no_wrong_answer(vault, index, damage):
         "DROP TABLE findings",
     ],
 )
-def test_damage_inside_a_value_is_mended_with_no_seal_to_show_it(vault, index, statement):
+def test_damage_inside_a_value_is_mended_with_no_stamp_to_show_it(vault, index, statement):
     right = answers(vault)
-    seal.remove(str(index))
+    integrity.remove(str(index))
     execute(index, statement)
     assert answers(vault) == right
     assert_index_is_right(vault)
@@ -150,7 +150,7 @@ def test_damage_while_others_hold_the_log(vault, index, damage):
             vault.kmd("sync")
             damage(index, random)
             assert vault.json("search", word(1, turn))["results"][0]["path"] == "notes/own.md"
-        ask(vault, contents)  # an index in use has no seal, so damage waits for the query that meets it
+        ask(vault, contents)  # an index in use has no stamp, so damage waits for the query that meets it
         assert_index_is_right(vault)
 
 

@@ -1,7 +1,7 @@
 """Notice a write to the index that was not kmd's.
 
 SQLite keeps no checksums, so an overwritten block can give wrong answers without an error. While the index is
-at rest, a file beside it holds its size and time. A writer breaks that seal first.
+at rest, a file beside it holds its *stamp*: its size and time. A writer removes that first.
 """
 
 import os
@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from kmd.system.files import replace_file, retry_on_windows
 
-SUFFIX = "-seal"
+SUFFIX = "-stamp"
 _BACKDATING = 3  # seconds, so that a write within one tick of the coarsest clock still shows
 
 
@@ -27,20 +27,20 @@ def stamp(path: str) -> bytes | None:
 
 def recorded(path: str) -> bytes:
     with suppress(FileNotFoundError):
-        if os.path.isfile(seal := path + SUFFIX) and not os.path.islink(seal):
-            with open(seal, "rb") as file:
+        if os.path.isfile(file_name := path + SUFFIX) and not os.path.islink(file_name):
+            with open(file_name, "rb") as file:
                 return file.read(100)
     return b""
 
 
 def was_tampered_with(path: str) -> bool:
-    """Whether the index differs from its seal. Had kmd written meanwhile, the seal would be gone or new."""
-    sealed = recorded(path)
-    return bool(sealed) and stamp(path) != sealed and recorded(path) == sealed
+    """Whether the index differs from its stamp. Had kmd written meanwhile, the stamp would be gone or new."""
+    expected = recorded(path)
+    return bool(expected) and stamp(path) != expected and recorded(path) == expected
 
 
-def affix(path: str) -> None:
-    """Seal the index. The caller holds the writers' lock."""
+def record(path: str) -> None:
+    """Record the index's stamp. The caller holds the writers' lock."""
     if stamp(path) and not recorded(path):
         os.utime(path, (moment := time.time() - _BACKDATING, moment))
         replace_file(path + SUFFIX, stamp(path) or b"")
