@@ -152,9 +152,9 @@ def _may_be_writing(process: int, draft: "Path") -> bool:
 
 
 def _hide_from_git(folder: str) -> None:
-    """Add a `.gitignore` to a state folder whose `.kmd` has none, or the index would be committed."""
+    """Make the index's or the state's folder ignore itself, whatever `.kmd/.gitignore` says."""
     base, found, inside = folder.rpartition(f"{os.sep}{DOT_KMD}{os.sep}")
-    if found and not os.path.lexists(f"{base}{found}.gitignore"):
+    if found:
         ignore = os.path.join(base + found, inside.split(os.sep)[0], ".gitignore")
         if not os.path.lexists(ignore):
             replace_file(ignore, b"*\n")

@@ -1,4 +1,4 @@
-"""Every call to git: what it ignores, and a checkout's files and history."""
+"""Run git, and read a checkout's files and history."""
 
 import os
 import re
@@ -24,7 +24,7 @@ class Commit(NamedTuple):
     subject: str
 
 
-def git(checkout: str, *arguments: str) -> str:
+def git(checkout: str, *arguments: str, stdin: str = "", success: Collection[int] = (0,)) -> str:
     """Run git and return its output. Raises OSError, naming no absolute path, if it is missing or fails."""
     import subprocess
 
@@ -34,22 +34,11 @@ def git(checkout: str, *arguments: str) -> str:
     located = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
     environment = {name: value for name, value in os.environ.items() if name not in located}
     done = subprocess.run(
-        command, cwd=checkout, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+        command, cwd=checkout, env=environment, input=os.fsencode(stdin), capture_output=True
     )
-    if done.returncode:
+    if done.returncode not in success:
         raise OSError(re.sub(_FROM_A_PATH_ON, "…", os.fsdecode(done.stderr).strip().partition("\n")[0]))
     return os.fsdecode(done.stdout)
-
-
-def ignored_paths(checkout: str, folders: Iterable[str]) -> list[str]:
-    """List what git ignores, from the checkout's top, with folders ending in `/`. Raises OSError.
-
-    `folders` are absolute, or from the top. Each is widened to its top-level folder, since git fails on a
-    path that lies within an ignored one.
-    """
-    tops = {os.path.relpath(os.path.join(checkout, folder), checkout).split(os.sep)[0] for folder in folders}
-    flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    return git(checkout, "ls-files", *flags, "--", *sorted(tops)).split("\0")[:-1]
 
 
 def last_changed(root: str, paths: Iterable[str], since: float | None) -> dict[str, float]:

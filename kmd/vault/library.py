@@ -53,7 +53,7 @@ class Library:
         """Return what git ignores, with folders ending in `/`. Raises OSError if git cannot tell."""
         if not (self and self.checkout and is_repository(self.checkout)):
             return frozenset()
-        from kmd.system.git import ignored_paths
+        from kmd.system.ignored import ignored_paths
 
         places = [os.path.join(self.root, folder) for folder in ("", *self.outside_folders())]
         return frozenset(self._from_vault(self.checkout, ignored_paths(self.checkout, places)))

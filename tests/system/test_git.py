@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from kmd.system.git import Checkout, Unknown, ignored_paths, last_changed
+from kmd.system.git import Checkout, Unknown, last_changed
+from kmd.system.ignored import ignored_paths
 
 
 def commit(sandbox, path, moment):

@@ -1,0 +1,51 @@
+"""Which files git ignores, and by which line."""
+
+import os
+from collections.abc import Iterable
+
+from kmd.system.checkout import checkout_root, is_repository
+from kmd.system.git import git
+from kmd.system.paths import ancestors, real, relative
+
+
+def ignored_by(paths: Iterable[str]) -> dict[str, str]:
+    """Map each absolute path that git ignores to `<ignore file>:<line>: <pattern>`.
+
+    A path need not exist; end it in `/` to ask about a folder that does not. A tracked file is never ignored,
+    nor is one outside a checkout, or in a checkout that git cannot read.
+    """
+    asked: dict[str, dict[str, str]] = {}
+    for path in paths:
+        folder, name = os.path.split(path)
+        folder = real(folder)  # git refuses a path that leads through a symlink
+        checkout = checkout_root(next(filter(os.path.isdir, ancestors(folder))))
+        if checkout and is_repository(checkout):
+            # The `./` keeps a name that starts with a colon from being read as pathspec magic.
+            asked.setdefault(checkout, {})[path] = f"./{relative(folder, checkout)}/{name}"
+    found = {}
+    for checkout, names in asked.items():
+        lines = _deciding_lines(checkout, names.values())
+        found |= {path: lines[name] for path, name in names.items() if name in lines}
+    return found
+
+
+def _deciding_lines(checkout: str, names: Iterable[str]) -> dict[str, str]:
+    command = ["--no-literal-pathspecs", "check-ignore", "--verbose", "-z", "--stdin"]
+    try:
+        output = git(checkout, *command, stdin="".join(f"{name}\0" for name in names), success=(0, 1))
+    except OSError:
+        return {}
+    fields = output.split("\0")[:-1]
+    matches = (fields[start : start + 4] for start in range(0, len(fields), 4))
+    return {name: f"{file}:{line}: {pattern}" for file, line, pattern, name in matches if pattern[0] != "!"}
+
+
+def ignored_paths(checkout: str, folders: Iterable[str]) -> list[str]:
+    """List what git ignores, from the checkout's top, with folders ending in `/`. Raises OSError.
+
+    `folders` are absolute, or from the top. Each is widened to its top-level folder, since git fails on a
+    path that lies within an ignored one.
+    """
+    tops = {os.path.relpath(os.path.join(checkout, folder), checkout).split(os.sep)[0] for folder in folders}
+    flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+    return git(checkout, "ls-files", *flags, "--", *sorted(tops)).split("\0")[:-1]
