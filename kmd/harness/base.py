@@ -33,6 +33,8 @@ class Places(NamedTuple):
 class Harness:
     name = "neutral"
     context_with_denial = True  # whether the model hears a reminder that comes with a denial
+    can_ask = False  # whether it can leave a call to the person's approval
+    shows_notices = False
 
     def decode(self, name: str) -> Event:
         """Read one event, as the harness sends it."""
@@ -98,6 +100,13 @@ def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def with_notices(output: Output, reply: Reply) -> Output:
+    """Add Claude Code's `systemMessage`, which other harnesses show too, to an answer in JSON."""
+    if not reply.notices:
+        return output
+    return Output(compact(json.loads(output.stdout or "{}") | {"systemMessage": joined(reply.notices)}))
+
+
 def block(reply: Reply) -> Output:
     return Output(compact({"decision": "block", "reason": joined(reply.objections + reply.context)}))
 
@@ -108,7 +117,9 @@ def envelope(event_name: str, context: str, denial: dict[str, str] | None = None
     return Output(compact({"hookSpecificOutput": {"hookEventName": event_name} | fields}) if fields else None)
 
 
-def permission(reply: Reply) -> Output:
+def permission(reply: Reply, can_ask: bool) -> Output:
     """Answer `PreToolUse`. Never with "allow", which would skip the user's own permission prompt."""
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": joined(reply.objections)}
-    return envelope("PreToolUse", reply.said, denial if reply.objections else None)
+    reason = joined(reply.objections or reply.questions)
+    decision = "ask" if can_ask and not reply.objections else "deny"
+    fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
+    return envelope("PreToolUse", reply.said, fields if reason else None)

@@ -2,8 +2,8 @@
 
 import os
 
-from kmd.harness.base import EVENTS, LAUNCH, Installable, Places, block, envelope, permission
-from kmd.harness.event import POSTTOOL, PRETOOL, Event
+from kmd.harness.base import EVENTS, LAUNCH, Installable, Places, block, envelope, permission, with_notices
+from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
 from kmd.harness.reply import Output, Reply, joined
 
 
@@ -22,15 +22,22 @@ class Claude(Installable):
     plugins_key = "enabledPlugins"
     hooks_off = ("disableAllHooks", True)
 
+    can_ask = shows_notices = True
+
     def encode(self, event: Event, reply: Reply) -> Output:
-        if event.name == PRETOOL:
-            return permission(reply)
-        if event.name != POSTTOOL:
-            return super().encode(event, reply)
         if "turn_id" in event.payload:  # the TypeScript kmd's Codex plugin passes `--harness claude`
             from kmd.harness.codex import Codex
 
             return Codex().encode(event, reply)
-        if event.text("hook_event_name") == "PostToolUseFailure":
+        return with_notices(self._answer(event, reply), reply)
+
+    def _answer(self, event: Event, reply: Reply) -> Output:
+        if event.name == PRETOOL:
+            return permission(reply, self.can_ask)
+        if event.name == PROMPT and reply.notices:
+            return envelope("UserPromptSubmit", reply.said)
+        if event.name != POSTTOOL:
+            return super().encode(event, reply)
+        if event.has_failed:
             return envelope("PostToolUseFailure", joined(reply.objections + reply.context))
         return block(reply) if reply.objections else envelope("PostToolUse", reply.said)

@@ -1,6 +1,6 @@
 """Codex CLI."""
 
-from kmd.harness.base import LAUNCH, Installable, Places, envelope, permission
+from kmd.harness.base import LAUNCH, Installable, Places, envelope, permission, with_notices
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
 from kmd.harness.reply import Output, Reply, joined
 
@@ -18,11 +18,14 @@ class Codex(Installable):
     other_hooks = (".codex/config.toml",)
     plugins_key = "plugins"
     hooks_off = ("features.hooks", False)
-    needs_trust = True
+    needs_trust = shows_notices = True
 
     def encode(self, event: Event, reply: Reply) -> Output:
+        return with_notices(self._answer(event, reply), reply)
+
+    def _answer(self, event: Event, reply: Reply) -> Output:
         if event.name == POSTTOOL:  # a block would replace the tool's result, as if the edit had failed
             return envelope("PostToolUse", joined(reply.objections + reply.context))
         if event.name == PROMPT:
             return envelope("UserPromptSubmit", reply.said)
-        return permission(reply) if event.name == PRETOOL else super().encode(event, reply)
+        return permission(reply, self.can_ask) if event.name == PRETOOL else super().encode(event, reply)

@@ -11,6 +11,7 @@ PROMPT, PRETOOL, POSTTOOL, STOP, SESSION_START = EVENTS
 MOST_BYTES = 64 << 20
 
 _REQUIRED = {PROMPT: "prompt", PRETOOL: "tool_name", POSTTOOL: "tool_name"}
+_NOTIFICATIONS = ("<task-notification>", "<system_notification>", "<subagent_notification>")
 
 
 class Event:
@@ -24,11 +25,19 @@ class Event:
                 raise KmdError(f'the event has no text under "{key}"')
         self.name = name
         self.payload: dict[str, Any] = payload
+        # Harnesses also raise the prompt event for text of their own, or for none.
+        prompt = self.text("prompt").lstrip()
+        self.is_from_person = name == PROMPT and bool(prompt) and not prompt.startswith(_NOTIFICATIONS)
 
     def text(self, key: str) -> str:
         """Return a text field. One of the wrong type counts as absent."""
         value = self.payload.get(key)
         return value if isinstance(value, str) else ""
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the harness reports that a finished call failed. Codex never does."""
+        return self.text("hook_event_name") == "PostToolUseFailure" or self.payload.get("failed") is True
 
     @property
     def key(self) -> str | None:

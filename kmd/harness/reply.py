@@ -10,6 +10,8 @@ MOST_CHARACTERS = 8000
 class Reply:
     def __init__(self) -> None:
         self.objections: list[str] = []  # why a call is denied, or the agent is sent back
+        self.questions: list[str] = []  # why the person must approve a call, where `Harness.can_ask`
+        self.notices: list[str] = []  # for the person, where `Harness.shows_notices`
         self.context: list[str] = []
         self.warnings: list[str] = []
         self.report: dict[str, Any] | None = None  # posttool's findings, as data
