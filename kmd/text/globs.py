@@ -55,7 +55,8 @@ class Globs:
         def selects(path: str) -> bool:
             if path[len(folder)] == ".":
                 return path in self
-            is_included = takes_all or path in self._plain or any(covers(glob, path) for glob in reaching)
+            is_included = (takes_all and path.endswith(".md")) or path in self._plain
+            is_included = is_included or any(covers(glob, path) for glob in reaching)
             return is_included and not (excluded and any(covers(glob, path) for glob in excluded))
 
         return selects

@@ -80,6 +80,16 @@ class Page(NamedTuple):
         return self.parsed and bool(self.title and self.kind)
 
     @property
+    def is_instructions(self) -> bool:
+        """Whether it is an instruction file, such as `AGENTS.md` or a rule of Cursor's."""
+        return self.library and self.kind == "instructions"
+
+    @property
+    def is_decision(self) -> bool:
+        """Whether it is a decision record: kmd's own or, if `library`, one in a team's form."""
+        return self.kind == "adr"
+
+    @property
     def outline(self) -> Outline:
         return Outline(
             self.path, self.library, self.parsed, self.indexable, self.kind, self.links, self.anchors

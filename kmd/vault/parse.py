@@ -5,7 +5,7 @@ import re
 from codecs import BOM_UTF8
 from typing import Any
 
-from kmd.vault import markdown, paths
+from kmd.vault import instructions, markdown, paths
 from kmd.vault.frontmatter import property_links, read_frontmatter
 from kmd.vault.page import Flaw, Page, as_text, as_texts
 
@@ -52,7 +52,7 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
     if library:
         first_h1 = next((heading.text for heading in scanned.headings if heading.level == 1), "")
         title = title or first_h1 or paths.slug_of(path)
-        kind = kind or as_text(fields.get("type")) or "doc"
+        kind = kind or kind_by_path(path) or as_text(fields.get("type")) or "doc"
         summary = summary or as_text(fields.get("description"))
         dates = (as_text(fields.get(key)) for key in ("modified", "timestamp", "date"))
         updated = updated or next(filter(None, dates), "")
@@ -79,6 +79,13 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
         body_line=body_line,
         body=body.replace("\r", ""),
     )
+
+
+def kind_by_path(path: str) -> str:
+    """Return the kind that a library page has by where it lies, if any."""
+    if instructions.form_of(path):
+        return instructions.KIND
+    return "adr" if paths.is_decision_record(path) else ""
 
 
 def unparsed_page(path: str, library: bool, flaw: Flaw) -> Page:

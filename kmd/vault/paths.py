@@ -5,6 +5,35 @@ from functools import lru_cache
 
 from kmd.config.starter import DOMAINS
 
+# A managed page ends in `.md`. A library page may end in any of these; `.mdc` is a rule of Cursor's.
+PAGE_EXTENSIONS = (".md", ".mdx", ".markdown", ".mdc")
+
+_DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision records", "decision log")
+
+
+def has_page_extension(path: str) -> bool:
+    return path.endswith(PAGE_EXTENSIONS)
+
+
+def without_extension(path: str) -> str:
+    """Drop a page's extension. Any other stays."""
+    return path.rpartition(".")[0] if path.endswith(PAGE_EXTENSIONS) else path
+
+
+def is_decision_record(path: str) -> bool:
+    """Whether a library page is a decision record: it lies in a folder of them, or is named `adr-7…`."""
+    *folders, name = without_extension(path).lower().replace("-", " ").replace("_", " ").split("/")
+    words = [word for word in name.split() if not word.isdigit()]
+    is_template = words[-1:] == ["template"] and (len(words) == 1 or words[0] in ("adr", "madr", "decision"))
+    if is_template or words[:2] == ["adr", "template"] or words in (["readme"], ["index"], ["toc"]):
+        return False
+    if not has_page_extension(path) or "templates" in folders[-1:] or name in ("agents", "claude", "gemini"):
+        return False
+    is_named = name.startswith("adr") and name[3:].lstrip()[:1].isdigit()
+    return is_named or any(
+        each.lstrip(".").removeprefix("architecture ") in _DECISION_FOLDERS for each in folders
+    )
+
 
 def in_domain(path: str) -> bool:
     return path.partition("/")[0] in DOMAINS and "/" in path
@@ -40,7 +69,7 @@ def folder_of(path: str) -> str:
 
 
 def slug_of(path: str) -> str:
-    return path.rpartition("/")[2].removesuffix(".md")
+    return without_extension(path.rpartition("/")[2])
 
 
 def folded(text: str) -> str:

@@ -17,7 +17,7 @@ from kmd.system.files import DOT_KMD
 from kmd.system.fingerprint import fingerprint
 from kmd.text.globs import Globs
 from kmd.triggers.conditions import page_globs
-from kmd.vault import paths
+from kmd.vault import instructions, paths
 from kmd.vault.library import Library
 from kmd.vault.page import Flaw
 
@@ -114,7 +114,7 @@ class _Lister:
         role = MANAGED if paths.in_domain(path) and not is_hidden else ""
         selects = self._library.selector(path) if self._library and not self._is_ignored(path) else None
         ignored = self._ignored or ()
-        composed = self._composed
+        composed, extensions = self._composed, paths.PAGE_EXTENSIONS
         dates = self._dated.selector(path) if not (role or paths.is_outside(path)) and self._dated else None
         listed, subfolders, flaws, settled = [], [], [], True
         for entry in found:
@@ -122,7 +122,7 @@ class _Lister:
             letter = ""
             if name.endswith(".md"):
                 letter = DATED if dates and dates(path + name) else "" if name[0] == "." else role
-            if selects and name.endswith(".md") and selects(path + name) and path + name not in ignored:
+            if selects and name.endswith(extensions) and selects(path + name) and path + name not in ignored:
                 letter = letter if composed and normalize("NFC", path + name) in composed else LIBRARY
             if name[0] == "." and not letter and not self._is_spelt_out(path, entry):
                 continue
@@ -145,6 +145,8 @@ class _Lister:
                 if role and name.lower().endswith((".md", ".markdown")):
                     problem = "only files that end in lower-case .md are pages; rename it"
                     flaws.append((path + name, Flaw("not-indexed", 1, problem)))
+            elif letter == LIBRARY and entry.is_symlink() and instructions.form_of(path + name):
+                listed.append(f"{name}/")  # one text under each tool's name, which is indexed once
             elif letter or self._would_hold_pages(path, entry):
                 flaws.append((path + name, _irregular(entry)))
         if is_hidden:
