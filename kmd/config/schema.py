@@ -31,6 +31,19 @@ KindEntry = Annotated[
 ]
 
 
+class LibraryPages(Strict):
+    glob: Text = Field(description="The pages, from the vault's root.")
+    kind: Text = optional("Their kind, such as adr.")
+    scope: Text = optional("Their scope. By default, the one whose `repo` holds them.")
+    applies_to: list[Text] = optional("Globs of the code that they govern.")
+
+
+LibraryEntry = Annotated[
+    Annotated[Text, Tag("<text>")] | Annotated[LibraryPages, Tag("<mapping>")],
+    Discriminator(by_shape, custom_error_type="shape", custom_error_message="must be a glob or a mapping"),
+]
+
+
 class Tags(Strict):
     canonical: list[str] = Field(description="Tags to prefer. Pages may use others.")
     aliases: dict[str, str] = Field(description="Tags to avoid, each with the one to use.")
@@ -73,7 +86,7 @@ class VaultFile(Strict):
     statuses: list[str] = Field(description="The statuses that a page may have.")
     methodologies: list[str] = Field(description="The methodologies that a project may have.")
     tags: Tags = Field(description="The tag vocabulary.")
-    library: list[Text] = optional("Globs of pages that are indexed as they are. `!` excludes.")
+    library: list[LibraryEntry] = optional("Globs of pages that are indexed as they are. `!` excludes.")
     rules: dict[str, Literal["error", "warning", "off"]] = optional(
         "Severities, by rule id.", json_schema_extra={"propertyNames": {"enum": list(RULE_IDS)}}
     )
@@ -96,6 +109,17 @@ class VaultFile(Strict):
                     ("scopes", name, "methodology"),
                     f'"{scope.methodology}" is not in methodologies; {remedy}',
                 )
+        for position, entry in enumerate(self.library or ()):
+            if isinstance(entry, str):
+                continue
+            if entry.glob.startswith("!"):
+                yield (
+                    ("library", position, "glob"),
+                    "an exclusion takes no other keys; write it as plain text",
+                )
+            if entry.scope is not None and entry.scope not in self.scopes:
+                remedy = suggest(entry.scope, self.scopes)
+                yield ("library", position, "scope"), f'"{entry.scope}" is not in scopes; {remedy}'
         for rule in self.rules or ():
             if rule not in RULE_IDS:
                 yield ("rules", rule), f"unknown rule; {suggest(rule, RULE_IDS)}"

@@ -23,7 +23,7 @@ class Config(NamedTuple):
     methodologies: list[str]
     canonical_tags: list[str]
     tag_aliases: dict[str, str]
-    library: list[str]
+    library: list[str]  # the glob of each entry
     rules: dict[str, str]
     values: Entry  # the whole file, for the keys that only one feature reads
     lines: dict[str, int]
@@ -71,7 +71,7 @@ def _config(root: str, values: Entry, lines: dict[str, int]) -> Config:
         methodologies=values["methodologies"],
         canonical_tags=values["tags"]["canonical"],
         tag_aliases=values["tags"]["aliases"],
-        library=values.get("library", []),
+        library=[entry if isinstance(entry, str) else entry["glob"] for entry in values.get("library", [])],
         rules=values.get("rules", {}),
         values=values,
         lines=lines,

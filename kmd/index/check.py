@@ -20,10 +20,11 @@ from kmd.rules.neighbours import Neighbours
 from kmd.system.parallel import PARALLEL_THRESHOLD, parallel_map
 from kmd.text.timestamps import instant
 from kmd.vault import paths
+from kmd.vault.library import Library
 from kmd.vault.page import Flaw, Page
 from kmd.vault.parse import parse_page, read_bytes, unparsed_page
 from kmd.vault.resolve import Resolver
-from kmd.vault.walk import LIBRARY, Tree
+from kmd.vault.walk import DATED, LIBRARY, Tree
 
 _UNREADABLE = "unreadable"
 _MOST_AT_ONCE = 1 << 20  # characters
@@ -46,7 +47,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     Return True if the walk may have raced a move: a page is gone, cannot be read, or has a new twin.
     """
     db = store.db
-    changes = compare(db, tree)
+    changes, library = compare(db, tree), Library(config)
     config_changed = store.get("config") != config.fingerprint
     rule_inputs = _rule_inputs(config)
     everything = store.get("rule_inputs") != rule_inputs
@@ -60,7 +61,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
         _forget(db, path)
         dates.record(db, path, None)
     for path, is_wanted in changes.dated.items():
-        updated = _parse(config.root, path, in_library=False)[0].updated if is_wanted else ""
+        updated = _parse(library, path, DATED)[0].updated if is_wanted else ""
         dates.record(db, path, instant(updated))
     edited = set(changes.dropped)
     linked: set[str] = set()
@@ -68,7 +69,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     new_digests: list[str] = []
     touched = sorted(changes.touched.items())
     names = Resolver.over(config, _files(db)) if len(touched) >= PARALLEL_THRESHOLD else resolver(db, config)
-    for done, read in enumerate(parallel_map(partial(_read_pages, config, names), touched)):
+    for done, read in enumerate(parallel_map(partial(_read_pages, config, library, names), touched)):
         progress("Reading pages", done, len(touched))
         if read.digest == _UNREADABLE:
             has_losses = True
@@ -115,7 +116,9 @@ def _rule_inputs(config: Config) -> str:
     """Return all of the config that a page's findings depend on."""
     words = (config.kinds, config.statuses, config.methodologies, config.tag_aliases)
     reach = [glob for glob in config.library if ".." in glob or glob.startswith("!")]
-    return json.dumps([list(config.scopes), list(config.described_kinds), words, config.rules, reach])
+    mapped = [entry for entry in config.values.get("library", ()) if not isinstance(entry, str)]
+    repos = [(name, scope.get("repo")) for name, scope in config.scopes.items()]
+    return json.dumps([repos, list(config.described_kinds), words, config.rules, reach, mapped])
 
 
 def _record_files(db: sqlite3.Connection, changes: Changes) -> None:
@@ -166,14 +169,16 @@ def _look_again(db: sqlite3.Connection, path: str, fingerprint: str) -> None:
     db.execute("UPDATE folders SET listing = ? WHERE path = ?", (spoilt, folder))
 
 
-def _read_pages(config: Config, names: Resolver, batch: Sequence[tuple[str, str]]) -> list[_Read]:
+def _read_pages(
+    config: Config, library: Library, names: Resolver, batch: Sequence[tuple[str, str]]
+) -> list[_Read]:
     """Parse and check pages, given with their fingerprints. A stage at a time is the quickest.
 
     This may run in a worker, so it must not touch the database.
     """
     parsed, size = [], 0
     for path, fingerprint in batch:
-        parsed.append(_parse(config.root, path, fingerprint.startswith(LIBRARY)))
+        parsed.append(_parse(library, path, fingerprint))
         if (size := size + len(parsed[-1][0].body)) > _MOST_AT_ONCE:
             break
     pages = [page for page, _ in parsed]
@@ -199,11 +204,15 @@ def _read_pages(config: Config, names: Resolver, batch: Sequence[tuple[str, str]
     ]
 
 
-def _parse(root: str, path: str, in_library: bool) -> tuple[Page, str]:
+def _parse(library: Library, path: str, fingerprint: str) -> tuple[Page, str]:
+    in_library = fingerprint.startswith(LIBRARY)
     try:
-        content = read_bytes(root, path)
+        content = read_bytes(library.root, path)
     except OSError as error:
         flaw = Flaw("unreadable", 1, f"the file cannot be read ({error.strerror}); mend its permissions")
         return unparsed_page(path, in_library, flaw), _UNREADABLE
-    page = parse_page(path, content, in_library)
-    return page, f"{page.library:d}{hashlib.sha256(content).hexdigest()[:32]}"
+    page = library.parse(path, content) if in_library else parse_page(path, content)
+    digest = hashlib.sha256(content)
+    if page.library:  # what vault.yaml says of it is part of its version
+        digest.update(ascii([page.kind, page.scope, page.fields.get("applies_to")]).encode())
+    return page, f"{page.library:d}{digest.hexdigest()[:32]}"

@@ -101,7 +101,7 @@ def _entries(batch: Sequence[_Stored]) -> list[tuple[tuple[Any, ...], list[str]]
 
 def _row(version: int, digest: str, page: Page) -> tuple[Any, ...]:
     """Build the page's row in `pages`."""
-    place = (paths.scope_of(page.path), paths.topic_of(page.path))
+    place = (page.scope, paths.topic_of(page.path))
     card = (page.status, page.summary, json.dumps(page.tags), page.updated)
     life = (instant(page.updated), lifecycle.stale_at(page), lifecycle.has_successor(page))
     globs = "\n".join(governed.lines) if (governed := applies_to(page)) else None

@@ -12,7 +12,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def to_row(page: Page) -> Row:
     card = (page.title, page.status, page.summary, page.tags, page.aliases, page.updated)
-    details = (*card, page.fields, page.lines, page.headings, page.tasks, page.body_line)
+    details = (*card, page.fields, page.lines, page.headings, page.tasks, page.body_line, page.scope)
     return _encode(page.outline), _encode(details), page.body
 
 
@@ -23,10 +23,25 @@ def read_outline(text: str) -> Outline:
 
 def read_page(outline_text: str, details: str, body: str) -> Page:
     path, library, parsed, _, kind, links, anchors = read_outline(outline_text)
-    title, *card, headings, tasks, body_line = json.loads(details)
+    title, *card, headings, tasks, body_line, scope = json.loads(details)
     headings, tasks = list(map(Heading._make, headings)), list(map(Task._make, tasks))
     return Page._make(
-        (path, library, parsed, title, kind, *card, links, headings, anchors, tasks, [], body_line, body)
+        (
+            path,
+            library,
+            parsed,
+            title,
+            kind,
+            *card,
+            links,
+            headings,
+            anchors,
+            tasks,
+            [],
+            body_line,
+            body,
+            scope,
+        )
     )
 
 

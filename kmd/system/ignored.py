@@ -22,7 +22,7 @@ def ignored_by(paths: Iterable[str]) -> dict[str, str]:
         if checkout and is_repository(checkout):
             # The `./` keeps a name that starts with a colon from being read as pathspec magic.
             asked.setdefault(checkout, {})[path] = f"./{relative(folder, checkout)}/{name}"
-    found = {}
+    found: dict[str, str] = {}
     for checkout, names in asked.items():
         lines = _deciding_lines(checkout, names.values())
         found |= {path: lines[name] for path, name in names.items() if name in lines}

@@ -1,20 +1,26 @@
-"""Which files the `library` globs take in."""
+"""Which files the `library` entries take in, and the scope and code that each belongs to."""
 
 import os
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
-from kmd.config.settings import Config
+from kmd.config.scope import code_root, repo_of, scope_at
+from kmd.config.settings import Config, Entry
 from kmd.system.checkout import checkout_root, is_repository
 from kmd.system.paths import holds, relative
 from kmd.text.globs import Globs, fixed_folder, normalised
 from kmd.vault import paths
+from kmd.vault.page import Listed, Page
 
 _TEMPLATES = "templates/"
 
 
 class Library:
     def __init__(self, config: Config) -> None:
+        self._config = config
         self.root = config.root
+        self._scopes: dict[str, str | None] = {}  # by folder
+        self._mapped: list[tuple[Globs, Entry]] = []
         self.checkout = checkout_root(config.root) if config.library else None
         self.out_of_reach: list[int] = []  # positions in the `library` list
         lines = []
@@ -22,6 +28,10 @@ class Library:
             sign = "!" if written.startswith("!") else "./"
             found = [self._from_root(glob) for glob in normalised(written.removeprefix("!"))]
             lines += [sign + glob for glob in found if glob]
+            if isinstance(entry := config.values["library"][position], dict):
+                self._mapped.append(
+                    (Globs((sign + glob for glob in found if glob), skips_hidden=True), entry)
+                )
             if sign != "!" and (None in found or self._is_absolute(written)):
                 self.out_of_reach.append(position)
         self._globs = Globs(lines, skips_hidden=True)
@@ -36,8 +46,31 @@ class Library:
     def __contains__(self, path: str) -> bool:
         return path in self._for(path)
 
+    def parse(self, path: str, content: bytes) -> Page:
+        """Parse a page that the library takes in, with what its entries say of it."""
+        from kmd.vault.applies_to import written_globs
+        from kmd.vault.parse import parse_page
+
+        listed = self.listed(path)
+        page = parse_page(path, content, True, listed)
+        if not page.library:
+            return page
+        written = written_globs(page) if listed.applies_to is None else listed.applies_to
+        globs = written if paths.scope_of(path) else self._from_repo(listed.scope, written)
+        fields = page.fields if globs == written_globs(page) else page.fields | {"applies_to": globs}
+        return page._replace(scope=listed.scope, fields=fields)
+
+    def listed(self, path: str) -> Listed:
+        """Gather what the entries say of a page. Of two that set one key, the later wins."""
+        keys = {key: value for globs, entry in self._mapped if path in globs for key, value in entry.items()}
+        scope = keys.get("scope") or self._scope_by_place(path)
+        place = relative(f"{self.root}/{path}", self._project)
+        return Listed(place, keys.get("kind", ""), scope, keys.get("applies_to"))
+
     def selector(self, folder: str) -> Callable[[str], bool]:
-        return self._for(folder).selector(folder)
+        """Return a quicker `in` for the pages directly in a folder."""
+        selects = self._for(folder).selector(folder)
+        return lambda path: selects(path) if path.endswith(".md") else path in self
 
     def reaches(self, folder: str) -> bool:
         return self._for(folder).reaches(folder)
@@ -57,6 +90,35 @@ class Library:
 
         places = [os.path.join(self.root, folder) for folder in ("", *self.outside_folders())]
         return frozenset(self._from_vault(self.checkout, ignored_paths(self.checkout, places)))
+
+    @cached_property
+    def _project(self) -> str:
+        return code_root(self._config, None) or self.checkout or self.root
+
+    def _scope_by_place(self, path: str) -> str | None:
+        """Return the scope whose repository holds a page. The content folders keep their own meaning."""
+        if paths.in_domain(path):
+            return paths.scope_of(path)
+        if (folder := paths.folder_of(path)) not in self._scopes:
+            scope = scope_at(self._config, os.path.join(self.root, folder))
+            # A folder of notes is not about its one scope merely for having no other.
+            is_in_repo = paths.is_outside(path) or holds(
+                repo_of(self._config, scope), os.path.normpath(f"{self.root}/{folder}")
+            )
+            self._scopes[folder] = scope if is_in_repo else None
+        return self._scopes[folder]
+
+    def _from_repo(self, scope: str | None, globs: list[str]) -> list[str]:
+        """Make the globs that lead from the project's root into a scope's `repo` start there."""
+        repo = code_root(self._config, scope) if scope and globs else None
+        if not repo or repo == self._project or not holds(self._project, repo):
+            return globs
+        prefix = f"{relative(repo, self._project)}/"
+        lines = ((line[:1] == "!", line.removeprefix("!")) for line in Globs(globs).lines)
+        return [
+            ("!" if excludes else "") + (f"{glob}/".removeprefix(prefix)[:-1] or "**")
+            for excludes, glob in lines
+        ]
 
     def _for(self, path: str) -> Globs:
         return self._in_templates if path.startswith(_TEMPLATES) else self._globs

@@ -42,6 +42,15 @@ class Flaw(NamedTuple):
     message: str
 
 
+class Listed(NamedTuple):
+    """What `vault.yaml` and its place say of a library page."""
+
+    place: str  # its path from the project's root, where a rule file's globs must be made to start
+    kind: str = ""
+    scope: str | None = None
+    applies_to: list[str] | None = None
+
+
 class Outline(NamedTuple):
     """The part of a page that other pages' findings can depend on."""
 
@@ -74,6 +83,7 @@ class Page(NamedTuple):
     flaws: list[Flaw]
     body_line: int
     body: str
+    scope: str | None  # its folder's under `projects/`, or the one that `Library` gives it
 
     @property
     def indexable(self) -> bool:

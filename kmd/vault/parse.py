@@ -7,7 +7,7 @@ from typing import Any
 
 from kmd.vault import instructions, markdown, paths
 from kmd.vault.frontmatter import property_links, read_frontmatter
-from kmd.vault.page import Flaw, Page, as_text, as_texts
+from kmd.vault.page import Flaw, Listed, Page, as_text, as_texts
 
 MAX_PAGE_BYTES = 16 << 20
 
@@ -25,7 +25,7 @@ def read_bytes(root: str, path: str) -> bytes:
         os.close(descriptor)
 
 
-def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
+def parse_page(path: str, content: bytes, in_library: bool = False, listed: Listed | None = None) -> Page:
     """Parse a page. `in_library` says that a library glob matches the path."""
     if len(content) > MAX_PAGE_BYTES:
         flaw = Flaw("page-too-large", 1, "the page is over the limit of 16 MiB; split it")
@@ -52,7 +52,13 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
     if library:
         first_h1 = next((heading.text for heading in scanned.headings if heading.level == 1), "")
         title = title or first_h1 or paths.slug_of(path)
-        kind = kind or kind_by_path(path) or as_text(fields.get("type")) or "doc"
+        kind = (
+            (listed.kind if listed else "")
+            or kind
+            or kind_by_path(path)
+            or as_text(fields.get("type"))
+            or "doc"
+        )
         summary = summary or as_text(fields.get("description"))
         dates = (as_text(fields.get(key)) for key in ("modified", "timestamp", "date"))
         updated = updated or next(filter(None, dates), "")
@@ -78,6 +84,7 @@ def parse_page(path: str, content: bytes, in_library: bool = False) -> Page:
         flaws=flaws,
         body_line=body_line,
         body=body.replace("\r", ""),
+        scope=paths.scope_of(path),
     )
 
 
@@ -89,7 +96,10 @@ def kind_by_path(path: str) -> str:
 
 
 def unparsed_page(path: str, library: bool, flaw: Flaw) -> Page:
-    return Page(path, library, False, "", "", "", "", [], [], "", {}, {}, [], [], [], [], [flaw], 1, "")
+    scope = paths.scope_of(path)
+    return Page(
+        path, library, False, "", "", "", "", [], [], "", {}, {}, [], [], [], [], [flaw], 1, "", scope
+    )
 
 
 def listed_tags(fields: dict[str, Any]) -> list[str]:

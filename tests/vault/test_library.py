@@ -94,3 +94,41 @@ def test_nothing_beyond_the_checkout_is_read(sandbox):
     vault.configure(f"library: {globs}")
     assert indexed(vault) == []
     assert brief(vault).count("warning vault.yaml:10 library-glob") == 4
+
+
+def card(vault, path):
+    query = "SELECT kind, scope, applies_to FROM pages WHERE path = ?"
+    return ask(vault, lambda snapshot: snapshot.db.execute(query, (path,)).fetchone())
+
+
+def test_every_extension_of_a_page_is_listed_unless_the_glob_names_one(vault):
+    vault.configure('library: ["docs/**", "site/**/*.md", ".cursor/rules/*.mdc"]')
+    pages = [".cursor/rules/a.mdc", "docs/a.markdown", "docs/b.mdx", "site/a.md"]
+    for path in (*pages, "site/b.mdx", "docs/c.txt"):
+        vault.write(path, "")
+    assert indexed(vault) == pages
+
+
+def test_a_library_page_belongs_to_the_scope_whose_repo_holds_it(project):
+    project.configure('library: ["../**/*.md"]', repo="shop")
+    project.write("README.md", "")
+    project.write("shop/docs/a.md", "---\napplies_to: [shop/src/**, '!shop/src/gen', lib/**]\n---\n")
+    vault = Sandbox(project / "vault")
+    assert card(vault, "../README.md") == ("doc", None, None)
+    assert card(vault, "../shop/docs/a.md") == ("doc", "shop", "src/**\nlib/**\n!src/gen")
+    project.configure('library: ["../**/*.md"]')
+    assert card(vault, "../README.md") == ("doc", "shop", None)
+
+
+def test_an_entry_ties_pages_to_a_kind_a_scope_and_code(project):
+    vault = Sandbox(project / "vault")
+    project.write("docs/pay.md", "# Paying")
+    project.configure('library: ["../docs/**"]')
+    assert card(vault, "../docs/pay.md") == ("doc", "shop", None)
+    project.configure('library: [{glob: "../docs/**", kind: spec, scope: blog, applies_to: ["pay/**"]}]')
+    assert card(vault, "../docs/pay.md") == ("spec", "blog", "pay/**")
+
+
+def test_an_entry_must_name_a_real_scope(vault, kmd):
+    vault.configure('library: [{glob: "docs/**", scope: shpo}]')
+    assert 'library.0.scope: "shpo" is not in scopes' in kmd("validate", status=1).err
