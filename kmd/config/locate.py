@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from kmd.config.reading import ConfigError, read_checked
-from kmd.config.state import is_kmd_home
+from kmd.config.state import is_kmd_home, is_vault
 from kmd.errors import KmdError
 from kmd.lean_typing import NamedTuple
 from kmd.system.files import DOT_KMD, kmd_home
@@ -43,23 +43,32 @@ def default_vault_root() -> str:
 
 
 def enclosing_vault(path: str) -> str | None:
-    """Return the nearest folder, at or above a real path, that holds a `vault.yaml`."""
-    return next((level for level in ancestors(path) if _holds_vault(level)), None)
+    """Return the nearest folder, at or above a real path, that is a vault."""
+    return next((level for level in ancestors(path) if is_vault(level)), None)
 
 
 def project_vault(project: str) -> Location | None:
+    """Return the vault of the nearest project at or above a folder."""
     for level in ancestors(real(project)):
-        dot_kmd = os.path.join(level, DOT_KMD)
+        dot_kmd, inner = os.path.join(level, DOT_KMD), os.path.join(level, "vault")
         marked = os.path.isdir(dot_kmd)
-        inner = _holds_vault(os.path.join(level, "vault"))
-        if not (marked or inner) or is_kmd_home(dot_kmd):
+        if not (marked or _has_config(inner)) or is_kmd_home(dot_kmd):
             continue
         for name, label in (("config.local.yaml", "local config"), ("config.yaml", "config")):
             if marked and (root := _named_in(os.path.join(dot_kmd, name))):
                 return Location(real(root), f"project tier ({label})")
-        if inner or _holds_vault(level):
-            root = os.path.join(level, "vault") if inner else level
-            return Location(real(root), "project tier (convention)")
+        # Beside a `.kmd`, a file that reads as nothing of ours still counts, so its fault is reported.
+        found = [folder for folder in ([inner, level] if marked else [inner]) if _has_config(folder)]
+        if chosen := next(filter(is_vault, found), found[0] if marked and found else None):
+            return Location(real(chosen), "project tier (convention)")
+    return None
+
+
+def vacant_project(folder: str) -> str | None:
+    """Return the nearest `.kmd` above a folder, if its project has no vault, as after a deletion."""
+    for level in ancestors(real(folder)):
+        if os.path.isdir(dot_kmd := os.path.join(level, DOT_KMD)) and not is_kmd_home(dot_kmd):
+            return None if project_vault(level) != project_vault(os.path.dirname(level)) else dot_kmd
     return None
 
 
@@ -74,7 +83,7 @@ def _sources(
     yield default_vault(), "global config (default_vault)"
 
 
-def _holds_vault(folder: str) -> bool:
+def _has_config(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, "vault.yaml"))
 
 

@@ -21,7 +21,13 @@ def read_checked(path: str, state_folder: str, check: Callable[[str, str], Any])
     # The text makes the copy exact. The change time cannot be forged by a copy that a clone brings.
     entry, key = Cached(state_folder, "config", path), [status.st_ctime_ns, text]
     if not (stored := entry.read(key)):
-        entry.write(stored := [check(path, text)], key)
+        try:
+            stored = [check(path, text), None]
+        except ConfigError as error:  # hooks go on working while the file is invalid, so this is cached too
+            stored = [None, str(error)]
+        entry.write(stored, key)
+    if stored[1]:
+        raise ConfigError(stored[1])
     return stored[0]
 
 

@@ -86,6 +86,11 @@ def scope_at(config: Config, folder: str) -> str | None:
     return None
 
 
+def is_in_project(config: Config, folder: str) -> bool:
+    """Whether a folder lies in the project whose own vault this is."""
+    return _project_of(config, real(folder)) is not None
+
+
 def repo_of(config: Config, scope: str | None, folder: str | None = None) -> str | None:
     """Return the real path of a scope's `repo`. `folder` is where the work is going on, if that is known."""
     project = _project_of(config, real(folder)) if folder else None

@@ -52,7 +52,30 @@ def load_config(root: str) -> Config:
         raise ConfigError(f"{path} is missing{_why_missing(root)}")
     if os.path.islink(path):
         _refuse_escape(root, path)
-    return _config(root, *read_checked(path, state_folder(root), _check))
+
+    def check(path: str, text: str) -> tuple[Entry, dict[str, int]]:
+        from kmd.config import last_valid
+
+        last_valid.keep(root, checked := _check(path, text))
+        return checked
+
+    return _config(root, *read_checked(path, state_folder(root), check))
+
+
+def last_valid_config(root: str) -> Config | None:
+    """Return the config as it last was valid here or, failing that, as it is committed."""
+    from kmd.config import last_valid
+    from kmd.system.git import git
+
+    try:
+        checked = last_valid.kept(root)
+    except LookupError:
+        try:
+            checked = _check(CONFIG_FILE, git(root, "cat-file", "blob", f"HEAD:./{CONFIG_FILE}"))
+        except (OSError, ValueError, ConfigError):
+            checked = None
+        last_valid.keep(root, checked)
+    return _config(root, *checked) if checked else None
 
 
 def parse_config(root: str, text: str) -> Config:

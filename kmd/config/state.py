@@ -13,6 +13,20 @@ def is_kmd_home(folder: str) -> bool:
     return os.path.realpath(folder) in map(os.path.realpath, homes)
 
 
+def is_vault(folder: str) -> bool:
+    """Whether a folder holds a `vault.yaml` of kmd's, valid or not. HashiCorp's Vault uses the name too."""
+    if not os.path.isfile(path := os.path.join(folder, "vault.yaml")):
+        return os.path.exists(path)
+    if os.path.exists(os.path.join(folder, "vault.schema.json")):
+        return True
+    try:
+        with open(path, "rb") as file:
+            content = file.read(1 << 20).replace(b"\0", b"")  # UTF-16 is ours too, and is refused later
+    except OSError:
+        return True
+    return any(key in content for key in (b"methodologies", b"statuses:", b"triggers_extra"))
+
+
 def project_kmd_folder(root: str) -> str | None:
     """Return the project's `.kmd` folder, in the vault or beside it. `root` is a real path."""
     for level in (root, os.path.dirname(root)):
@@ -38,4 +52,4 @@ def index_path(root: str) -> str:
 
 def _conventional_vault(base: str) -> str:
     inner = os.path.join(base, "vault")
-    return inner if os.path.exists(os.path.join(inner, "vault.yaml")) else base
+    return inner if is_vault(inner) else base

@@ -52,3 +52,8 @@ def _check(path: str, text: str) -> Any:
     from kmd.config.trigger_schema import TriggerList
 
     return check_file(path, text, TriggerList)[0]
+
+
+def scopes_with_triggers(config: Config) -> list[str]:
+    """List the names that have a list of triggers, whether or not each is a scope."""
+    return [name for key in LISTS for name in config.values.get(key, {}) if name != ALL_SCOPES]

@@ -59,6 +59,7 @@ class Options(NamedTuple):
     dry_run: bool = False
     explain: bool = False
     defer_orientation: bool = False
+    project: str | None = None  # where the session began, which the environment gives
 
 
 def read_event(name: str, content: bytes, fallback_session: str | None = None) -> Event:

@@ -4,11 +4,12 @@ import os
 import sys
 
 from kmd.errors import KmdError
-from kmd.harness.event import EVENTS, Options
+from kmd.harness.event import EVENTS, Event, Options
 from kmd.harness.registry import HARNESSES, load
 from kmd.harness.reply import Output
 from kmd.hooks.engine import failure, respond
 from kmd.lean_typing import Any
+from kmd.system.paths import native
 
 USAGE = f"""\
 usage: kmd hook <prompt|pretool|posttool|stop|session-start> [<vault-root>] [options]
@@ -54,7 +55,17 @@ def _answer(arguments: list[str]) -> Output:
         problem = f'unknown event "{name}"' if name else "no event is named"
         raise KmdError(f"{problem}; use one of {', '.join(EVENTS)}")
     harness = load(options.harness)
-    return respond(harness.decode(name), options)
+    event = harness.decode(name)
+    return respond(event, options._replace(project=_session_project(event, options)))
+
+
+def _session_project(event: Event, options: Options) -> str | None:
+    named = (os.environ.get(name, "") for name in ("KMD_PROJECT_DIR", "CLAUDE_PROJECT_DIR"))
+    if folder := next(filter(os.path.isdir, map(native, named)), None):
+        return os.path.abspath(folder)
+    # Codex names no project, but runs hooks in it, whatever the call's `workdir`.
+    is_codex = options.harness == "codex" or "turn_id" in event.payload
+    return os.getcwd() if is_codex and event.text("cwd") else None
 
 
 def parse_arguments(arguments: list[str]) -> tuple[str | None, Options]:

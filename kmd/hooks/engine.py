@@ -1,6 +1,7 @@
 """From an event to what a harness should be told. Prints nothing, and hands each event to its own module."""
 
-from kmd.config.locate import locate
+from kmd.config.locate import NoVaultError
+from kmd.config.reading import ConfigError
 from kmd.errors import KmdError
 from kmd.harness.base import compact
 from kmd.harness.event import PRETOOL, PROMPT, Event, Options
@@ -30,14 +31,10 @@ def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
         diagnostics.append(f'unknown harness "{options.harness}"; use one of {", ".join(HARNESSES)}')
     if options.root and options.default_root:
         diagnostics.append("--default-root is ignored, since a vault is named")
-    root = locate(options.root, event.text("cwd"), options.default_root).root
-    request = Request(event, options, harness, root, diagnostics)
+    request = Request(event, options, harness, diagnostics)
     if request.is_probe and event.name not in (PROMPT, PRETOOL):
         raise KmdError("--dry-run and --explain work on prompt and pretool only")
-    # Only this event's module is loaded, and without importlib, as start-up is most of a hook's time.
-    reply: Reply = __import__(f"kmd.hooks.on_{event.name.replace('-', '_')}", fromlist=["answer"]).answer(
-        request
-    )
+    reply = _answer(request)
     output = harness.encode(event, reply)
     if not options.explain:
         return output
@@ -45,6 +42,22 @@ def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
         return Output(compact(reply.trace | {"output": reply.context + reply.warnings}))
     outcome = {"stdout": output.stdout, "stderr": output.stderr, "exitCode": output.status}
     return Output(compact(reply.trace | {"outcome": outcome}))
+
+
+def _answer(request: Request) -> Reply:
+    # Only this event's module is loaded, and without importlib, as start-up is most of a hook's time.
+    module = __import__(f"kmd.hooks.on_{request.event.name.replace('-', '_')}", fromlist=["answer"])
+    try:
+        reply: Reply = module.answer(request)
+    except (ConfigError, NoVaultError) as error:
+        from kmd.hooks.invalid_config import gates_are_off
+
+        return gates_are_off(request, error)
+    if request.config_error:
+        from kmd.hooks.invalid_config import report_last_valid
+
+        report_last_valid(request, reply)
+    return reply
 
 
 def _one_line(diagnostics: list[str]) -> str:

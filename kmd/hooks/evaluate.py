@@ -4,8 +4,9 @@ import time
 
 from kmd.config.triggers import effective, read_trigger_file
 from kmd.errors import KmdError
-from kmd.harness.event import PROMPT
+from kmd.harness.event import PRETOOL, PROMPT
 from kmd.harness.reply import Reply
+from kmd.hooks.judges import other_judges
 from kmd.hooks.request import Request
 from kmd.lean_typing import TYPE_CHECKING, Any
 from kmd.triggers.conditions import CONDITIONS, UNMET
@@ -20,26 +21,68 @@ Trace = dict[str, Any]
 
 
 def evaluate(request: Request) -> Reply:
-    triggers, repeats = effective(request.config, request.scope, _from_file(request))
-    for id in repeats:
-        request.warn(f'more than one trigger is named "{id}"; only the first counts')
-    prompt = Prompt(request.event.text("prompt"))
-    traced = [(trigger, _match(request, trigger, prompt)) for trigger in triggers]
-    due = [(trigger, trace) for trigger, trace in traced if _is_due(request, trigger, trace)]
-    # A reminder that the harness would drop is kept for the next call.
-    hushed = not request.harness.context_with_denial and any(trigger.blocks for trigger, _ in due)
-
+    """Evaluate the triggers where the agent stands and, for a call, those of whoever owns its files."""
     reply = Reply()
+    reply.trace = {"event": request.event.name, "scope": None, "duplicates": [], "triggers": []}
+    due: dict[object, tuple[Request, Trigger, Trace]] = {}
+    for judge in _judges(request):
+        for trigger, trace in _traced(judge, reply.trace, is_own=judge is request):
+            key = (judge.root, trigger.id, trigger.message)
+            if key not in due and _is_due(judge, trigger, trace):
+                due[key] = judge, trigger, trace
+    # A reminder that the harness would drop is kept for the next call.
+    hushed = not request.harness.context_with_denial and any(it.blocks for _, it, _ in due.values())
+
     lists = {"block": reply.objections, "inject": reply.context, "warn": reply.warnings}
-    for trigger, trace in due:
-        trace["dedup"] = "suppressed" if hushed and not trigger.blocks else _dedup(request, trigger)
+    for judge, trigger, trace in due.values():
+        trace["dedup"] = "suppressed" if hushed and not trigger.blocks else _dedup(judge, trigger)
         trace["fired"] = trace["dedup"] != "suppressed"
         if trace["fired"] and trigger.message not in lists[trigger.enforce]:
             lists[trigger.enforce].append(trigger.message)
-    traces = [it | {"fired": it.get("fired", False)} if it["considered"] else it for _, it in traced]
-    reply.trace = {"event": request.event.name, "scope": request.scope}
-    reply.trace |= {"duplicates": repeats, "triggers": traces}
+    for trace in reply.trace["triggers"]:
+        if trace["considered"]:
+            trace.setdefault("fired", False)
     return reply
+
+
+def _judges(request: Request) -> list[Request]:
+    """List those with a config. Raises only if there is none at all."""
+    others: list[Request] = []
+    if request.event.name == PRETOOL:
+        try:
+            others += other_judges(request)
+        except Exception as error:  # the gates where the agent stands must still answer
+            request.warn(f"the owners of the call's files are not asked: {error}")
+    try:
+        request.config  # noqa: B018
+    except KmdError:
+        if others:
+            return others
+        raise
+    return [request, *others]
+
+
+def _traced(judge: Request, summary: Trace, *, is_own: bool) -> list[tuple[Trigger, Trace]]:
+    """Match a judge's triggers, and add the traces to the summary."""
+    triggers, repeats = effective(judge.config, judge.scope, _from_file(judge) if is_own else ())
+    for id in repeats:
+        judge.warn(f'more than one trigger is named "{id}"; only the first counts')
+    if not judge.has_shared_triggers:
+        shared = [trigger.written for trigger in effective(judge.config, None)[0]]
+        triggers = [trigger for trigger in triggers if trigger.written not in shared]
+    if judge.config_error and judge.event.name == PRETOOL:
+        from kmd.hooks.invalid_config import fixes_config
+
+        triggers = [] if fixes_config(judge) else triggers
+    prompt, owner = (
+        Prompt(judge.event.text("prompt")),
+        {} if is_own else {"vault": judge.root, "scope": judge.scope},
+    )
+    traced = [(trigger, _match(judge, trigger, prompt) | owner) for trigger in triggers]
+    summary["triggers"] += [trace for _, trace in traced]
+    if is_own:
+        summary |= {"scope": judge.scope, "duplicates": repeats}
+    return traced
 
 
 def _from_file(request: Request) -> list[Trigger]:

@@ -1,10 +1,8 @@
 """posttool: keep the index current, and tell the agent what it broke."""
 
-from kmd.config.reading import ConfigError
 from kmd.config.settings import CONFIG_FILE
 from kmd.harness.reply import Reply
 from kmd.hooks import capture
-from kmd.hooks.invalid_config import gates_are_off
 from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD
 from kmd.lean_typing import TYPE_CHECKING, NamedTuple
@@ -21,13 +19,9 @@ _MOST_OTHER_WARNINGS = 10
 
 
 def answer(request: Request) -> Reply:
-    may_have_written = _may_have_written(request)
-    try:
-        config = request.config
-    except ConfigError as error:
-        return gates_are_off(request, error, only_once=True) if may_have_written else Reply()
+    config = request.config
     capture.note_call(request)
-    if not may_have_written:
+    if request.config_error or not _may_have_written(request):
         return Reply()
     from kmd.index.refresh import consult
     from kmd.index.store import stored_generation

@@ -1,5 +1,6 @@
 """pretool: evaluate the triggers, then name the pages that govern the call's files."""
 
+from kmd.config.locate import NoVaultError
 from kmd.harness.reply import Reply
 from kmd.hooks.evaluate import evaluate
 from kmd.hooks.request import Request
@@ -12,6 +13,8 @@ def answer(request: Request) -> Reply:
             from kmd.hooks.pointers import pointers
 
             reply.context += pointers(request)
+        except NoVaultError:  # only another project's gates judged the call
+            pass
         except Exception as error:  # the triggers must still answer
             request.warn(f"no page is pointed to: {error}")
     return reply

@@ -4,9 +4,8 @@ import os
 import time
 from binascii import crc32
 
-from kmd.config.reading import ConfigError
 from kmd.harness.reply import Reply
-from kmd.hooks.invalid_config import gates_are_off
+from kmd.hooks.invalid_config import report_idle_gates
 from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD, PENDING_ORIENTATION
 from kmd.lean_typing import TYPE_CHECKING
@@ -29,39 +28,35 @@ def answer(request: Request) -> Reply:
     if compacted or request.event.text("source") == "clear":
         request.session.clear(everything=not compacted)
     reply = Reply()
-    try:
-        if (
-            any("repo" in scope for scope in request.config.scopes.values())
-            and request.event.text("cwd")
-            and not request.scope
-        ):
-            request.warn(f"no scope's repo holds {request.cwd}, so only the triggers for all scopes apply")
-    except ConfigError as error:
-        reply = gates_are_off(request, error)
-    else:
-        if request.scope:
-            reply.context = [_line(request, request.scope, compacted)]
-        if compacted and (pages := _pages_so_far(request)):
-            reply.context = [" ".join([*reply.context, pages])]
+    if (
+        any("repo" in scope for scope in request.config.scopes.values())
+        and request.folders
+        and not request.scope
+    ):
+        request.warn(f"no scope's repo holds {request.home}, so only the triggers for all scopes apply")
+    if request.scope:
+        reply.context = [_line(request, request.scope, compacted)]
+    if compacted and (pages := _pages_so_far(request)):
+        reply.context = [" ".join([*reply.context, pages])]
+    report_idle_gates(request, reply)
     if reply.context and _is_repeat(request, reply.context[0]):
         return Reply()
     if reply.context and request.options.defer_orientation:
-        request.session.leave(PENDING_ORIENTATION, reply.context[0])
+        request.session.leave(PENDING_ORIENTATION, "\n".join(reply.context))
     return reply
 
 
 def _line(request: Request, scope: str, compacted: bool) -> str:
     hook, default = ("reorient", _REORIENT) if compacted else ("orient", _ORIENT)
     line = f'Wiki scope "{scope}": {request.wording(hook, "text", default.format(scope=scope))}'
-    if compacted:
+    if compacted or request.config_error:
         return line
     from kmd.config.starter import delta
     from kmd.index.refresh import consult
 
     generation, backlog = consult(request.config, lambda it: (it.generation, _backlog(it, scope)))
-    request.session.claim(
-        f"{HEARD}{generation}", lasting=True
-    )  # posttool reports only what changes from here
+    # So that posttool reports only what changes from here.
+    request.session.claim(f"{HEARD}{generation}", lasting=True)
     line += backlog
     if behind := delta(request.config).summary():
         line += f" The vault is behind the starter by {behind}; `kmd init --upgrade` shows what to add."

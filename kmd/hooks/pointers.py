@@ -8,13 +8,11 @@ from kmd.hooks.session import GOVERNS, REFRESHED
 from kmd.index.governing import Export, GoverningPage, build_export, read_export, write_export
 
 _AT_A_TIME = 3
-_MOST_CHARACTERS = 20_000  # of a shell line, looked at for paths
-_PUNCTUATION = str.maketrans(dict.fromkeys("'\"`;&|<>()=\0", " "))
 
 
 def pointers(request: Request) -> list[str]:
     line = request.call.line
-    named = request.call.files if line is None else _guessed_files(request, line)
+    named = request.call.files if line is None else request.call.guessed_paths
     if not named:
         return []
     request.session.note_pages(request.pages_among(named))
@@ -66,21 +64,6 @@ def _lines(request: Request, found: list[tuple[GoverningPage, str]]) -> list[str
             lines[page.path] = f"{short(file, request.cwd)} is governed by {pointer}"
     request.session.note_pages(list(lines))
     return list(lines.values())
-
-
-def _guessed_files(request: Request, line: str) -> list[str]:
-    """List more files than the line touches, without parsing it, which is slow."""
-    words = line[:_MOST_CHARACTERS].translate(_PUNCTUATION).replace("\\", "/").split()
-    folders = [request.call.folder]
-    for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007
-        if before.lower() in ("cd", "pushd", "-c", "set-location") and len(folders) < 8:
-            folders += [os.path.join(folder, os.path.expanduser(word)) for folder in folders]
-    return [
-        os.path.normpath(os.path.join(folder, os.path.expanduser(word)))
-        for word in dict.fromkeys(words)
-        for folder in folders
-        if "." in word or "/" in word or ">" in line or os.path.isfile(os.path.join(folder, word))
-    ]
 
 
 def _touched_files(request: Request) -> list[str]:

@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "targetFile", "source", "destination")
 _PATCH_KEYS = ("patch", "input", "command")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
+_MOST_GUESSED = 20_000  # characters of a shell line
+_PUNCTUATION = str.maketrans(dict.fromkeys("'\"`;&|<>()=\0", " "))
 
 
 class Call:
+    within: str | None = None  # if set, globs match only the files in this folder
+
     def __init__(self, tool: str, arguments: Any, cwd: str, roots: Callable[[], list[str]]) -> None:
         """`roots` gives the folders that globs start from: the project's root, and its other worktrees."""
         self.tool, self.arguments, self.cwd, self._roots = tool, arguments, cwd, roots
@@ -89,6 +93,29 @@ class Call:
             paths = (path for command in self.commands for path in written_by(command))
             return [path for path in dict.fromkeys(paths) if "\0" not in path]
         return self.files if tools.is_writer(self.tool) and self.fields.get("command") != "view" else []
+
+    @cached_property
+    def guessed_paths(self) -> list[str]:
+        """More absolute paths than a shell line touches, found without parsing it, which is slow."""
+        line = (self.line or "")[:_MOST_GUESSED].replace("${HOME}", "~").replace("$HOME", "~")
+        words = line.translate(_PUNCTUATION).replace("\\", "/").split()
+        folders = [self.folder]
+        for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007
+            if before.lower() in ("cd", "pushd", "-c", "set-location") and len(folders) < 8:
+                folders += [os.path.join(folder, os.path.expanduser(word)) for folder in folders]
+        found = (
+            os.path.join(folder, os.path.expanduser(word))
+            for word in dict.fromkeys(words)
+            for folder in folders
+            if "." in word or "/" in word or ">" in line or os.path.exists(os.path.join(folder, word))
+        )
+        return list(map(os.path.normpath, found))
+
+    def seen_from(self, roots: list[str], within: str | None) -> "Call":
+        """Return the same call, for globs that start elsewhere."""
+        other = Call(self.tool, self.arguments, self.cwd, lambda: roots)
+        vars(other).update(vars(self), roots=roots, within=within)
+        return other
 
     def _strings(self, keys: tuple[str, ...]) -> list[str]:
         return [self.fields[key] for key in keys if isinstance(self.fields.get(key), str)]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from kmd.system.paths import spellings
+from kmd.system.paths import holds, spellings
 from kmd.text import globs
 from kmd.text.globs import Globs
 from kmd.triggers.call import Call
@@ -14,13 +14,13 @@ _MOST_FILES = 20_000  # looked at for one wildcard or folder
 
 def names_any(call: Call, written: Sequence[str]) -> bool:
     """Test `files`. A path counts from the project's root, from the working directory, and as absolute."""
-    guard = _Guard(written, [*call.roots, call.cwd], anywhere=True)
+    guard = _Guard(written, [*call.roots, call.cwd], call.within, anywhere=True)
     return any(map(guard.covers, call.files))
 
 
 def writes_any(call: Call, written: Sequence[str]) -> bool:
     """Test `writes`. A path counts from the project's root, and as absolute for a glob that is."""
-    guard = _Guard(written, call.roots)
+    guard = _Guard(written, call.roots, call.within)
     if not call.line:
         return any(map(guard.covers, call.written))
     return any(guard.overlaps(path) if _has_wildcard(path) else guard.covers(path) for path in call.written)
@@ -34,8 +34,11 @@ def from_roots(path: str, bases: Sequence[str]) -> list[str]:
 class _Guard:
     """A trigger's globs, set at the folders where they start."""
 
-    def __init__(self, written: Sequence[str], bases: Sequence[str], *, anywhere: bool = False) -> None:
+    def __init__(
+        self, written: Sequence[str], bases: Sequence[str], within: str | None, *, anywhere: bool = False
+    ) -> None:
         self._bases, self._anywhere = _with_real(bases), anywhere
+        self._within = within
         self._written = [glob for glob in written if not glob.lstrip("!").startswith("~/")]
         self._relative = Globs(self._written)
         absolute = [glob for glob in map(_with_home, written) if _is_absolute(glob.removeprefix("!"))]
@@ -45,6 +48,8 @@ class _Guard:
         self._absolute_inside = Globs(it for it in absolute if it.lstrip("!").rstrip("/*") not in tops)
 
     def covers(self, path: str) -> bool:
+        if self._within and not any(holds(self._within, form) for form in spellings(path)):
+            return False
         for form in _forms(path):
             tries = [(self._relative, name) for name in _from_bases(form, self._bases)]
             tries.append((self._absolute_inside if tries else self._absolute, form.lstrip("/")))

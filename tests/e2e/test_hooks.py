@@ -111,3 +111,25 @@ def test_a_subagent_gets_the_reminder_that_its_parent_had(claude):
     told = claude.converse("go", hinted, claude.subagent(), hinted)
     assert "SAW_inject" not in told[2]
     assert "SAW_inject" in told[3]
+
+
+def test_gates_hold_outside_the_project_and_while_the_config_is_invalid(client):
+    project, elsewhere = set_up(client, f"--harness {client.name}"), client.home / "elsewhere"
+    elsewhere.mkdir()
+
+    def there(command):
+        return (
+            client.shell(command, workdir=str(elsewhere)) if client.name == "codex" else client.shell(command)
+        )
+
+    told = client.converse(
+        "go",
+        client.shell(f"cd {elsewhere}"),
+        there(f"echo x > {project.root}/uv.lock"),
+        there("touch denied"),
+        client.shell(f"echo '<<<<<<< HEAD' >> {project.root}/vault/vault.yaml"),
+        client.shell(f"cd {project.root} && echo x > late.lock"),
+        flags=("--add-dir", str(elsewhere), "--"),
+    )
+    assert ["SAW_writes" in told[2], "SAW_deny" in told[3], "last valid gates" in told[4]] == [True] * 3
+    assert not [*project.root.glob("*.lock"), *elsewhere.iterdir()]

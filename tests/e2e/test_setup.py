@@ -5,7 +5,6 @@ import subprocess
 
 import pytest
 
-from kmd.setup.settings import toml_table
 from tests.support import CONFIG, REPOSITORY, Sandbox, page
 
 GATE = """
@@ -110,7 +109,8 @@ def test_doctor_agrees_with_codex_about_trust(codex, wire):
     for hook in hooks_known_to(codex):
         # A plugin's hook has a second hash, of the plugin's files.
         hashes = zip(("trusted_hash", "trusted_content_hash"), hook["currentHash"].split("/"), strict=False)
-        trust = toml_table(f"hooks.state.{json.dumps(hook['key'])}", dict(hashes))
+        trust = f"[hooks.state.{json.dumps(hook['key'])}]\n"
+        trust += "".join(f"{key} = {json.dumps(value)}\n" for key, value in hashes)
         codex.home.write(".codex/config.toml", codex.home.read(".codex/config.toml") + trust)
     assert [hook["trustStatus"] for hook in hooks_known_to(codex)] == ["trusted"] * 5
     assert "no problems" in codex.run("kmd", "doctor").stdout

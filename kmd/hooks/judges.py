@@ -1,0 +1,134 @@
+"""Whose triggers judge a tool call: the session's project, and the project and scope that own its files."""
+
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+from kmd.config.locate import locate, project_vault
+from kmd.config.scope import code_root, is_in_project, project_roots, scope_at
+from kmd.config.triggers import scopes_with_triggers
+from kmd.errors import KmdError
+from kmd.hooks.request import Request
+from kmd.system.paths import holds, real
+
+_MOST_MATCHES = 2000  # of one shell wildcard
+
+
+def other_judges(request: Request) -> Iterator[Request]:
+    """Yield the call as each project and scope sees it, other than the one where the agent stands."""
+    own = _key(request)
+    for folder in request.folders:
+        if (not own or folder != request.home) and (judge := _judge(request, folder)):
+            yield judge
+    if request.call.line is not None and not (_packages(request) or _may_leave(request)):
+        return
+    seen: set[object] = {(own, request.call.roots[0])} if own else set()
+    for folder in _touched_folders(request):
+        if not (judge := _judge(request, folder, by_file=True)):
+            continue
+        key, roots = _key(judge), judge.call.roots
+        if (key, roots[0]) not in seen:
+            seen.add((key, roots[0]))
+            yield judge
+        # A package's own globs may also start at its folder.
+        if (repo := judge.call.within) and repo not in roots and (key, repo) not in seen:
+            seen.add((key, repo))
+            package = _judge(request, folder, by_file=True) or judge
+            package.call, package.has_shared_triggers = judge.call.seen_from([repo], repo), False
+            yield package
+
+
+def _key(request: Request) -> tuple[str, str | None] | None:
+    try:
+        return request.root, request.scope
+    except KmdError:
+        return None
+
+
+def _judge(request: Request, folder: str, by_file: bool = False) -> Request | None:
+    """Return the request as the owner of a folder sees it. By file, it sees only the files that it owns."""
+    options = request.options
+    judge = Request(request.event, options._replace(project=None), request.harness, [])
+    judge.warn, judge.folders = request.warn, [folder]
+    try:
+        project = None if options.root else project_vault(folder)
+        judge.root = (project or locate(options.root, None, options.default_root)).root
+        if _key(request) and judge.root == request.root:
+            judge.config, judge.config_error = request.config, request.config_error
+            judge.session = request.session
+        if by_file:
+            judge.scope = scope_at(judge.config, folder)
+        if not (project or judge.scope):
+            return None
+    except KmdError:
+        return None
+    roots = project_roots(judge.config, judge.scope, folder)
+    repo = code_root(judge.config, judge.scope, folder) if by_file and judge.scope else None
+    within = repo if holds(repo, real(folder)) else None
+    judge.call = request.call.seen_from(roots, within)
+    return judge
+
+
+@lru_cache(maxsize=1)
+def _packages(request: Request) -> list[str]:
+    """In a monorepo, list the folders of the scopes that have triggers of their own."""
+    if not _key(request) or all(scope.get("repo", ".") == "." for scope in request.config.scopes.values()):
+        return []
+    config, top = request.config, request.call.roots[0]
+    scopes = {request.scope, *scopes_with_triggers(config)} - {None}
+    repos = [
+        repo for scope in scopes if (repo := code_root(config, scope, request.home)) and holds(top, repo)
+    ]
+    return repos if any(repo != top for repo in repos) else []
+
+
+def _may_leave(request: Request) -> bool:
+    """Whether a shell line's words lead to another project or scope. A guess, as parsing is slow."""
+    own, call = _key(request), request.call
+    places = (
+        path if os.path.isdir(path) else os.path.dirname(path) for path in [call.folder, *call.guessed_paths]
+    )
+    judges = (
+        _judge(request, place, by_file=True) for place in set(places) if not _is_plainly_home(request, place)
+    )
+    return any(judge and _key(judge) != own for judge in judges)
+
+
+def _touched_folders(request: Request) -> list[str]:
+    call = request.call
+    paths = [*call.files, *call.written]
+    if call.line:
+        from kmd.shell.reads import read_by
+
+        paths += [file for command in call.commands for file in read_by(command)]
+        paths += [command.folder for command in call.commands if command.folder and command.program != "cd"]
+    found: list[str] = []
+    for path in dict.fromkeys(paths):
+        fixed, deep, _ = path.partition("/**")
+        for place in [fixed, *(_expanded(fixed) if call.line else ())]:
+            found.append(place if os.path.isdir(place) else os.path.dirname(real(place)))
+            found += [repo for repo in _packages(request) if holds(real(place), repo)] if deep else []
+    has_packages = bool(found and _packages(request))
+    return [
+        folder for folder in dict.fromkeys(found) if has_packages or not _is_plainly_home(request, folder)
+    ]
+
+
+def _expanded(path: str) -> list[str]:
+    if {*path}.isdisjoint("*?["):
+        return []
+    from glob import iglob
+
+    return list(islice(iglob(path), _MOST_MATCHES))
+
+
+def _is_plainly_home(request: Request, folder: str) -> bool:
+    """Whether a folder lies in the project at hand, with no other project between. This is quick."""
+    if not _key(request) or not holds(top := request.call.roots[0], folder := real(folder)):
+        return False
+    while len(folder) > len(top):
+        if any(os.path.exists(f"{folder}/{name}") for name in (".kmd", ".git", "vault/vault.yaml")):
+            return False
+        folder = os.path.dirname(folder)
+    return bool(request.scope) or is_in_project(request.config, request.home)
