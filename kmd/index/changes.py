@@ -3,7 +3,7 @@
 import sqlite3
 
 from kmd.lean_typing import NamedTuple
-from kmd.vault.walk import DATED, LIBRARY, MANAGED, Tree, entries
+from kmd.vault.walk import DATED, LIBRARY, MANAGED, PRIVATE, Tree, entries
 
 
 class Changes(NamedTuple):
@@ -49,4 +49,4 @@ def compare(db: sqlite3.Connection, tree: Tree) -> Changes:
 
 
 def is_page(fingerprint: str) -> bool:
-    return fingerprint.startswith((MANAGED, LIBRARY))
+    return fingerprint.startswith((MANAGED, LIBRARY, PRIVATE))

@@ -24,7 +24,7 @@ from kmd.vault.library import Library
 from kmd.vault.page import Flaw, Page
 from kmd.vault.parse import parse_page, read_bytes, unparsed_page
 from kmd.vault.resolve import Resolver
-from kmd.vault.walk import DATED, LIBRARY, Tree
+from kmd.vault.walk import DATED, LIBRARY, PRIVATE, Tree
 
 _UNREADABLE = "unreadable"
 _MOST_AT_ONCE = 1 << 20  # characters
@@ -212,6 +212,8 @@ def _parse(library: Library, path: str, fingerprint: str) -> tuple[Page, str]:
         flaw = Flaw("unreadable", 1, f"the file cannot be read ({error.strerror}); mend its permissions")
         return unparsed_page(path, in_library, flaw), _UNREADABLE
     page = library.parse(path, content) if in_library else parse_page(path, content)
+    if fingerprint.startswith(PRIVATE) and not (page.title and page.updated) and not paths.is_primer(path):
+        page = library.parse(path, content)  # it is not in kmd's form, and is nobody else's concern
     digest = hashlib.sha256(content)
     if page.library:  # what vault.yaml says of it is part of its version
         digest.update(ascii([page.kind, page.scope, page.fields.get("applies_to")]).encode())

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from itertools import pairwise
 
 from kmd.system.checkout import checkout_root, is_repository
 from kmd.system.git import git
-from kmd.system.paths import ancestors, real, relative
+from kmd.system.paths import ancestors, holds, real, relative
 
 
 def ignored_by(paths: Iterable[str]) -> dict[str, str]:
@@ -48,4 +49,25 @@ def ignored_paths(checkout: str, folders: Iterable[str]) -> list[str]:
     """
     tops = {os.path.relpath(os.path.join(checkout, folder), checkout).split(os.sep)[0] for folder in folders}
     flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    return git(checkout, "ls-files", *flags, "--", *sorted(tops)).split("\0")[:-1]
+    listed = sorted(git(checkout, "ls-files", *flags, "--", *sorted(tops)).split("\0")[:-1])
+    # Git also lists a folder that merely holds nothing else today, and then lists what it holds.
+    return [
+        path for path, after in pairwise([*listed, ""]) if not (path[-1] == "/" and after.startswith(path))
+    ]
+
+
+def ignore_files(checkout: str, folders: Iterable[str]) -> list[str]:
+    """List the files that decide what is ignored in some folders, but for those further in. Raises OSError.
+
+    They need not exist. The index is one, as a tracked file is never ignored.
+    """
+    asked = [word for name in ("index", "info/exclude", "config") for word in ("--git-path", name)]
+    own = git(checkout, "rev-parse", *asked).splitlines()
+    named = git(checkout, "config", "--path", "core.excludesFile", success=(0, 1)).splitlines()
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    personal = [os.path.expanduser("~/.gitconfig"), f"{settings}/git/config", f"{settings}/git/ignore"]
+    above = {
+        level for folder in folders for level in ancestors(os.path.normpath(folder)) if holds(checkout, level)
+    }
+    files = (*own, *named, *personal, *(f"{level}/.gitignore" for level in above))
+    return [os.path.join(checkout, file) for file in files]

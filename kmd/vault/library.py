@@ -69,8 +69,7 @@ class Library:
 
     def selector(self, folder: str) -> Callable[[str], bool]:
         """Return a quicker `in` for the pages directly in a folder."""
-        selects = self._for(folder).selector(folder)
-        return lambda path: selects(path) if path.endswith(".md") else path in self
+        return self._for(folder).selector(folder)
 
     def reaches(self, folder: str) -> bool:
         return self._for(folder).reaches(folder)
@@ -82,14 +81,26 @@ class Library:
             {f"{it}/" if os.path.isdir(f"{self.root}/{it}") else fixed_folder(it) for it in outside}
         )
 
+    @property
+    def is_in_git(self) -> bool:
+        return bool(self and self.checkout and is_repository(self.checkout))
+
     def ignored(self) -> frozenset[str]:
-        """Return what git ignores, with folders ending in `/`. Raises OSError if git cannot tell."""
-        if not (self and self.checkout and is_repository(self.checkout)):
-            return frozenset()
+        """Return the pages and folders that git ignores, the latter ending in `/`. Raises OSError."""
         from kmd.system.ignored import ignored_paths
 
-        places = [os.path.join(self.root, folder) for folder in ("", *self.outside_folders())]
-        return frozenset(self._from_vault(self.checkout, ignored_paths(self.checkout, places)))
+        listed = ignored_paths(self.checkout or self.root, self._starts())
+        wanted = [entry for entry in listed if entry.endswith("/") or paths.has_page_extension(entry)]
+        return frozenset(self._from_vault(self.checkout or self.root, wanted))
+
+    def ignore_files(self) -> list[str]:
+        """List the files that steer `ignored` from outside the folders that are walked. Raises OSError."""
+        from kmd.system.ignored import ignore_files
+
+        return ignore_files(self.checkout or self.root, self._starts())
+
+    def _starts(self) -> list[str]:
+        return [os.path.join(self.root, folder) for folder in ("", *self.outside_folders())]
 
     @cached_property
     def _project(self) -> str:

@@ -6,7 +6,7 @@ A folder's listing is one byte string, so that an unchanged folder costs one com
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from unicodedata import normalize
 
 from kmd.config.settings import CONFIG_FILE, Config
@@ -20,12 +20,16 @@ from kmd.triggers.conditions import page_globs
 from kmd.vault import instructions, paths
 from kmd.vault.library import Library
 from kmd.vault.page import Flaw
+from kmd.vault.walk_cache import WalkCache
 
 # The first letter of an entry's fingerprint. A file that is only a link target has an empty one.
 MANAGED, LIBRARY, FOLDER = "m", "l", "d"
 DATED = "t"  # not a page, but some trigger's `when` reads its `updated`
+PRIVATE = "p"  # a page of a content folder that git ignores, and that `library` therefore cannot name
 
 _NEVER_ENTERED = (".git", DOT_KMD)
+_OWN = tuple(f"{folder}/" for folder in (*DOMAINS, "templates"))  # entered even if git ignores them
+_PAGE_ENDINGS = (f"/{LIBRARY}", f"/{DATED}")
 
 
 class Folder(NamedTuple):
@@ -54,38 +58,67 @@ def entries(folder: str, listing: bytes | None) -> Iterator[tuple[str, str]]:
 
 def walk(config: Config, unchanged: Tree | None = None) -> Tree:
     """List the vault. `unchanged` holds folders of an earlier walk, with this config, that are untouched."""
-    library = Library(config)
+    library, dated = Library(config), page_globs(when_globs(config))
     flaws = [_out_of_reach(config, position) for position in dict.fromkeys(library.out_of_reach)]
-    ignored: frozenset[str] | None = None
-    try:
-        ignored = library.ignored()
-    except OSError as error:
-        problem = f"no library page is indexed, as git cannot say which are ignored ({error}); fix git"
+    cache = WalkCache(config, library, [config.library, dated.lines]) if library.is_in_git else None
+    lister = _Lister(config.root, library, dated, cache)
+    folders = lister.tree(unchanged)
+    flaws += [flaw for folder in folders.values() for flaw in folder.flaws]
+    if cache and cache.failure:
+        problem = (
+            f"no library page is indexed, as git cannot say which are ignored ({cache.failure}); fix git"
+        )
         flaws.append((CONFIG_FILE, Flaw("library-glob", config.line_of("library"), problem)))
-    known = unchanged.folders if unchanged and unchanged.ignored == ignored else {}
-    lister = _Lister(config.root, library, page_globs(when_globs(config)), ignored)
-
-    folders: dict[str, Folder] = {}
-    pending = ["", *filter(lister.may_enter, library.outside_folders())]
-    while pending:
-        if (path := pending.pop()) not in folders:
-            folder = folders[path] = known.get(path) or lister.folder(path)
-            pending += folder.subfolders
-            flaws += folder.flaws
-    return Tree(folders, ignored, flaws)
+    if cache:
+        cache.save(folders)
+    return Tree(folders, lister.ignored, flaws)
 
 
 class _Lister:
-    def __init__(self, root: str, library: Library, dated: Globs, ignored: frozenset[str] | None) -> None:
+    def __init__(self, root: str, library: Library, dated: Globs, cache: WalkCache | None) -> None:
         self._root = root
         self._library = library
         self._dated = dated
-        self._ignored = ignored
-        # On macOS git composes the accents in the names that it lists, whatever the disk holds.
-        self._composed = {path for path in ignored or () if not path.isascii() and sys.platform == "darwin"}
+        self._cache = cache
         self._started = time.time_ns()
 
-    def folder(self, path: str) -> Folder:
+    @property
+    def ignored(self) -> frozenset[str] | None:
+        if not self._cache:
+            return frozenset()
+        return None if self._cache.failure else self._cache.ignored
+
+    def tree(self, unchanged: Tree | None) -> dict[str, Folder]:
+        ignored = self.ignored
+        known = unchanged.folders if unchanged and unchanged.ignored == ignored else {}
+        folders: dict[str, Folder] = {}
+        pending = ["", *filter(self._may_enter, self._library.outside_folders())]
+        while pending:
+            if (path := pending.pop()) not in folders:
+                folder = folders[path] = known.get(path) or self._recalled(path) or self._read(path)
+                pending += folder.subfolders
+                # Git is asked once at most, and its answer may bear on the folders listed before it.
+                if self._cache and self.ignored is not ignored and self.ignored != ignored:
+                    return self.tree(None)
+        return folders
+
+    def _recalled(self, path: str) -> Folder | None:
+        """Rebuild the listing of a folder whose names have not changed, by looking at its pages alone."""
+        seen = self._cache.unchanged(path) if self._cache else None
+        if not seen or seen.listing is None:
+            return None
+        listed, settled = seen.listing.split("\0"), "/." not in f"/{path}"
+        for position, entry in enumerate(listed):
+            if entry.endswith(_PAGE_ENDINGS):
+                try:
+                    mark = fingerprint(os.lstat(f"{self._root}/{path}{entry[:-2]}"), self._started)
+                except OSError:
+                    return None
+                settled &= mark != self._started
+                listed[position] = f"{entry}{mark:x}"
+        return Folder("\0".join(listed).encode(), seen.subfolders or [], [], settled)
+
+    def _read(self, path: str) -> Folder:
         location = os.path.join(self._root, path)
         try:
             if sys.platform == "win32":
@@ -103,27 +136,36 @@ class _Lister:
             flaw = Flaw("unreadable" if not path or paths.in_domain(path) else "not-indexed", 1, problem)
             return Folder(None, [], [(path or "./", flaw)], settled=False)
 
-    def may_enter(self, folder: str) -> bool:
+    def _may_enter(self, folder: str) -> bool:
         """Whether a folder that a glob leads into may be walked."""
         location = os.path.normpath(os.path.join(self._root, folder))
         barred = any(name in _NEVER_ENTERED for name in folder.split("/")) or self._is_ignored(folder)
-        return location != self._root and os.path.realpath(location) == location and not barred
+        return location != self._root and not barred and os.path.realpath(location) == location
 
     def _list(self, path: str, found: list[os.DirEntry[str]]) -> Folder:
+        if self._cache:
+            self._cache.vet(path, found)
         is_hidden = "/." in f"/{path}"
         role = MANAGED if paths.in_domain(path) and not is_hidden else ""
-        selects = self._library.selector(path) if self._library and not self._is_ignored(path) else None
-        ignored = self._ignored or ()
-        composed, extensions = self._composed, paths.PAGE_EXTENSIONS
+        selects = self._library.selector(path) if self._library and self.ignored is not None else None
+        # A glob such as `../**/AGENTS.md` passes through every folder of the code, and wants little of it.
+        is_passage = paths.is_outside(path) and not (selects and selects(f"{path}any.md"))
+        if is_passage and path.strip("./") and any(entry.name == ".git" for entry in found):
+            found = []  # a submodule, or a worktree
+        is_private = self._privacy(path)
         dates = self._dated.selector(path) if not (role or paths.is_outside(path)) and self._dated else None
         listed, subfolders, flaws, settled = [], [], [], True
+        extensions = paths.PAGE_EXTENSIONS
         for entry in found:
             name = entry.name
             letter = ""
             if name.endswith(".md"):
                 letter = DATED if dates and dates(path + name) else "" if name[0] == "." else role
-            if selects and name.endswith(extensions) and selects(path + name) and path + name not in ignored:
-                letter = letter if composed and normalize("NFC", path + name) in composed else LIBRARY
+            if selects and name.endswith(extensions):
+                if is_private and is_private(name):
+                    letter = PRIVATE if letter == MANAGED else letter
+                elif selects(path + name):
+                    letter = LIBRARY
             if name[0] == "." and not letter and not self._is_spelt_out(path, entry):
                 continue
             if not name.isascii() and any("\ud800" <= character <= "\udfff" for character in name):
@@ -138,21 +180,37 @@ class _Lister:
                 settled &= mark != self._started
                 listed.append(f"{name}/{letter}{mark:x}")
             elif entry.is_dir(follow_symlinks=False):
-                listed.append(f"{name}/{FOLDER}")
+                if not is_passage:
+                    listed.append(f"{name}/{FOLDER}")
                 subfolders.append(f"{path}{name}/")
             elif entry.is_file(follow_symlinks=False):
-                listed.append(f"{name}/")
+                if not is_passage:
+                    listed.append(f"{name}/")
                 if role and name.lower().endswith((".md", ".markdown")):
                     problem = "only files that end in lower-case .md are pages; rename it"
                     flaws.append((path + name, Flaw("not-indexed", 1, problem)))
             elif letter == LIBRARY and entry.is_symlink() and instructions.form_of(path + name):
                 listed.append(f"{name}/")  # one text under each tool's name, which is indexed once
-            elif letter or self._would_hold_pages(path, entry):
+            elif letter or (not is_passage and self._would_hold_pages(path, entry)):
                 flaws.append((path + name, _irregular(entry)))
         if is_hidden:
             subfolders = list(filter(self._is_wanted, subfolders))
+        elif self.ignored and not role:
+            subfolders = [it for it in subfolders if it.startswith(_OWN) or not self._is_ignored(it)]
+        if self._cache and not (role or flaws):
+            unmarked = (entry[: entry.index("/") + 2] for entry in listed)
+            self._cache.keep(path, "\0".join(unmarked), subfolders)
         # The watcher passes over hidden folders, so they are listed every time.
         return Folder("\0".join(listed).encode(), subfolders, flaws, settled and not is_hidden)
+
+    def _privacy(self, folder: str) -> Callable[[str], bool] | None:
+        """Return a test of whether git ignores a file of a folder, by its name. None if it ignores none."""
+        if not self.ignored:
+            return None
+        if self._is_ignored(folder):
+            return lambda name: True
+        ignored = self.ignored
+        return lambda name: _as_git_spells(folder + name) in ignored
 
     def _is_spelt_out(self, path: str, entry: os.DirEntry[str]) -> bool:
         return entry.is_dir(follow_symlinks=False) and self._is_wanted(f"{path}{entry.name}/")
@@ -160,15 +218,13 @@ class _Lister:
     def _is_wanted(self, folder: str) -> bool:
         """Whether some glob leads into a folder that is hidden, or outside the vault."""
         is_dated = not paths.is_outside(folder) and self._dated.reaches(folder)
-        return (is_dated or self._library.reaches(folder)) and self.may_enter(folder)
+        return (is_dated or self._library.reaches(folder)) and self._may_enter(folder)
 
     def _is_ignored(self, folder: str) -> bool:
-        if self._ignored is None:
+        if (ignored := self.ignored) is None:
             return True
-        holders = (folder[: end + 1] for end, mark in enumerate(folder) if mark == "/")
-        return any(
-            holder in self._ignored or normalize("NFC", holder) in self._composed for holder in holders
-        )
+        folder = _as_git_spells(folder)
+        return any(folder[: end + 1] in ignored for end, mark in enumerate(folder) if mark == "/")
 
     def _would_hold_pages(self, path: str, entry: os.DirEntry[str]) -> bool:
         folder = f"{path}{entry.name}/"
@@ -176,6 +232,11 @@ class _Lister:
             self._library.reaches(folder) and not self._is_ignored(folder)
         )
         return wanted and os.path.isdir(os.path.join(self._root, folder))
+
+
+def _as_git_spells(path: str) -> str:
+    """On macOS git composes the accents in the names that it lists, whatever the disk holds."""
+    return normalize("NFC", path) if sys.platform == "darwin" else path
 
 
 def _irregular(entry: os.DirEntry[str]) -> Flaw:

@@ -61,6 +61,7 @@ def test_another_name_of_a_file_is_not_taken_for_its_spelling(sandbox, mac):
 
 def test_an_ignored_page_stays_out_though_git_composes_its_accents(vault, monkeypatch):
     pretend(monkeypatch, walk, "darwin")
+    vault.git("init", "-q")
     monkeypatch.setattr(walk.Library, "ignored", lambda self: frozenset({"docs/\xe9.md", "docs/\xf6/"}))
     vault.configure('library: ["docs/**"]\n')
     for name in ("e\u0301", "o\u0308/a", "kept"):

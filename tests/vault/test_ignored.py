@@ -1,0 +1,103 @@
+"""What git ignores stays out of the walk, and git is asked only when its answer may have changed."""
+
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from kmd.vault.walk import walk
+from tests.inspecting import brief, found, indexed
+from tests.support import Sandbox, page
+
+
+@pytest.fixture
+def repository(vault):
+    """A vault at the root of a checkout."""
+    vault.git("init", "-q")
+    vault.configure('library: ["**/README.md", "docs/**"]')
+    vault.write(".gitignore", "node_modules/\nprivate/\ntemp*/\n*.log\n")
+    for path in ("node_modules/a/README.md", "docs/a.md", "src/main.c", "logs/today.log"):
+        vault.write(path, "")
+    return vault
+
+
+def settled_walk(config):
+    """Walk once every file is older than a clock tick, so that what is seen can be kept."""
+    for _ in range(2):
+        time.sleep(0.03)
+        tree = walk(config)
+    return tree
+
+
+@pytest.fixture
+def config(repository):
+    from kmd.config.settings import load_config
+
+    return load_config(str(repository.root))
+
+
+def test_an_ignored_folder_is_not_entered_unless_it_is_the_vaults_own(repository, config):
+    repository.write("templates/note.md", "")
+    repository.write("notes/private/diary.md", "walrus")
+    folders = walk(config).folders
+    assert {"templates/", "notes/private/"} <= folders.keys()
+    assert not [folder for folder in folders if folder.startswith("node_modules")]
+    assert (found(repository, "walrus"), brief(repository)) == (["notes/private/diary.md"], [])
+
+
+def test_an_ignored_page_in_kmds_form_stays_governed(repository):
+    repository.write("notes/private/a.md", page("[[gone]]"))
+    assert brief(repository) == ["error notes/private/a.md:6 dangling-link"]
+
+
+def test_git_is_not_run_for_an_edit_or_a_new_source_file(repository, config, monkeypatch):
+    before = settled_walk(config)
+    monkeypatch.setattr(subprocess, "run", None)
+    assert walk(config) == before
+    repository.write("docs/a.md", "edited")
+    repository.write("src/new.c", "")
+    after = walk(config).fingerprints()
+    assert after["docs/a.md"] != before.fingerprints()["docs/a.md"]
+    assert "src/new.c" in after
+
+
+def test_git_is_not_run_for_a_vault_without_a_library(project, monkeypatch):
+    project.write("vault/notes/a.md", page())
+    monkeypatch.setattr(subprocess, "run", None)
+    assert "notes/a.md" in walk(project.config).fingerprints()
+
+
+@pytest.mark.parametrize(
+    ("change", "pages"),
+    [
+        (lambda it: it.write("src/README.md", ""), ["docs/a.md", "src/README.md"]),
+        (lambda it: it.write("logs/README.md", ""), ["docs/a.md", "logs/README.md"]),
+        (lambda it: it.write("src/node_modules/b/README.md", ""), ["docs/a.md"]),
+        (lambda it: it.write(".gitignore", ""), ["docs/a.md", "node_modules/a/README.md"]),
+        (lambda it: it.write("docs/.gitignore", "a.md"), []),
+        (lambda it: it.write(".git/info/exclude", "docs/"), []),
+        (lambda it: Sandbox(os.environ["HOME"]).write(".config/git/ignore", "a.md"), []),
+        (lambda it: it.git("add", "-f", "node_modules"), ["docs/a.md", "node_modules/a/README.md"]),
+        (lambda it: shutil.rmtree(it / "docs"), []),
+    ],
+)
+def test_what_was_kept_is_never_stale(repository, config, change, pages):
+    settled_walk(config)
+    change(repository)
+    assert indexed(repository) == pages
+    assert settled_walk(config).folders.keys() == walk(config).folders.keys()
+
+
+def test_a_glob_that_passes_through_the_code_takes_only_its_pages(project):
+    project.configure('library: ["../**/AGENTS.md"]')
+    for path in ("src/AGENTS.md", "src/main.c", "other/.git", "other/AGENTS.md"):
+        project.write(path, "")
+    assert [path for path in walk(project.config).fingerprints() if "../" in path] == ["../src/AGENTS.md"]
+
+
+def test_the_index_and_state_ignore_themselves(project, kmd):
+    project.write(".kmd/.gitignore", "config.local.yaml\n")
+    kmd("sync", str(project / "vault"))
+    assert project.git("status", "--porcelain", "-uall", ".kmd") == "?? .kmd/.gitignore\n"
