@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 
-from kmd.index import fulltext, versions
+from kmd.index import fulltext, supersession, versions
 from kmd.index.findings import Progress
 from kmd.index.snapshot import Published
 from kmd.lean_typing import Any
@@ -14,13 +14,16 @@ from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, memory, paths
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
+from kmd.vault.resolve import Resolver
 
 _BATCH_BYTES = 12 << 20
 
 _Stored = tuple[int, str, versions.Row]
 
 
-def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -> Published:
+def publish(
+    db: sqlite3.Connection, resolver: Resolver, held: Collection[str], progress: Progress
+) -> Published:
     """Publish the pending pages. A held page stays pending, and so keeps the version last published."""
     query = """SELECT pending.path, version, checked.digest, generation, pages.id, pages.digest FROM pending
         LEFT JOIN checked ON checked.path = pending.path AND indexable
@@ -28,6 +31,7 @@ def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -
     due = [row for row in db.execute(query) if row[0] not in held]
     changed = deleted = links_cleared = 0
     arriving: dict[int, str] = {}
+    has_records = _has_records(db, due)
     for path, version, digest, generation, old_version, old_digest in due:
         old = _withdraw(db, old_version, path) if old_version not in (None, version) else None
         if version not in (None, old_version):
@@ -43,8 +47,15 @@ def publish(db: sqlite3.Connection, held: Collection[str], progress: Progress) -
         db.execute(f"INSERT INTO pages VALUES ({', '.join('?' * len(values))})", values)
         fulltext.add(db, values[0], texts)
         progress("Indexing", done, len(arriving))
+    if has_records or _has_records(db, due):
+        supersession.settle(db, resolver)
     db.executemany("DELETE FROM pending WHERE path = ?", [row[:1] for row in due])
     return Published(changed, deleted, links_cleared)
+
+
+def _has_records(db: sqlite3.Connection, due: list[Any]) -> bool:
+    query = "SELECT 1 FROM pages WHERE kind = 'adr' AND path IN (SELECT value FROM json_each(?))"
+    return db.execute(query, (json.dumps([row[0] for row in due]),)).fetchone() is not None
 
 
 def _withdraw(db: sqlite3.Connection, version: int, path: str) -> Page:
@@ -105,5 +116,18 @@ def _row(version: int, digest: str, page: Page) -> tuple[Any, ...]:
     card = (page.status, page.summary, json.dumps(page.tags), page.updated)
     life = (instant(page.updated), lifecycle.stale_at(page), lifecycle.has_successor(page))
     globs = "\n".join(governed.lines) if (governed := applies_to(page)) else None
-    recall = (lifecycle.is_retired(page), memory.memory_type(page), memory.confidence(page), globs)
-    return version, page.path, digest, page.library, page.title, page.kind, *place, *card, *life, *recall
+    recall = (lifecycle.is_retired(page), memory.memory_type(page), memory.confidence(page))
+    ties = (supersession.names_another(page), globs)
+    return (
+        version,
+        page.path,
+        digest,
+        page.library,
+        page.title,
+        page.kind,
+        *place,
+        *card,
+        *life,
+        *recall,
+        *ties,
+    )

@@ -162,7 +162,7 @@ def _publish(snapshot: Snapshot, step: Step, progress: Progress) -> None:
     from kmd.index.publish import publish
 
     store = snapshot.store
-    snapshot.published = publish(store.db, set(snapshot.held), progress)
+    snapshot.published = publish(store.db, snapshot.resolver, set(snapshot.held), progress)
     if not snapshot.errors:
         now = time.time()
         store.set("last_synced", f"{stamp(now).removesuffix('Z')}.{int(now % 1 * 1000):03}Z")

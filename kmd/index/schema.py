@@ -52,11 +52,13 @@ STATEMENTS = [
         retired INTEGER NOT NULL,
         memory TEXT,
         confidence REAL,
+        names_another INTEGER NOT NULL,
         applies_to TEXT
     )""",
     "CREATE INDEX memories ON pages (memory) WHERE memory IS NOT NULL",
     "CREATE INDEX governing ON pages (path) WHERE applies_to IS NOT NULL",
     "CREATE INDEX pages_by_scope ON pages (scope, kind)",
+    "CREATE TABLE supersessions (old TEXT, new TEXT, PRIMARY KEY (old, new)) WITHOUT ROWID",
     "CREATE TABLE unadvanced (path TEXT PRIMARY KEY, line INTEGER, generation INTEGER) WITHOUT ROWID",
     *fulltext.SCHEMA,
 ]

@@ -11,7 +11,7 @@ from kmd.index.store import Store
 from kmd.lean_typing import Any, NamedTuple
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
 from kmd.vault import lifecycle, paths
-from kmd.vault.page import Outline, Page
+from kmd.vault.page import Page
 from kmd.vault.resolve import Resolver
 
 _HELD_SHOWN = 5
@@ -113,9 +113,9 @@ class Snapshot:
     def resolver(self) -> Resolver:
         return resolver(self.db, self.config)
 
-    def referenced(self, page: Page | Outline, field: str) -> list[str]:
+    def referenced(self, page: Page, field: str) -> list[str]:
         """Resolve the links of a field, such as `superseded_by`, to paths."""
-        found = (self.resolver.resolve(page.path, link).path for link in page.links if link.field == field)
+        found = (self.resolver.resolve(page.path, link).path for link in page.references(field))
         return list(dict.fromkeys(filter(None, found)))
 
     def files(self, folder: str = "") -> list[str]:
@@ -124,21 +124,22 @@ class Snapshot:
         return [path for (path,) in self.db.execute(query, {"folder": folder})]
 
     def page(self, id: int) -> Page:
-        return versions.load(self.db, id)
+        return versions.with_successors(self.db, versions.load(self.db, id))
 
     def published_page(self, path: str) -> Page | None:
         row = self.db.execute("SELECT id FROM pages WHERE path = ?", (path,)).fetchone()
-        return versions.load(self.db, row[0]) if row else None
+        return self.page(row[0]) if row else None
 
     def current_page(self, path: str) -> Page | None:
         row = self.db.execute("SELECT version FROM checked WHERE path = ?", (path,)).fetchone()
-        return versions.load(self.db, row[0]) if row else None
+        return self.page(row[0]) if row else None
 
     def current_pages(self, folder: str = "") -> Iterator[Page]:
         """Yield the pages under a folder by path, indexable or not. `folder` is empty or ends in `/`."""
         query = """SELECT outline, details, body FROM checked JOIN versions ON id = version
             WHERE path >= :folder AND path < :folder || char(0x10ffff) ORDER BY path"""
-        return (versions.read_page(*row) for row in self.db.execute(query, {"folder": folder}))
+        rows = self.db.execute(query, {"folder": folder})
+        return (versions.with_successors(self.db, versions.read_page(*row)) for row in rows)
 
     def backlinks(self, path: str) -> list[str]:
         """List the pages whose current text links to a file, in any form."""

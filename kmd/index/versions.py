@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from kmd.vault.page import Heading, Link, Outline, Page, Task
+from kmd.vault.page import NAME, Heading, Link, Outline, Page, Task
 
 Row = tuple[str, str, str]
 
@@ -13,7 +13,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 def to_row(page: Page) -> Row:
     card = (page.title, page.status, page.summary, page.tags, page.aliases, page.updated)
     details = (*card, page.fields, page.lines, page.headings, page.tasks, page.body_line, page.scope)
-    return _encode(page.outline), _encode(details), page.body
+    return _encode(page.outline), _encode((*details, page.supersession)), page.body
 
 
 def read_outline(text: str) -> Outline:
@@ -23,26 +23,29 @@ def read_outline(text: str) -> Outline:
 
 def read_page(outline_text: str, details: str, body: str) -> Page:
     path, library, parsed, _, kind, links, anchors = read_outline(outline_text)
-    title, *card, headings, tasks, body_line, scope = json.loads(details)
+    title, *card, headings, tasks, body_line, scope, supersession = json.loads(details)
     headings, tasks = list(map(Heading._make, headings)), list(map(Task._make, tasks))
-    return Page._make(
-        (
-            path,
-            library,
-            parsed,
-            title,
-            kind,
-            *card,
-            links,
-            headings,
-            anchors,
-            tasks,
-            [],
-            body_line,
-            body,
-            scope,
-        )
+    rest: tuple[object, ...] = (
+        links,
+        headings,
+        anchors,
+        tasks,
+        [],
+        body_line,
+        body,
+        scope,
+        list(map(Link._make, supersession)),
     )
+    return Page._make((path, library, parsed, title, kind, *card, *rest))
+
+
+def with_successors(db: sqlite3.Connection, page: Page) -> Page:
+    """Add the records that supersede a page, but that it has no link to."""
+    if not page.is_decision:
+        return page
+    rows = db.execute("SELECT new FROM supersessions WHERE old = ?", (page.path,))
+    links = [Link(new, "", 0, NAME, "superseded_by") for (new,) in rows]
+    return page._replace(status="superseded", supersession=page.supersession + links) if links else page
 
 
 def stored(db: sqlite3.Connection, version: int) -> Row:

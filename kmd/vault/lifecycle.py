@@ -2,6 +2,8 @@
 
 A page is *live* unless it is *retired* or *stale*. Apart from that, a page with errors is *held*: the index
 keeps its last valid version. Every answer leaves such pages out, or marks them.
+
+A decision record that another supersedes is retired, whichever end says so. The index pairs them.
 """
 
 from collections.abc import Collection
@@ -24,6 +26,11 @@ def is_retired(page: Page) -> bool:
 
 def has_successor(page: Page) -> bool:
     return bool(page.references("superseded_by"))
+
+
+def can_supersede(record: Page) -> bool:
+    """Whether a record that says that it supersedes another retires it. A proposal does not."""
+    return record.status not in ("draft", "rejected")
 
 
 def stale_at(page: Page) -> float | None:

@@ -145,6 +145,7 @@ def _parse(
     visible = bytearray(source)
     destinations, headings, surplus_cells, cell_end = [], [], [], 0
     words: list[str] | None = None
+    images: list[int] = []  # how many words came before each image that is open
     events: Any = parser.events_with_range(text, merge_text=True)
     for event, span in events:
         if "Text" in event:
@@ -160,12 +161,16 @@ def _parse(
                 visible[span["start"] : span["end"]] = CODE * (span["end"] - span["start"] - 1) + b"\n"
             elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] != "Email":
                 destinations.append((span["start"], span["end"], link["dest_url"]))
+                if words and "Image" in tag:
+                    images.append(len(words))
         elif "End" in event:
             tag = event["End"]
             if tag == "TableCell":
                 cell_end = span["end"]
             elif tag == "TableRow":
                 surplus_cells.append((cell_end, span["end"] - 1))
+            elif words and images and tag == "Image":
+                del words[images.pop() :]  # a badge's text is no part of its heading
             elif words is not None and "Heading" in tag:
                 headings.append((span["start"], span["end"], int(tag["Heading"][1]), "".join(words).strip()))
                 words = None

@@ -84,6 +84,8 @@ class Page(NamedTuple):
     body_line: int
     body: str
     scope: str | None  # its folder's under `projects/`, or the one that `Library` gives it
+    # What a decision record says of others in its own form. The index adds what others say of it.
+    supersession: list[Link]
 
     @property
     def indexable(self) -> bool:
@@ -118,7 +120,7 @@ class Page(NamedTuple):
         return as_texts(self.fields.get(key))
 
     def references(self, key: str) -> list[Link]:
-        return [link for link in self.links if link.field == key]
+        return [link for link in (*self.links, *self.supersession) if link.field == key]
 
     def line_of(self, key: str) -> int:
         return self.lines.get(key, 1)

@@ -7,11 +7,18 @@ from typing import Any
 
 from kmd.vault import instructions, markdown, paths
 from kmd.vault.frontmatter import property_links, read_frontmatter
+from kmd.vault.library_frontmatter import read_library_frontmatter
 from kmd.vault.page import Flaw, Listed, Page, as_text, as_texts
 
 MAX_PAGE_BYTES = 16 << 20
 
 _BOM = "\ufeff"
+# What may stand above a title: comments, MDX's imports, a logo, badges, tags and a site's directives.
+_NOT_PROSE = r"""(?msx) <!--.*?--> | %%.*?%% | \{[/%{].*?[/%}]\} | ^(?:import|export)\ .*?(?:\n\n|\Z)
+    | <(p|div|a|table|head)\b.*?</\1> | <[^<>]*+> | &\w++; | \[?!\[[^\n]*+ | ^\[[^\]\n]*+\]:[^\n]*+
+    | \#[\w/-]++"""
+_LONGEST_PREAMBLE = 5000
+_SECTIONS = ("status", "context", "decision", "summary")
 # A file can become a symlink or a pipe between the walk and the read.
 _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
@@ -32,8 +39,11 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
         return unparsed_page(path, in_library, flaw)
     text, flaws = _decode(content)
     front = read_frontmatter(text)
+    library = in_library and not (paths.in_domain(path) and as_text(front.document.value.get("kind")))
+    listed_kind = listed.kind if listed else ""
+    if library and (front.flaw or not front.body_start):
+        front = read_library_frontmatter(text, front, listed_kind or kind_by_path(path))
     fields = front.document.value
-    library = in_library and not (paths.in_domain(path) and as_text(fields.get("kind")))
     if front.flaw:
         # A primer needs no frontmatter, so it loses nothing by having it in the wrong place.
         is_harmless = front.flaw.rule == "frontmatter-position" and paths.is_primer(path)
@@ -49,22 +59,9 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
         flaws.append(Flaw("conflict-markers", line, "git conflict markers; finish the merge"))
 
     title, kind, summary, updated = map(as_text, map(fields.get, ("title", "kind", "summary", "updated")))
-    if library:
-        first_h1 = next((heading.text for heading in scanned.headings if heading.level == 1), "")
-        title = title or first_h1 or paths.slug_of(path)
-        kind = (
-            (listed.kind if listed else "")
-            or kind
-            or kind_by_path(path)
-            or as_text(fields.get("type"))
-            or "doc"
-        )
-        summary = summary or as_text(fields.get("description"))
-        dates = (as_text(fields.get(key)) for key in ("modified", "timestamp", "date"))
-        updated = updated or next(filter(None, dates), "")
-    elif not kind and paths.is_notes_path(path):
+    if not (kind or library) and paths.is_notes_path(path):
         kind = "note"
-    return Page(
+    page = Page(
         path=path,
         library=library,
         parsed=True,
@@ -85,7 +82,50 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
         body_line=body_line,
         body=body.replace("\r", ""),
         scope=paths.scope_of(path),
+        supersession=[],
     )
+    return _as_library_page(page._replace(kind=listed_kind or kind)) if library else page
+
+
+def _as_library_page(page: Page) -> Page:
+    """Fill in what other tools say in other ways."""
+    generated = page.fields.get("generated")
+    dates = [page.updated, page.text("modified"), page.text("timestamp"), page.text("date")]
+    dates.append(as_text(generated.get("at")) if isinstance(generated, dict) else "")
+    page = page._replace(
+        kind=page.kind or kind_by_path(page.path) or page.text("type") or "doc",
+        summary=page.summary or page.text("description"),
+        updated=next(filter(None, dates), ""),
+        flaws=page.flaws[:1],
+    )
+    page = page._replace(title=page.title or _heading_title(page) or paths.slug_of(page.path))
+    if page.is_decision:
+        from kmd.vault.decisions import as_record
+
+        return as_record(page)
+    return page
+
+
+def _heading_title(page: Page) -> str:
+    """Return the H1 that opens a page. A decision record's may come below its fields, or be an H2."""
+    first = next((it for it in page.headings if it.level == 1), None)
+    if page.is_decision and first:
+        return _without_wikilinks(first.text)
+    if not page.headings or not (page.is_decision or page.headings[0] is first):
+        return ""
+    first = page.headings[0]
+    above = "\n".join(page.body.split("\n", first.line - page.body_line)[:-1])
+    if len(above) > _LONGEST_PREAMBLE or (first.level > 1 and first.text.lower().startswith(_SECTIONS)):
+        return ""
+    return (
+        ""
+        if above.strip() and re.search(r"\w", re.sub(_NOT_PROSE, "", above))
+        else _without_wikilinks(first.text)
+    )
+
+
+def _without_wikilinks(heading: str) -> str:
+    return re.sub(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]", r"\1", heading) if "[[" in heading else heading
 
 
 def kind_by_path(path: str) -> str:
@@ -98,7 +138,7 @@ def kind_by_path(path: str) -> str:
 def unparsed_page(path: str, library: bool, flaw: Flaw) -> Page:
     scope = paths.scope_of(path)
     return Page(
-        path, library, False, "", "", "", "", [], [], "", {}, {}, [], [], [], [], [flaw], 1, "", scope
+        path, library, False, "", "", "", "", [], [], "", {}, {}, [], [], [], [], [flaw], 1, "", scope, []
     )
 
 
