@@ -40,7 +40,9 @@ def hooks(name: str, flags: str = "") -> dict[str, object]:
     notice = f"echo '{json.dumps({'systemMessage': MISSING})}'"
     groups = {}
     for trigger, event in harness.events.items():
-        command = f"{harness.command(event)}{flags} || {notice if event == 'session-start' else 'exit 0'}"
+        command = (
+            f"{harness.bare_command(event)}{flags} || {notice if event == 'session-start' else 'exit 0'}"
+        )
         groups[trigger] = [{"hooks": [{"type": "command", "command": command}]}]
     return {"hooks": groups}
 

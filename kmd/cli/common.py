@@ -117,3 +117,11 @@ def listed(values: list[str] | None) -> tuple[str, ...]:
         else:
             items.append(value)
     return tuple(items)
+
+
+def ask_yes_no(question: str, default: bool) -> bool:
+    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
+    if not (answer := sys.stdin.readline()):
+        warn("")
+        return False
+    return answer.strip().lower() in ("y", "yes") if answer.strip() else default

@@ -41,8 +41,10 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
     for trigger in report["triggers"]:
         fired = f"last fired {trigger['last_fired']}" if trigger["times"] else "never fired"
         yield "", f"{trigger['id']} ({trigger['on']}, {trigger['enforce']}): {fired}"
-    for name, harness in report["harnesses"].items():
-        yield name, _wiring(harness)
+    harnesses = report["harnesses"]
+    yield from ((name, _wiring(harness)) for name, harness in harnesses.items() if harness["wired"])
+    if others := [name for name, harness in harnesses.items() if not harness["wired"]]:
+        yield "not wired", ", ".join(others)
     yield "kmd", report["program"] or "not on PATH"
     for name, passed in report["probes"].items():
         yield name, "answered its probe" if passed else "failed its probe"
@@ -56,4 +58,4 @@ def _some(paths: list[str]) -> str:
 
 def _wiring(harness: dict[str, Any]) -> str:
     parts = [f"{part} in {', '.join(harness[part])}" for part in ("hooks", "server") if harness[part]]
-    return "; ".join(["plugin", *parts] if harness["plugin"] else parts) or "not wired"
+    return "; ".join(["plugin", *parts] if harness["plugin"] else parts)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import find_config, say, warn
+from kmd.cli.common import ask_yes_no, find_config, say
 from kmd.config import starter
 from kmd.config.settings import Config
 from kmd.edit.default_vault import set_default_vault
@@ -53,7 +53,7 @@ def init(
         say(f"made a vault in {root}: {_CONTENTS}")
         steps = "add a scope to vault.yaml, write pages, and run `kmd sync`"
     may_ask = not (yes or in_place) and sys.stdin.isatty()
-    if set_default or (may_ask and _ask_yes_no("Make it this machine's default?", True)):
+    if set_default or (may_ask and ask_yes_no("Make it this machine's default?", True)):
         say(f"default_vault: {set_default_vault(str(root))}")
     elif not in_place:
         steps = f"make it the default with `kmd config set default_vault <path>`; then {steps}"
@@ -72,16 +72,8 @@ def _local(yes: bool) -> None:
 def _confirm(question: str, default: bool) -> None:
     if not sys.stdin.isatty():
         raise UsageError("usage: kmd init <dir>, or add -y, as there is no terminal to ask on")
-    if not _ask_yes_no(question, default):
+    if not ask_yes_no(question, default):
         raise KmdError("nothing was made")
-
-
-def _ask_yes_no(question: str, default: bool) -> bool:
-    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
-    if not (answer := sys.stdin.readline()):
-        warn("")
-        return False
-    return answer.strip().lower() in ("y", "yes") if answer.strip() else default
 
 
 def _upgrade(config: Config, apply: bool) -> None:

@@ -1,67 +1,120 @@
 """`kmd install` and `kmd uninstall`."""
 
 import shutil
-from itertools import islice
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kmd.cli.common import DryRun, project_folder, say, warn
+from kmd.cli.common import DryRun, ask_yes_no, project_folder, say, warn
 from kmd.config.locate import Location, NoVaultError, locate
-from kmd.edit.transaction import Plan, diff
+from kmd.errors import KmdError, UsageError
+from kmd.harness.base import Installable
 from kmd.harness.registry import installable, installables
 from kmd.setup.doctor import no_vault
-from kmd.setup.install import Wiring
-from kmd.setup.registrations import Registration, project_root
+from kmd.setup.doctor.sharing import ignored_problems
+from kmd.setup.install import HOOKS, SKILLS, Wiring
+from kmd.setup.registrations import Registration, is_in_use, project_root
+from kmd.setup.settings import difference, parse, rewritten
 from kmd.text.terminal import counted, printable
 
-HarnessArgument = Annotated[str, typer.Argument(metavar="|".join(installables()))]
+_CHOICES = ", ".join(installables())
+Harnesses = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[HARNESS]...", help=f"Any of {_CHOICES}. With none, kmd finds them and asks."),
+]
 UserFlag = Annotated[bool, typer.Option("--user", help="For all your projects, rather than this one.")]
+YesFlag = Annotated[
+    bool, typer.Option("--yes", "-y", help="Take every harness that is found, without asking.")
+]
 
 
-def install(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
-    """Give a coding agent kmd's hooks, MCP server and skills."""
+def install(
+    harnesses: Harnesses = None,
+    user: UserFlag = False,
+    no_skills: Annotated[
+        bool, typer.Option("--no-skills", help="Add only the hooks and the server.")
+    ] = False,
+    yes: YesFlag = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Give coding agents kmd's hooks, MCP server and skills."""
     folder = project_folder()
-    before = Registration(installable(harness), project_root(folder)).vault(folder)
-    wiring = _apply_wiring(harness, user, dry_run, removing=False)
+    project = project_root(folder)
+    chosen = [installable(name) for name in harnesses or ()] or _confirmed(
+        [it for it in installables().values() if is_in_use(it, project)], "Install for", yes or dry_run
+    )
+    before = next(filter(None, (Registration(it, project).vault(folder) for it in chosen)), None)
+    wiring = Wiring(chosen, _level(user), removing=False, skills=not no_skills)
+    _carry_out(wiring, dry_run)
+    if wiring.project:
+        files = [*wiring.rewrites, *(path for it in chosen for path in it.paths(project)[:2])]
+        for problem in ignored_problems(files, project):
+            warn(": ".join(problem))
     if dry_run:
         return
     if not shutil.which("kmd"):
         warn("kmd is not on PATH, where the agent will look for it. Add its folder to PATH.")
     _check_vault(folder, before)
-    say(f"{wiring.harness.next_step} `kmd doctor` checks the result.")
+    for harness in {it.name: it for it in chosen}.values():
+        say(harness.next_step)
+    say("`kmd doctor` checks the result.")
 
 
-def uninstall(harness: HarnessArgument, user: UserFlag = False, dry_run: DryRun = False) -> None:
+def uninstall(
+    harnesses: Harnesses = None, user: UserFlag = False, yes: YesFlag = False, dry_run: DryRun = False
+) -> None:
     """Remove what `install` added. No vault is touched."""
-    wiring = _apply_wiring(harness, user, dry_run, removing=True)
-    if wiring.project and Wiring(wiring.harness, None, removing=True).rewrites:
+    level = _level(user)
+    chosen = [installable(name) for name in harnesses or ()] or _confirmed(
+        [it for it in installables().values() if _has_our_hooks(it, level)], "Uninstall from", yes or dry_run
+    )
+    _carry_out(Wiring(chosen, level, removing=True), dry_run)
+    if level and any(_has_our_hooks(it, None) for it in chosen):
         say("It is still installed for all your projects; add --user to remove that.")
 
 
-def _apply_wiring(name: str, user: bool, dry_run: bool, removing: bool) -> Wiring:
+def _level(user: bool) -> Path | None:
     project = project_root(project_folder())
     # In the home folder, a project's places would be the user's.
-    is_users = user or project == Path.home().resolve()
-    wiring = Wiring(installable(name), None if is_users else project, removing)
+    return None if user or project == Path.home().resolve() else project
+
+
+def _has_our_hooks(harness: Installable, level: Path | None) -> bool:
+    return (HOOKS, harness.paths(level)[0]) in Wiring([harness], level, removing=True, skills=False).changed
+
+
+def _confirmed(found: list[Installable], verb: str, yes: bool) -> list[Installable]:
+    if not found:
+        raise UsageError(f"found no harness; name any of {_CHOICES}")
+    if yes:
+        return found
+    if not sys.stdin.isatty():
+        names = ", ".join(it.name for it in found)
+        raise UsageError(f"found {names}; name those to use, or add -y, as there is no terminal to ask on")
+    if chosen := [it for it in found if ask_yes_no(f"{verb} {it.title}?", default=True)]:
+        return chosen
+    raise KmdError("nothing was changed")
+
+
+def _carry_out(wiring: Wiring, dry_run: bool) -> None:
     if dry_run:
         _show_diff(wiring)
-        _show_receipt(wiring, "would remove" if removing else "would add")
+        _show_receipt(wiring, "would remove" if wiring.removing else "would add")
     else:
         wiring.apply()
-        _show_receipt(wiring, "removed" if removing else "added")
+        _show_receipt(wiring, "removed" if wiring.removing else "added")
     for note in wiring.notes:
         say(note)
     for path, reason, snippet in wiring.refusals:
-        advice = f" {'Remove' if removing else 'Add'} this by hand:" if snippet else ""
+        advice = f" {'Remove' if wiring.removing else 'Add'} this by hand:" if snippet else ""
         warn(f"left {path} as it is: {reason}.{advice}")
         print(snippet, end="")
     if wiring.refusals:
         raise typer.Exit(1)
     if not wiring.rewrites:
         say("nothing to change")
-    return wiring
 
 
 def _check_vault(folder: str, before: Location | None) -> None:
@@ -78,20 +131,19 @@ def _check_vault(folder: str, before: Location | None) -> None:
 
 
 def _show_diff(wiring: Wiring) -> None:
-    """Print the settings' diff. Skills are only named, as their hundreds of lines would bury it."""
-    skills = wiring.harness.paths(wiring.project)[-1]
-    for change in wiring.rewrites:
-        path = Path(change.path)
-        base = wiring.project or path.anchor
-        lines = diff(Plan([change._replace(path=path.relative_to(base).as_posix())]))
-        for line in islice(lines, 2) if path.is_relative_to(skills) else lines:
-            print(printable(line))
+    """Print the settings that change, but no neighbour, which may be a key. Other files are only named."""
+    settings = {path for part, path in wiring.changed if part != SKILLS and path.suffix != ".js"}
+    for path, (old, new) in wiring.rewrites.items():
+        name = path.relative_to(wiring.project or path.anchor).as_posix()
+        print(printable("--- /dev/null" if old is None else f"--- a/{name}"))
+        print(printable("+++ /dev/null" if new is None else f"+++ b/{name}"))
+        for sign, one, other in (("-", old, new), ("+", new, old)) if path in settings else ():
+            if part := difference(parse(path, one), parse(path, other)):
+                for line in rewritten(path, None, part).decode().splitlines():
+                    print(sign + printable(line))
 
 
 def _show_receipt(wiring: Wiring, verb: str) -> None:
-    files = [Path(change.path) for change in wiring.rewrites]
-    places = wiring.harness.paths(wiring.project)
-    for part, path in zip(("hooks", "the server", "skills"), places, strict=True):
-        if changed := [file.name for file in files if file.is_relative_to(path)]:
-            what = counted(count, "skill") if (count := changed.count("SKILL.md")) else part
-            say(f"{verb} {what}: {path}")
+    for part, path in wiring.changed:
+        count = sum(file.name == "SKILL.md" and file.is_relative_to(path) for file in wiring.rewrites)
+        say(f"{verb} {counted(count, 'skill') if count else part}: {path}")

@@ -70,7 +70,15 @@ class Installable(Harness):
     writers: tuple[str, ...]  # tools that can change a page, each as `name|alias`
     others: tuple[str, ...]  # a sample of the rest, which a gate may name too
     events: Mapping[str, str] = EVENTS
-    lists_hooks = False  # one flat list, rather than groups under each event
+    lists_hooks = False  # one flat list, rather than a list under each event
+    hooks_header: Mapping[str, Any] = {}  # what a file of hooks must also say
+    guard = "|| exit 0"  # lets the agent work where kmd is not installed
+    script = ""  # the plugin that stands in for hooks, where it runs no commands
+    servers_key = "mcpServers"
+    beside_server: Mapping[str, Any] = {}  # further settings, for the top of the server's file
+    signs: tuple[str, ...]  # files in a project or a home that show it to be in use
+    program: str
+    reads_parents = True  # whether it finds the project's settings when started in a subfolder
     home_variable = ""  # moves the user's `.<name>` folder
     other_hooks: Sequence[str] = ()  # globs of further files that may hold hooks
     plugins_key = ""  # lists the enabled plugins, in any of those files
@@ -79,7 +87,14 @@ class Installable(Harness):
 
     def command(self, event: str) -> str:
         """Return the command to register. Codex ties its trust to this text, so a change asks every user."""
+        return f"{self.bare_command(event)} {self.guard}"
+
+    def bare_command(self, event: str) -> str:
         return f"kmd hook {event} --harness {self.name}"
+
+    def entry(self, trigger: str, command: str) -> dict[str, Any]:
+        """Return what its settings list, to have one of its events run a command."""
+        return {"hooks": [{"type": "command", "command": command}]}
 
     def path(self, place: str, project: "Path | None") -> "Path":
         """Locate a place in the project or, given none, among the user's own files."""

@@ -22,6 +22,7 @@ class Claude(Installable):
     plugins_key = "enabledPlugins"
     hooks_off = ("disableAllHooks", True)
 
+    signs, program = (".claude", "CLAUDE.md"), "claude"
     can_ask = shows_notices = True
 
     def encode(self, event: Event, reply: Reply) -> Output:

@@ -1,5 +1,7 @@
 """Codex CLI."""
 
+from collections.abc import Mapping
+
 from kmd.harness.base import LAUNCH, Installable, Places, envelope, permission, with_notices
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
 from kmd.harness.reply import Output, Reply, joined
@@ -18,6 +20,10 @@ class Codex(Installable):
     other_hooks = (".codex/config.toml",)
     plugins_key = "plugins"
     hooks_off = ("features.hooks", False)
+    servers_key = "mcp_servers"
+    # By default Codex waits one second for a server, and then starts the turn without its tools.
+    beside_server: Mapping[str, int] = {"mcp_optional_startup_grace_ms": 15000}
+    signs, program = (".codex",), "codex"
     needs_trust = shows_notices = True
 
     def encode(self, event: Event, reply: Reply) -> Output:

@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections.abc import Mapping
 
 from kmd.harness.base import LAUNCH, PLUGIN, Harness, Installable, Places
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, STOP, Event
 from kmd.harness.reply import Output, Reply, bounded
+from kmd.lean_typing import Any
 
 
 class Kiro(Installable):
@@ -19,6 +21,18 @@ class Kiro(Installable):
     others = ("fs_read|read",)
     lists_hooks = True
     other_hooks = (".kiro/hooks/*.json",)
+    hooks_header: Mapping[str, str] = {"version": "v1"}
+    signs, program = (".kiro",), "kiro-cli"
+
+    def command(self, event: str) -> str:
+        if event != PRETOOL:
+            return super().command(event)
+        # Any failure is a denial, so one counts only where kmd exists. Both sh and cmd read this so.
+        return f"{self.bare_command(event)} && exit 0 || kmd --version && exit 2 || exit 0"
+
+    def entry(self, trigger: str, command: str) -> dict[str, Any]:
+        action = {"type": "command", "command": command}
+        return {"name": f"{PLUGIN}-{self.events[trigger]}", "trigger": trigger, "action": action}
 
     def encode(self, event: Event, reply: Reply) -> Output:
         if event.name == PRETOOL and reply.objections:

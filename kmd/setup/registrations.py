@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile
@@ -12,8 +13,9 @@ from typing import Any, NamedTuple
 from kmd.config.locate import Location, locate
 from kmd.errors import KmdError
 from kmd.harness.base import PLUGIN, SERVER, Installable
+from kmd.harness.registry import installables
 from kmd.hooks.command_line import parse_arguments
-from kmd.setup.settings import Settings, SettingsError, at, parse, servers_key
+from kmd.setup.settings import Settings, SettingsError, at, parse
 from kmd.system.checkout import checkout_root
 from kmd.system.files import content_of
 
@@ -48,6 +50,14 @@ def hook_calls(hooks: Any, trigger: str = "", matcher: str = "") -> Iterator[Inv
         matcher = str(hooks.get("matcher") or matcher)
         for key, item in hooks.items():
             yield from hook_calls(item, trigger or str(hooks.get("trigger", key)), matcher)
+
+
+def settings_of(harness: Installable, path: Path, content: bytes | None) -> Settings:
+    """Read one of a harness's files. Our script counts as the hooks that it stands in for."""
+    if path.suffix != ".js":
+        return parse(path, content)
+    events = harness.events.items() if content else ()
+    return {"hooks": {trigger: {"command": harness.command(event)} for trigger, event in events}}
 
 
 def server_calls(servers: Settings) -> Iterator[Invocation]:
@@ -94,7 +104,10 @@ def _matches(matcher: str, name: str) -> bool:
 
 
 def _call(name: str, entry: Settings, command: str) -> Invocation | None:
-    line, arguments = str(entry.get("command")), entry.get("args")
+    program, arguments = entry.get("command"), entry.get("args")
+    if isinstance(program, list) and program:
+        program, *arguments = program
+    line = str(program)
     words = [line, *map(str, arguments)] if isinstance(arguments, list) else _split(line)
     while command not in words:  # as under `sh -c`
         if not (inner := next((it for it in words if f" {command}" in it and it != line), None)):
@@ -106,7 +119,7 @@ def _call(name: str, entry: Settings, command: str) -> Invocation | None:
     if not any(map(_KMD.search, launch)):
         return None
     after = list(takewhile(lambda word: not _OPERATOR.match(word), after))
-    return Invocation(name, launch[0], after, at(entry, "env") | variables)
+    return Invocation(name, launch[0], after, at(entry, "env") | at(entry, "environment") | variables)
 
 
 def _split(line: str) -> list[str]:
@@ -128,8 +141,11 @@ class Registration:
         self.harness, self.project = harness, project
         self.files: dict[Path, Settings] = {}  # the user's first, since a project's override them
         self.unreadable: dict[Path, str] = {}
-        hook_files = self._read(harness.user.hooks, harness.project.hooks, *harness.other_hooks)
-        server_files = self._read(harness.user.server, harness.project.server)
+        hook_files, server_files = [], []
+        for level in dict.fromkeys((None, None if project == Path.home().resolve() else project)):
+            hooks, server, _ = harness.paths(level)
+            hook_files += self._read(hooks, *(harness.path(it, level) for it in harness.other_hooks))
+            server_files += self._read(server)
         calls = ((path, call) for path in hook_files for call in hook_calls(self.files[path].get("hooks")))
         self.hooks = [Registered(str(path), call) for path, call in calls]
         self.servers = self._servers(server_files)
@@ -139,7 +155,10 @@ class Registration:
 
     @property
     def is_wired(self) -> bool:
-        return bool(self.hooks or self.servers)
+        """Whether it calls kmd. A file of servers that harnesses share counts for the first of them."""
+        readers = {str(it.paths(self.project)[1]): it.name for it in reversed(installables().values())}
+        name = self.harness.name
+        return bool(self.hooks) or any(readers.get(it.source, name) == name for it in self.servers)
 
     def summary(self) -> dict[str, Any]:
         parts = self.hooks, self.servers
@@ -172,21 +191,20 @@ class Registration:
         path = os.path.join(self.project, os.path.expanduser(text := os.path.expandvars(text)))
         return path if text and ("$" not in text or os.path.exists(path)) else None
 
-    def _read(self, users: str, projects: str, *others: str) -> list[Path]:
-        globs = [self.harness.path(place, None) for place in (users, *others)]
-        globs += [self.project / place for place in (projects, *others)]
+    def _read(self, *globs: Path) -> list[Path]:
         paths = dict.fromkeys(path for it in globs for path in sorted(it.parent.glob(it.name)))
         for path in paths:
             try:
-                self.files[path] = parse(path, content_of(path))
+                self.files[path] = settings_of(self.harness, path, content_of(path))
             except (SettingsError, OSError) as error:
                 self.unreadable[path] = str(error)
         return [path for path in paths if path in self.files]
 
     def _servers(self, paths: list[Path]) -> list[Registered]:
         """List kmd's enabled servers. Of those that share a name, the harness starts only the most local."""
-        tables = [(path, at(self.files[path], servers_key(path))) for path in paths]
-        tables += [(it, at(self.files[it], "projects", str(self.project), servers_key(it))) for it in paths]
+        key = self.harness.servers_key
+        tables = [(path, at(self.files[path], key)) for path in paths]
+        tables += [(it, at(self.files[it], "projects", str(self.project), key)) for it in paths]
         chosen = {name: (path, at(table, name)) for path, table in tables for name in table}
         declined = [it.get("disabledMcpjsonServers") for it in self.files.values()]
         return [
@@ -215,6 +233,12 @@ def _is_on(state: object) -> bool:
     if isinstance(state, dict):
         return bool(state.get("enabled", True) and not state.get("disabled"))
     return bool(state)
+
+
+def is_in_use(harness: Installable, project: Path) -> bool:
+    """Whether the project or this machine shows a sign of the harness."""
+    signs = (harness.path(sign, level) for sign in harness.signs for level in (project, None))
+    return any(map(os.path.exists, signs)) or bool(shutil.which(harness.program))
 
 
 def project_root(folder: str) -> Path:

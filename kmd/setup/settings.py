@@ -5,13 +5,12 @@ import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from kmd.errors import KmdError
+from kmd.setup import json_editor
 
 Settings = dict[str, Any]
-_DECODER = json.JSONDecoder()
-_LEAD = {"[": re.compile(r"(?:\s*,)?((\s*))"), "{": re.compile(r'(?:\s*,)?((\s*)("(?:[^"\\]|\\.)*")\s*:\s*)')}
 
 
 class SettingsError(KmdError):
@@ -21,11 +20,9 @@ class SettingsError(KmdError):
 def parse(path: Path, content: bytes | None) -> Settings:
     try:
         text = (content or b"").decode("utf-8-sig")
-        if path.suffix == ".toml":
-            return tomllib.loads(text)
-        settings = json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats)
+        settings = tomllib.loads(text) if path.suffix == ".toml" else json_editor.loads(text)
     except (ValueError, RecursionError) as error:
-        form = "TOML" if path.suffix == ".toml" else "JSON without comments"
+        form = "TOML" if path.suffix == ".toml" else "JSON"
         raise SettingsError(f"it is not {form}, in UTF-8 ({error})") from None
     if not isinstance(settings, dict):
         raise SettingsError("it is not a JSON object")
@@ -46,81 +43,63 @@ def section(holder: Settings, key: str, shape: type) -> Any:
     return holder[key]
 
 
-def servers_key(path: Path) -> str:
-    return "mcp_servers" if path.suffix == ".toml" else "mcpServers"
+def rewritten(path: Path, content: bytes | None, settings: Settings) -> bytes:
+    """Edit a file's content to hold the settings. All that did not change keeps its layout."""
+    text = (content or b"").decode()
+    if path.suffix != ".toml":
+        return json_editor.edited(text, settings).encode()
+    before = parse(path, content)
+    for piece in _toml_pieces(difference(before, settings)):
+        text = _without(text, piece)
+    for piece in _toml_pieces(difference(settings, before)):
+        text = _with(text, piece)
+    try:
+        if _filled(tomllib.loads(text.removeprefix("\N{BOM}"))) == _filled(settings):
+            return text.encode()
+    except ValueError:
+        pass
+    raise SettingsError("its layout and comments could not be kept")
 
 
-def as_json(settings: Settings, like: bytes | None = None) -> bytes:
-    """Edit the JSON document `like` to hold the settings. All that did not change keeps its layout."""
-    text = (like or b"").decode()
-    body, newline = text.strip("\ufeff \t\r\n"), _newline(text)
-    step = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
-    new = _Writer(step[0] if step else "  ", newline).write(body, settings, newline)
-    return (text.replace(body, new, 1) if body else text.rstrip() + new + newline).encode()
+def difference(one: Any, other: Any) -> Any:
+    """Return the parts of one value that the other lacks, under their keys."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        parts = {key: difference(it, other.get(key)) for key, it in one.items() if it != other.get(key)}
+        return {key: part for key, part in parts.items() if part not in ({}, [])}
+    if isinstance(one, list) and isinstance(other, list):
+        ours, theirs = [it for it in one if it not in other], [it for it in other if it not in one]
+        return [*filter(None, map(difference, ours, theirs)), *ours[len(theirs) :]]
+    return one
 
 
-def with_table(content: bytes | None, table: str) -> bytes:
-    old = (content or b"").decode()
-    return (old + (f"\n{table}" if old else table).replace("\n", _newline(old))).encode()
+def is_blank(value: Any) -> bool:
+    """Whether settings hold nothing but empty maps and lists."""
+    return value == [] or (isinstance(value, dict) and all(map(is_blank, value.values())))
 
 
-def without_table(content: bytes | None, table: str) -> bytes:
-    old = (content or b"").decode()
-    lines = r"\r?\n".join(map(re.escape, table.splitlines()))
-    # The line break before the table is ours only if the table still ends the file or follows a gap.
-    return re.sub(rf"(\r?\n)?{lines}\r?\n\Z|{lines}\r?\n", "", old, count=1).encode()
+def _filled(settings: Settings) -> Settings:
+    return {key: value for key, value in settings.items() if value != {}}
 
 
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+def _toml_pieces(settings: Settings) -> Iterator[str]:
+    """Write each key at the top as a line, and each map of maps as tables."""
+    for key, value in settings.items():
+        if not isinstance(value, dict):
+            yield f"{key} = {json.dumps(value)}\n"
+            continue
+        for name, table in value.items():
+            yield f"[{key}.{name}]\n" + "".join(_toml_pieces(table))
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Settings:
-    if len(unique := dict(pairs)) < len(pairs):
-        raise ValueError("a key is repeated")
-    return unique
+def _with(text: str, piece: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if piece.startswith("["):
+        return text + (f"\n{piece}" if text else piece).replace("\n", newline)
+    # After any table it would belong to that table. A first comment may name the schema, and stays first.
+    return re.sub(r"\A\ufeff?(#.*\n)*", lambda top: top[0] + piece.replace("\n", newline), text)
 
 
-class _Member(NamedTuple):
-    key: str | None
-    value: Any
-    lead: str  # the space and the key before the value
-    gap: str  # that space alone
-    text: str
-
-
-class _Writer(NamedTuple):
-    step: str
-    newline: str
-
-    def write(self, text: str, new: Any, gap: str) -> str:
-        """Rewrite one value. `gap` is the space before the member that holds it, which gives its margin."""
-        old = json.loads(text or "null")
-        if old == new:
-            return text
-        if not (old and new and isinstance(new, dict | list) and type(old) is type(new)):
-            return self._dump(new, gap)
-        members = list(_members(text))
-        pairs = new.items() if isinstance(new, dict) else [(None, item) for item in new]
-        parts = [self._member(members, key, value) for key, value in pairs]
-        return text[0] + ",".join(parts) + text[len(text[:-1].rstrip()) :]
-
-    def _member(self, members: list[_Member], key: str | None, value: Any) -> str:
-        for old in members:
-            if old.value == value if key is None else old.key == key:
-                return old.lead + self.write(old.text, value, old.gap)
-        gap = members[-1].gap or " "
-        return gap + ("" if key is None else f"{json.dumps(key)}: ") + self._dump(value, gap)
-
-    def _dump(self, value: Any, gap: str) -> str:
-        _, breaks, margin = gap.rpartition("\n")
-        text = json.dumps(value, indent=self.step if breaks else None)
-        return text.replace("\n", self.newline + margin)
-
-
-def _members(text: str) -> Iterator[_Member]:
-    end, last = 1, len(text[:-1].rstrip())
-    while end < last and (lead := _LEAD[text[0]].match(text, end)):
-        value, end = _DECODER.raw_decode(text, lead.end())
-        key = json.loads(lead[3]) if text[0] == "{" else None
-        yield _Member(key, value, lead[1], lead[2], text[lead.end() : end])
+def _without(text: str, piece: str) -> str:
+    lines = r"\r?\n".join(map(re.escape, piece.splitlines())) + r"\r?\n"
+    # The line break before a table is ours only if the table still ends the file.
+    return re.sub(rf"(\r?\n)?{lines}\Z|{lines}" if piece.startswith("[") else lines, "", text, count=1)

@@ -1,4 +1,4 @@
-"""Copy the bundled skills. A receipt tells our files from the user's own, and from ones that they edited."""
+"""Copy the bundled skills and scripts. A receipt tells our files from those that the user wrote or edited."""
 
 from collections.abc import Iterator
 from hashlib import sha256
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kmd.config.starter import bundled
 from kmd.harness.base import PLUGIN
-from kmd.setup.settings import as_json, parse
+from kmd.setup.settings import SettingsError, parse, rewritten
 from kmd.system.files import content_of
 
 SKILLS = f"plugins/src/{PLUGIN}/skills"
@@ -32,7 +32,20 @@ def skill_files(folder: Path, removing: bool, notes: list[str]) -> Iterator[tupl
     for name, content in ours.items():
         yield folder / name, None if removing else content
     digests = {name: _digest(content) for name, content in ours.items()}
-    yield folder / RECEIPT, None if removing else as_json(digests)
+    yield folder / RECEIPT, None if removing else rewritten(folder / RECEIPT, None, digests)
+
+
+def script_file(path: Path, source: str, removing: bool) -> bytes | None:
+    """Return what a plugin of ours should hold. Its first line is its receipt."""
+    first, _, rest = (content_of(path) or b"").partition(b"\n")
+    if first and first.strip() != _stamp(rest):
+        raise SettingsError("it is not as kmd wrote it")
+    script = Path(source).read_bytes()
+    return None if removing else _stamp(script) + b"\n" + script
+
+
+def _stamp(script: bytes) -> bytes:
+    return f"// Written by `kmd install`: {_digest(script)}".encode()
 
 
 def _skill(name: str) -> str:

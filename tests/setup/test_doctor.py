@@ -18,7 +18,7 @@ def problems_of(project, name, vault=None):
 
 
 def wired(project, name="claude"):
-    Wiring(installables()[name], project.root, removing=False).apply()
+    Wiring([installables()[name]], project.root, removing=False).apply()
     return project
 
 
@@ -70,6 +70,7 @@ def test_a_broken_kmd_on_path_fails_both_probes(project):
         ("claude", "hook prompt", "hook promt", "answers another event"),
         ("claude", "{", '{"disableAllHooks": true,', "runs no hooks"),
         ("claude", "{", "", "cannot read"),
+        ("claude", " || exit 0", "", "a teammate without kmd"),
         ("claude", *matching("PreToolUse", "Bash"), "misses Write, Edit"),
         ("claude", *matching("PreToolUse", "Bash|Write|Edit"), "Read"),
         ("claude", *matching("PostToolUse", "^(Write|Edit)$"), "misses Bash"),
@@ -97,7 +98,10 @@ def test_wrong_wiring_is_named(project, name, old, new, problem):
         matching("PostToolUse", "Write|Edit|Bash|PowerShell"),
         ("kmd hook pretool --harness claude", "sh -c 'kmd hook pretool --harness=claude'"),
         ("kmd hook stop --harness claude", "cd . && python -m kmd hook stop 2>/dev/null || true"),
-        ('"kmd hook pretool --harness claude"', '"kmd", "args": ["hook", "--harness", "claude", "pretool"]'),
+        (
+            '"kmd hook pretool --harness claude || exit 0"',
+            '"kmd", "args": ["hook", "--harness", "claude", "pretool"]',
+        ),
         ("kmd hook stop", 'kmd hook stop \\"$CLAUDE_PROJECT_DIR/vault\\"'),
     ],
 )
@@ -113,7 +117,7 @@ def test_a_server_counts_only_where_the_harness_looks_for_it(project):
 
 
 def test_the_unreadable_settings_of_a_harness_that_has_no_kmd_are_no_problem(project):
-    project.write(".kiro/settings/mcp.json", "// mine\n{}")
+    project.write(".kiro/settings/mcp.json", "{")
     assert not problems_of(project, "kiro")
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import tomllib
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from kmd.harness.registry import installables
 from kmd.setup import skills
 from kmd.setup.install import Wiring
-from kmd.setup.settings import as_json
+from kmd.setup.json_editor import edited, loads
 from tests.support import Sandbox
 
 THEIR_HOOKS = {"model": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"}]}]}}
@@ -16,7 +17,7 @@ SETTINGS = ".claude/settings.json"
 
 
 def rewire(project, name, removing=False):
-    wiring = Wiring(installables()[name], project and project.root, removing)
+    wiring = Wiring([installables()[name]], project and project.root, removing)
     wiring.apply()
     return wiring
 
@@ -42,6 +43,14 @@ def test_installing_twice_changes_nothing_and_uninstalling_leaves_nothing(projec
         ("codex", ".codex/config.toml", '# mine\r\n[mcp_servers.db]\r\ncommand = "db" # why\r\n'),
         ("codex", ".codex/config.toml", 'model = "x"'),
         ("codex", ".codex/config.toml", "[mcp_servers]\n"),
+        ("codex", ".codex/config.toml", "mcp_optional_startup_grace_ms = 5\n"),
+        ("codex", ".codex/config.toml", "# only this\n"),
+        ("codex", ".codex/config.toml", ""),
+        ("claude", SETTINGS, ""),
+        ("claude", SETTINGS, "{}\n"),
+        ("claude", ".mcp.json", '{"mcpServers": {}}'),
+        ("claude", SETTINGS, '// top\n{\n  // mine\n  "url": "a://b" // why\n  /* "n": 1 */\n}\n'),
+        ("claude", ".mcp.json", '{\n  "mcpServers": {\n    "db": {}, // why\n  },\n}'),
         ("claude", SETTINGS, '{\n  "permissions": { "allow": ["a", "\\u00e9"] },\n  "n": [1.10, 1e400]\n}\n'),
         ("claude", ".mcp.json", '\n{"mcpServers":{"db":{"args":["x"]}}}\n\n'),
     ],
@@ -65,7 +74,7 @@ def test_tables_added_after_ours_survive(project):
 @pytest.mark.parametrize(
     ("name", "path", "text"),
     [
-        ("claude", SETTINGS, '{\n// mine\n"model": "x"}'),
+        ("claude", SETTINGS, '{"model": '),
         ("claude", SETTINGS, '{"hooks": []}'),
         ("claude", SETTINGS, '{"a": 1, "a": 2}'),
         ("claude", ".mcp.json", "{}".encode("utf-16")),
@@ -171,9 +180,13 @@ OBJECTS = st.dictionaries(WORDS, VALUES, max_size=3)
 
 @given(OBJECTS, OBJECTS, st.sampled_from([None, 0, 3, "\t"]), st.sampled_from([(",", ":"), (" , ", " : ")]))
 def test_rewritten_json_holds_just_the_new_value(old, change, indent, separators):
-    text = json.dumps(old, indent=indent, separators=separators).encode()
+    text = json.dumps(old, indent=indent, separators=separators)
+    commented = text.replace("\n", ' // a "note",\n')
     for new in (change, old | change):
-        assert json.loads(as_json(new, text)) == new
+        assert json.loads(edited(text, new)) == new
+        assert loads(edited(commented, new)) == new
+        if not old.keys() & change.keys():
+            assert edited(commented, new).count("note") == commented.count("note")
 
 
 def test_hiding_the_server_that_names_their_vault_is_pointed_out(project, home):
@@ -182,3 +195,59 @@ def test_hiding_the_server_that_names_their_vault_is_pointed_out(project, home):
     done = project.kmd("install", "claude")
     assert f"{home / 'wiki'}, which kmd's entries will not find" in done.stderr
     assert "kmd init" not in done.stdout
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_dry_run_shows_nothing_of_a_file_but_kmds_own_change(project, home, indent):
+    theirs = {"key": "MADE-UP", "mcpServers": {"db": {"env": {"TOKEN": "MADE-UP"}}}}
+    Sandbox(home).write(".claude.json", json.dumps(theirs, indent=indent))
+    hooks = [{"command": "notify MADE-UP"}, {"command": "kmd hook stop --harness claude"}]
+    Sandbox(home).write(SETTINGS, json.dumps({"hooks": {"Stop": [{"hooks": hooks}]}}, indent=indent))
+    Sandbox(home).write(".codex/config.toml", 'token = "MADE-UP"')
+    for command in ("install", "uninstall"):
+        done = project.kmd(command, "claude", "codex", "--user", "--dry-run")
+        assert "MADE-UP" not in done.stdout + done.stderr
+        assert '"command": "kmd"' in done.stdout
+        assert 'command = "kmd"' in done.stdout
+        project.kmd(command, "claude", "codex", "--user")
+
+
+def test_the_line_that_keeps_the_wiring_from_the_team_is_named(project):
+    project.with_vault().write(".gitignore", "dist/\n.claude/*\nvault.yaml\n")
+    assert ".gitignore:2: .claude/*" in project.kmd("install", "claude").stderr
+    problems = project.json("doctor", "--json", status=1, env={"PATH": "/usr/bin:/bin"})["problems"]
+    assert ".gitignore:2: .claude/*" in str(problems)
+    assert ".gitignore:3: vault.yaml" in str(problems)
+    project.git("add", "-f", ".claude")
+    assert ".gitignore" not in project.kmd("install", "claude").stderr
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "kiro"])
+def test_installing_again_guards_the_hooks_in_place(project, name):
+    rewire(project, name)
+    current, path = project.snapshot(), installables()[name].project.hooks
+    bare = re.sub(r" (\|\||&&) [^\"]*", "", project.read(path))
+    project.write(path, bare)
+    assert rewire(project, name).rewrites
+    assert project.snapshot() == current
+    project.write(path, bare)
+    rewire(project, name, removing=True)
+    assert not project.snapshot()
+
+
+def test_with_no_name_the_harnesses_in_use_are_found(project, home):
+    options = {"env": {"PATH": ""}}
+    assert "found no harness" in project.kmd("install", "-y", status=2, **options).stderr
+    project.write("CLAUDE.md", "")
+    (home / ".codex").mkdir()
+    assert "found claude, codex;" in project.kmd("install", status=2, **options).stderr
+    project.kmd("install", "-y", "--no-skills", **options)
+    assert set(project.snapshot()) == {
+        "CLAUDE.md",
+        SETTINGS,
+        ".mcp.json",
+        ".codex/hooks.json",
+        ".codex/config.toml",
+    }
+    project.kmd("uninstall", "-y", **options)
+    assert set(project.snapshot()) == {"CLAUDE.md"}

@@ -19,6 +19,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.index.store import recorded
 from kmd.setup.doctor import Diagnosis, no_vault
 from kmd.setup.doctor.probes import probe_hook, probe_server
+from kmd.setup.doctor.sharing import ignored_problems, installed_files, vault_files
 from kmd.setup.doctor.wiring import wiring_problems
 from kmd.setup.registrations import Registration, project_root
 from kmd.text.terminal import counted
@@ -44,6 +45,9 @@ def examine(positional: str | None, folder: str) -> Report:
         problems.append(Diagnosis(f"no gate works: {error}", "fix that, then run `kmd validate`"))
     for found in registrations:
         problems += wiring_problems(found, report["vault"], folder)
+    shared = [path for found in registrations for path in installed_files(found)]
+    shared += vault_files(report["vault"]) if report["vault"] else []
+    problems += ignored_problems(shared, project_root(folder))
     if not any(found.is_wired for found in registrations):
         remedy = f"run `kmd install <harness>`, with one of: {', '.join(installables())}"
         problems.append(Diagnosis("no agent is wired to kmd", remedy))

@@ -1,5 +1,6 @@
 """What would keep a wired harness from calling kmd, or from obeying it."""
 
+import json
 import os
 import re
 import shutil
@@ -28,6 +29,8 @@ def wiring_problems(found: Registration, vault: str | None, folder: str) -> Iter
         return
     for check in (_missing, _wrong_command, _narrow, _missing_programs, _switched_off, _untrusted):
         yield from check(found)
+    yield from _unguarded(found)
+    yield from _in_subfolder(found, folder)
     if vault:
         yield from _wrong_vault(found, vault, folder)
 
@@ -64,6 +67,22 @@ def _wrong_command(found: Registration) -> Iterator[Diagnosis]:
         elif not has_right_codec(harness, call):
             lack = f"lacks --harness {harness.name}, so {harness.title} ignores its denials"
             yield Diagnosis(f"the pretool hook in {source} {lack}", remedy)
+
+
+def _unguarded(found: Registration) -> Iterator[Diagnosis]:
+    """Report the commands that 1.0.0 wrote, in the file that a team commits."""
+    harness = found.harness
+    text = json.dumps(found.files.get(path := harness.paths(found.project)[0]))
+    if any(json.dumps(harness.bare_command(event)) in text for event in harness.events.values()):
+        message = f"the hooks in {path} fail for a teammate without kmd, and some agents then deny every call"
+        yield Diagnosis(message, f"run `kmd install {harness.name}` again")
+
+
+def _in_subfolder(found: Registration, folder: str) -> Iterator[Diagnosis]:
+    harness = found.harness
+    if not harness.reads_parents and found.hooks and not Registration(harness, Path(folder).resolve()).hooks:
+        remedy = f"start it in {found.project}, or run `kmd install {harness.name} --user`"
+        yield Diagnosis(f"{harness.title} loads no hooks when it is started in this subfolder", remedy)
 
 
 def _narrow(found: Registration) -> Iterator[Diagnosis]:
