@@ -50,6 +50,10 @@ def run(arguments: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     name = arguments[0] if arguments and arguments[0] in COMMANDS else None
     try:
+        if name in ("new", "remember"):  # before Typer, whose complaints repeat the arguments
+            from kmd.text.secrets import refuse_secrets
+
+            refuse_secrets(*arguments)
         _build(name)(arguments or ["--help"], prog_name="kmd")
     except SystemExit as leaving:
         return int(leaving.code or 0) if arguments or "_KMD_COMPLETE" in os.environ else 2

@@ -16,6 +16,7 @@ from kmd.config.state import state_folder
 from kmd.errors import KmdError
 from kmd.system import files
 from kmd.system.lock import locked
+from kmd.text.secrets import redacted
 
 _LONGEST_NAME = 255
 
@@ -124,7 +125,8 @@ def diff(plan: Plan) -> Iterator[str]:
     if plan.move:
         yield from (f"rename from {plan.move[0]}", f"rename to {plan.move[1]}")
     for path, before, after in plan.changes:
-        old, new = ((content or b"").decode(errors="replace").splitlines() for content in (before, after))
+        texts = (redacted((content or b"").decode(errors="replace")) for content in (before, after))
+        old, new = map(str.splitlines, texts)
         names = "/dev/null" if before is None else f"a/{path}", "/dev/null" if after is None else f"b/{path}"
         yield from unified_diff(old, new, *names, lineterm="")
 

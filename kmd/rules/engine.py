@@ -10,10 +10,11 @@ from kmd.rules import fields, files, links, memory, placement, references, times
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, clock_rule, config_rule, link_rule, page_rule, tree_rule
+from kmd.rules.secrets import SECRET
 from kmd.vault import paths
 from kmd.vault.page import Flaw, Page
 
-_GROUPS = files.FLAW_RULES, page_rule, link_rule, clock_rule, config_rule, tree_rule
+_GROUPS = files.FLAW_RULES, [SECRET], page_rule, link_rule, clock_rule, config_rule, tree_rule
 RULES = {rule.id: rule for group in _GROUPS for rule in group}
 page_rule.sort(key=lambda rule: RULE_IDS.index(rule.id))  # whichever module was imported first
 

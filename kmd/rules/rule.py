@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, ParamSpec
 from kmd.config.settings import Config
 from kmd.rules.finding import OFF, WARNING, Finding
 from kmd.rules.neighbours import Linked, Neighbours
+from kmd.text.secrets import redacted
 from kmd.vault.page import Page
 
 Subject = ParamSpec("Subject")
@@ -42,7 +43,7 @@ class Rule(NamedTuple):
                 problem.line,
                 self.id,
                 WARNING if library else severity,
-                f"{problem.message}; {problem.remedy}" if problem.remedy else problem.message,
+                redacted(f"{problem.message}; {problem.remedy}" if problem.remedy else problem.message),
             )
             for problem in problems
         ]
@@ -71,4 +72,5 @@ tree_rule: Group[[Config, Collection[str]]] = Group()
 
 
 def quoted(text: str) -> str:
+    text = redacted(text)  # before it is cut, which could leave most of a token but not its shape
     return f'"{text}"' if len(text) <= 120 else f'"{text[:120]}…"'

@@ -12,6 +12,7 @@ from tests.support import CONFIG
 EXAMPLE = re.compile(r"^(Given|Fails,|Passes,)(?: as)? `(.+)`:\n\n((?:    .*\n?|\n)+)", re.MULTILINE)
 # These cannot be shown as a file's text. test_files.py and test_sync.py cover them.
 WITHOUT_EXAMPLES = {"unreadable", "not-utf8", "page-too-large", "not-a-file", "updated-not-advanced"}
+WITHOUT_EXAMPLES.add("secret")  # a scanner would flag the manual; test_secrets.py covers it
 
 
 def with_keys_of(example):
