@@ -12,11 +12,14 @@ from kmd.config.settings import Config
 from kmd.index import dates, link_deps, versions
 from kmd.index.changes import Changes, compare, is_page
 from kmd.index.findings import CONFIG, PAGE, TREE, Progress, add_findings, replace_findings
+from kmd.index.publish import withdraw_foreign
 from kmd.index.snapshot import resolver
 from kmd.index.store import Store
 from kmd.rules import engine
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Neighbours
+from kmd.rules.secrets import secret_flaws
+from kmd.system.history import blob_ids
 from kmd.system.parallel import PARALLEL_THRESHOLD, parallel_map
 from kmd.text.timestamps import instant
 from kmd.vault import paths
@@ -96,6 +99,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     renamed = changes.appeared + changes.vanished
     affected = set(changes.touched) if everything else link_deps.affected(db, edited, renamed)
     link_deps.recheck(db, config, affected - linked, progress)
+    withdraw_foreign(db, config.root, edited | affected)
     if config_changed:
         replace_findings(db, CONFIG, engine.check_config(config))
     if config_changed or renamed:
@@ -214,7 +218,10 @@ def _parse(library: Library, path: str, fingerprint: str) -> tuple[Page, str]:
     page = library.parse(path, content) if in_library else parse_page(path, content)
     if fingerprint.startswith(PRIVATE) and not (page.title and page.updated) and not paths.is_primer(path):
         page = library.parse(path, content)  # it is not in kmd's form, and is nobody else's concern
-    digest = hashlib.sha256(content)
-    if page.library:  # what vault.yaml says of it is part of its version
-        digest.update(ascii([page.kind, page.scope, page.fields.get("applies_to")]).encode())
-    return page, f"{page.library:d}{digest.hexdigest()[:32]}"
+    if not fingerprint.startswith(PRIVATE) and (flaws := secret_flaws(content)):
+        page = page._replace(flaws=page.flaws + flaws)
+    if not page.library:
+        return page, blob_ids(content)  # by which git's history can be asked about a held page
+    digest = hashlib.sha256(content)  # what vault.yaml says of a library page is part of its version
+    digest.update(ascii([page.kind, page.scope, page.fields.get("applies_to")]).encode())
+    return page, digest.hexdigest()[:32]

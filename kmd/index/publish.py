@@ -9,6 +9,7 @@ from kmd.index import fulltext, supersession, versions
 from kmd.index.findings import Progress
 from kmd.index.snapshot import Published
 from kmd.lean_typing import Any
+from kmd.system.history import of_other_branches
 from kmd.system.parallel import parallel_map
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, memory, paths
@@ -56,6 +57,16 @@ def publish(
 def _has_records(db: sqlite3.Connection, due: list[Any]) -> bool:
     query = "SELECT 1 FROM pages WHERE kind = 'adr' AND path IN (SELECT value FROM json_each(?))"
     return db.execute(query, (json.dumps([row[0] for row in due]),)).fetchone() is not None
+
+
+def withdraw_foreign(db: sqlite3.Connection, root: str, among: Collection[str]) -> None:
+    """Withdraw the last valid version of each of these pages that is held, if another branch left it."""
+    query = """SELECT path, pages.id, pages.digest, checked.digest FROM checked JOIN pages USING (path)
+        WHERE path IN (SELECT path FROM findings WHERE severity = 'error')
+        AND pages.digest != checked.digest"""
+    held = {path: (version, (old, new)) for path, version, old, new in db.execute(query) if path in among}
+    for path in of_other_branches(root, {path: texts for path, (_, texts) in held.items()}):
+        _withdraw(db, held[path][0], path)
 
 
 def _withdraw(db: sqlite3.Connection, version: int, path: str) -> Page:
