@@ -1,13 +1,12 @@
 """`kmd new`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from kmd.cli.common import DryRun, VaultOption, find_config, listed, project_folder, warn
-from kmd.cli.writing import run_edit
-from kmd.config.scope import chosen_scope
+from kmd.cli.writing import read_stdin, run_edit
+from kmd.edit.filing import filing_scope, only_scope
 from kmd.edit.new import Wanted, plan_new
 from kmd.errors import UsageError
 
@@ -27,11 +26,13 @@ def new(
 ) -> None:
     """Create a valid page from the vault's template, and print its path."""
     try:
-        text = sys.stdin.buffer.read().decode() if body == "-" else body
+        text = read_stdin("16 MiB") if body == "-" else body
         wanted = Wanted(kind, title, scope, topic, parent, summary, listed(tag), text, folder)
         "".join([title, topic, folder, parent, summary, text or "", *wanted.tags]).encode()
     except UnicodeError:
         raise UsageError("the text is not UTF-8") from None
     config = find_config(vault)
-    in_force = chosen_scope(config, scope, project_folder(), warn) or ""
+    in_force = (
+        filing_scope(config, scope, project_folder(), warn) or only_scope(config, project_folder()) or ""
+    )
     run_edit(config, lambda snapshot: plan_new(snapshot, wanted, in_force), dry_run)

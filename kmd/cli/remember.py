@@ -1,17 +1,17 @@
 """`kmd remember`."""
 
 import os
-import sys
 import time
 from typing import Annotated
 
 import typer
 
 from kmd.cli.common import DryRun, VaultArgument, find_config, listed, project_folder, warn
-from kmd.cli.writing import run_edit
+from kmd.cli.writing import read_stdin, run_edit
 from kmd.config.locate import default_vault_root
-from kmd.config.scope import chosen_scope, code_root
+from kmd.config.scope import code_root
 from kmd.config.settings import Config, load_config
+from kmd.edit.filing import filing_scope
 from kmd.edit.remember import MemoryRequest, checked, plan_remember
 from kmd.errors import UsageError
 from kmd.system.paths import real
@@ -44,7 +44,7 @@ def remember(
     if personal and vault:
         raise UsageError("give either a vault or --personal")
     if text == "-":
-        text = sys.stdin.buffer.read().decode(errors="surrogateescape")
+        text = read_stdin("10,000 characters")
     type, globs = type and type.lower(), listed(applies_to)
     wanted = checked(MemoryRequest(text, type, None, confidence, _expiry(ttl), source, globs, id))
     config = load_config(default_vault_root()) if personal else find_config(vault)
@@ -54,7 +54,7 @@ def remember(
 
 
 def _scope(config: Config, asked: str) -> str | None:
-    scope = chosen_scope(config, asked, project_folder(), warn)
+    scope = filing_scope(config, asked, project_folder(), warn)
     if config.scopes and not scope:
         warn("this folder is in no scope's repo, so the memory is for all scopes; --scope chooses one")
     return scope

@@ -1,14 +1,26 @@
 """What the commands that write pages share."""
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from kmd.cli.common import ask, say, warn
 from kmd.config.settings import Config
 from kmd.edit.transaction import Journal, Plan, apply, diff, writing
+from kmd.errors import KmdError
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
+from kmd.text.secrets import redacted
 from kmd.text.terminal import printable
+from kmd.vault.parse import MAX_PAGE_BYTES
+
+
+def read_stdin(limit: str) -> str:
+    """Read standard input, but never more than a page can hold. `limit` is the one to name in a refusal."""
+    content = sys.stdin.buffer.read(MAX_PAGE_BYTES + 1)
+    if len(content) > MAX_PAGE_BYTES:
+        raise KmdError(f"the text is over the limit of {limit}; shorten it")
+    return content.decode(errors="surrogateescape")
 
 
 def run_edit(
@@ -39,4 +51,4 @@ def run_edit(
     for line in () if dry_run else plan.receipt:
         report(line)
     for line in plan.warnings:
-        warn(line)
+        warn(redacted(line))

@@ -9,6 +9,7 @@ from functools import partial
 
 from kmd.config.settings import Config
 from kmd.edit import pages
+from kmd.edit.preview import is_private_to
 from kmd.edit.supersede import with_reference
 from kmd.edit.transaction import Change, Plan, read
 from kmd.errors import KmdError
@@ -21,7 +22,8 @@ from kmd.text import yaml_editor
 from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
 from kmd.vault import paths
-from kmd.vault.page import Page
+from kmd.vault.frontmatter import block_span
+from kmd.vault.page import Page, as_text
 from kmd.vault.parse import listed_tags, parse_page
 
 _ONE_SIDED = ("supersession-reciprocal", "supersession-unclear")
@@ -30,6 +32,10 @@ Fields = Iterator[tuple[str, str]]  # YAML, by key
 
 _FREE_TEXT = re.compile(r"(?mi)^((?:title|summary): +)(\S[^\r\n]*?)(?=[ \t]*\r?$)")
 _TAGS_ENTRY = re.compile(r"(?mi)^tags:.*(?:\n *- .*)*")
+_CONFLICT = re.compile(
+    r"(?ms)^<{7,} [^\n]*\n(?P<ours>.*?)^(?:\|{7,}.*?^)?={7,}\r?\n(?P<theirs>.*?)^>{7,} [^\n]*\n"
+)
+_UPDATED = re.compile(r"(?m)^updated:[^#\r\n]*")
 _HASHTAG = r"#([^\W\d][\w/-]*)"
 
 
@@ -84,6 +90,8 @@ class _Fixer:
                     content = self._text(other)
                     if other != path and parse_page(other, content).kind == "adr":
                         edited = with_reference(self._snapshot, other, content, opposite, path)
+                        if edited != content and is_private_to(self._config, path, other):
+                            return
                         if edited != content:
                             self._repair(other, edited)
         self.referenced_back.add(path)
@@ -129,6 +137,23 @@ def _fix_syntax(content: bytes, page: Page, config: Config) -> bytes:
     return pages.with_frontmatter(
         content, lambda block: _TAGS_ENTRY.sub(_without_hashes, _FREE_TEXT.sub(_quoted, block))
     )
+
+
+def _settle_updated(content: bytes, page: Page, config: Config) -> bytes:
+    """Settle git's conflict with the later `updated`, if nothing else in the file is in conflict."""
+    text = content.decode()
+    span = block_span(text.removeprefix("\ufeff"))
+    conflict = _CONFLICT.search(text)
+    if not (span and conflict) or conflict.start() > span[1] or "\n<<<<<<<" in text[conflict.end() - 1 :]:
+        return content
+    ours, theirs = conflict["ours"], conflict["theirs"]
+    times = [
+        instant(as_text(yaml_editor.mapping(line).get("updated"))) for line in _UPDATED.findall(ours + theirs)
+    ]
+    if len(times) != 2 or None in times or _UPDATED.sub("\0", ours) != _UPDATED.sub("\0", theirs):
+        return content
+    later = theirs if (times[1] or 0) > (times[0] or 0) else ours
+    return (text[: conflict.start()] + later + text[conflict.end() :]).encode()
 
 
 def _quoted(entry: re.Match[str]) -> str:
@@ -239,6 +264,7 @@ def _superseded_status(page: Page, config: Config) -> Fields:
 
 # By rule, in the order in which they are tried.
 REPAIRS: dict[str, tuple[Repair, ...]] = {
+    "merge-conflict": (_settle_updated,),
     "frontmatter-parse": (_fix_syntax,),
     "frontmatter-unread": (_fix_syntax,),
     "required-fields": (_rename_keys, _setting(_title_and_updated)),

@@ -13,7 +13,7 @@ from kmd.config.settings import Config
 from kmd.config.templates import template_text
 from kmd.edit import pages
 from kmd.edit.move.destination import occupant
-from kmd.edit.preview import findings_for, resolver_after
+from kmd.edit.preview import findings_for, if_ignored, resolver_after
 from kmd.edit.transaction import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.snapshot import Snapshot
@@ -24,6 +24,7 @@ from kmd.search.query import check_length
 from kmd.search.ranking import STRONG
 from kmd.system.paths import is_device
 from kmd.text import yaml_editor
+from kmd.text.secrets import refuse_secrets
 from kmd.text.spelling import suggest
 from kmd.text.timestamps import stamp
 from kmd.text.yaml_reader import YamlError
@@ -56,6 +57,7 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
     config = snapshot.config
     wanted = wanted._replace(kind=_kind(config, wanted.kind), title=wanted.title.strip())
     check_length("title", wanted.title)
+    refuse_secrets(wanted.body or "")
     parent = wanted.parent and _parent(snapshot, wanted, scope)
     path = _path(snapshot, wanted, wanted.scope or paths.scope_of(parent) or scope, parent)
     content = _text(snapshot, wanted, path, parent)
@@ -67,7 +69,8 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
     shown, *similar = (
         openable(config.root, each, os.getcwd()) for each in (path, *_similar(snapshot, wanted, path))
     )
-    warnings = [*map(str, findings), *(f"similar: {other}" for other in similar)]
+    unshared = if_ignored(config, [change.path for change in changes])
+    warnings = [*map(str, findings), *unshared, *(f"similar: {other}" for other in similar)]
     return Plan(changes, [shown], warnings=warnings)
 
 
@@ -192,7 +195,6 @@ def _path(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> str:
     if wanted.folder:
         pattern = posixpath.join(lookup.folder(config.root, wanted.folder), posixpath.basename(pattern))
     slug = pages.slugify(wanted.title)
-    scope = scope or (next(iter(config.scopes)) if len(config.scopes) == 1 else "")
     if scope and "{scope}" in pattern:
         check_scope(config, scope)
     topic = _topic_folder(config, wanted.topic or (slug if kind == "topic" else paths.topic_of(parent) or ""))

@@ -1,5 +1,6 @@
-"""Before a change is made: where links would lead, and what findings a page would have."""
+"""Before a change is made: where links would lead, what findings a page would have, and who would see it."""
 
+import os
 from collections.abc import Container, Iterable
 
 from kmd.config.settings import Config
@@ -8,6 +9,7 @@ from kmd.rules.engine import check_links, check_page
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Neighbours
 from kmd.search import lookup
+from kmd.system.ignored import ignored_by
 from kmd.vault import paths
 from kmd.vault.page import Outline, Page
 from kmd.vault.resolve import Resolver
@@ -37,3 +39,22 @@ def findings_for(
 
     config, vault = config or snapshot.config, Neighbours(resolver or snapshot.resolver, outline)
     return check_page(page, config) + check_links(vault.linked(page.outline), vault, config)
+
+
+def ignored(config: Config, pages: Iterable[str]) -> dict[str, str]:
+    """Map each of the pages that git ignores, or would, to the line that says so."""
+    located = {os.path.join(config.root, path): path for path in pages}
+    return {located[file]: line for file, line in ignored_by(located).items()}
+
+
+def if_ignored(config: Config, pages: Iterable[str]) -> list[str]:
+    """Return a warning for each of the pages that cannot be committed."""
+    return [
+        f"git ignores {path}, so it will not reach the team; see {line}"
+        for path, line in ignored(config, pages).items()
+    ]
+
+
+def is_private_to(config: Config, path: str, other: str) -> bool:
+    """Whether git ignores a page but not the other, which must then neither name it nor give way to it."""
+    return ignored(config, [path, other]).keys() == {path}

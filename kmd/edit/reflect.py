@@ -1,20 +1,27 @@
 """Plan the upkeep that needs no judgement: `kmd reflect --apply`."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from urllib.parse import quote
 
 from kmd.edit import pages
 from kmd.edit.move import merge
+from kmd.edit.move.relink import SOURCES, links_in
+from kmd.edit.preview import ignored
 from kmd.edit.supersede import with_reference
-from kmd.edit.transaction import Change, Plan, inside
+from kmd.edit.transaction import Change, Plan, inside, read
 from kmd.errors import KmdError
+from kmd.index import links
 from kmd.index.pages import expired
 from kmd.index.snapshot import Snapshot
 from kmd.reports.reflect.collect import live_pages
 from kmd.search.duplicates import exact_key
+from kmd.system.history import may_mention
 from kmd.text.timestamps import instant
-from kmd.vault import lifecycle
+from kmd.vault import lifecycle, paths
 from kmd.vault.page import Page
 
 _KEPT_ELSEWHERE = {"created", "updated", *merge.POOLED_KEYS}
@@ -43,7 +50,13 @@ def _exact_groups(snapshot: Snapshot, upkeep: "_Upkeep") -> Iterator[list[Page]]
     groups: dict[object, list[Page]] = {}
     for page in filter(upkeep.may_edit, live_pages(snapshot).values()):
         groups.setdefault(exact_key(page), []).append(page)
-    return (sorted(group, key=precedence) for group in groups.values() if len(group) > 1)
+    twins = [sorted(group, key=precedence) for group in groups.values() if len(group) > 1]
+    private = ignored(snapshot.config, [page.path for group in twins for page in group])
+    # A merge across that line would take a page from the team, or show it a private one's name and lists.
+    for group in twins:
+        for is_private in (False, True):
+            if side := [page for page in group if (page.path in private) == is_private]:
+                yield side
 
 
 class _Upkeep:
@@ -72,7 +85,8 @@ class _Upkeep:
         content, theirs = self._content(path), self._content(kept)
         page, other = pages.editable(path, content), pages.editable(kept, theirs)
         pooled = merge.pooled(theirs, other, page)
-        if not self._snapshot.backlinks(path) and _adds_nothing(content, page, other):
+        self._warnings += [f"{kept}: {line}" for line in merge.lifted_exclusions(other, page)]
+        if _adds_nothing(content, page, other) and not self._is_referred_to(path):
             self._after |= {kept: pages.touched(pooled, self._now), path: None}
             return f"merged {path} into {kept}"
         content = with_reference(self._snapshot, path, content, "superseded_by", kept)
@@ -87,6 +101,30 @@ class _Upkeep:
         if not (changes or self._warnings):
             return Plan(warnings=["nothing to archive or merge"])
         return Plan(changes, self._receipt, warnings=self._warnings)
+
+    def _is_referred_to(self, path: str) -> bool:
+        """Whether a page links to this one or cites it, or another file of the vault or checkout names it."""
+        snapshot = self._snapshot
+        if snapshot.backlinks(path) or links.may_cite(snapshot, SOURCES, path):
+            return True
+        if paths.name_of(path) in self._named_elsewhere:
+            return True
+        slug = paths.slug_of(path)
+        spellings = [f"{slug}.md", f"{quote(slug)}.md", f"[[{slug}"]
+        return may_mention(snapshot.config.root, spellings)
+
+    @cached_property
+    def _named_elsewhere(self) -> set[str]:
+        """The names that are linked to from the files whose links are not indexed, such as a README."""
+        targets: list[str] = []
+        for path in links.may_link_to(self._snapshot, []):
+            if path.endswith((".md", ".canvas")) and not paths.is_outside(path):
+                content = read(self._snapshot.config.root, path)
+                targets += [link.target for link in links_in(content)]
+                # A canvas's cards, and links in frontmatter that cannot be parsed.
+                loose = re.findall(r'"file"\s*:\s*"([^"]+)|\[\[([^][|#]+)', content.decode(errors="replace"))
+                targets += map("".join, loose)
+        return set(map(paths.name_of, targets))
 
     def _content(self, path: str) -> bytes:
         if path not in self._before:

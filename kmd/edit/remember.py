@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.edit import pages
-from kmd.edit.preview import findings_for
+from kmd.edit.preview import findings_for, if_ignored
 from kmd.edit.transaction import Change, Plan, inside
 from kmd.errors import KmdError, UsageError
 from kmd.index.pages import memories
@@ -19,12 +19,13 @@ from kmd.rules.finding import errors_among
 from kmd.search import duplicates
 from kmd.search.query import check_length
 from kmd.text import yaml_editor
+from kmd.text.secrets import refuse_secrets
 from kmd.text.spelling import suggest
 from kmd.text.terminal import clipped
 from kmd.text.timestamps import stamp
 from kmd.text.yaml_reader import read_yaml
 from kmd.vault import lifecycle, markdown, memory
-from kmd.vault.applies_to import leaves_root, split_globs, written_globs
+from kmd.vault.applies_to import applies_to, leaves_root, split_globs, written_globs
 from kmd.vault.library import Library
 from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
@@ -56,6 +57,7 @@ def checked(wanted: MemoryRequest) -> MemoryRequest:
     if not text:
         raise UsageError("there is nothing to remember; give the text in quotes")
     check_length("text", text)
+    refuse_secrets(text)
     for written in (text, wanted.source or "", wanted.id or "", *wanted.applies_to):
         if "\0" in written or any("\ud800" <= character <= "\udfff" for character in written):
             raise UsageError(f"{written[:40]!a} is not UTF-8 text")
@@ -78,18 +80,21 @@ def plan_remember(snapshot: Snapshot, wanted: MemoryRequest, folder: str) -> Pla
     if wanted.scope:
         check_scope(config, wanted.scope)
     if page := _existing(snapshot, wanted):
-        return _revision(snapshot, page, wanted)._replace(receipt=[openable(config.root, page.path, folder)])
+        plan = _revision(snapshot, page, wanted)
+        warnings = [*plan.warnings, *if_ignored(config, [page.path])]
+        return plan._replace(receipt=[openable(config.root, page.path, folder)], warnings=warnings)
     path = _free_path(config, wanted)
     fields = {"tags": pages.tag_list(["memory"], config)}
     if path in Library(config):  # only a kind keeps it from being a library page
         fields["kind"] = "note"
     content = _valid(snapshot, path, lambda literal: _new_page(wanted, fields, now, literal))
     similar = [f"similar: {openable(config.root, other, folder)}" for other in _similar(snapshot, wanted)]
-    return Plan([Change(path, None, content)], [openable(config.root, path, folder)], warnings=similar)
+    warnings = [*if_ignored(config, [path]), *similar]
+    return Plan([Change(path, None, content)], [openable(config.root, path, folder)], warnings=warnings)
 
 
 def _revision(snapshot: Snapshot, page: Page, wanted: MemoryRequest) -> Plan:
-    if page.library and _says(page, wanted.text):
+    if page.library and _is_unchanged(page, wanted):
         return Plan(warnings=["already remembered, in a library page, which kmd does not edit"])
     if page.library or lifecycle.has_successor(page):
         why = "is a library page" if page.library else "has been superseded"
@@ -99,7 +104,7 @@ def _revision(snapshot: Snapshot, page: Page, wanted: MemoryRequest) -> Plan:
     after = _valid(snapshot, page.path, lambda literal: _revised_page(before, known, wanted, now, literal))
     if after == before:
         return Plan(warnings=["already remembered"])
-    is_same = _says(known, wanted.text)
+    is_same = _is_unchanged(known, wanted)
     note = "already remembered; fields updated" if is_same else f"revised; it said: {known.summary}"
     return Plan([Change(page.path, before, after)], warnings=[note])
 
@@ -111,7 +116,10 @@ def _existing(snapshot: Snapshot, wanted: MemoryRequest) -> Page | None:
     found = [page for path in paths if (page := snapshot.current_page(path)) and memory.memory_type(page)]
     found.sort(key=lifecycle.is_retired)
     named = (page for page in found if wanted.id and page.text("id") == wanted.id)
-    return next(chain(named, (page for page in found if _says(page, wanted.text))), None)
+    free = [page for page in found if not (wanted.id and page.text("id"))]
+    forms = memory.normalised, memory.without_case
+    same = (page for form in forms for page in free if _says(page, wanted.text, form))
+    return next(chain(named, same), None)
 
 
 def _folder(wanted: MemoryRequest) -> str:
@@ -165,13 +173,15 @@ def _revised_page(content: bytes, page: Page, wanted: MemoryRequest, now: float,
     """Revise a memory's page, or return it unchanged if it already says all that is wanted."""
     own = written_globs(page)
     fresh = [glob for glob in wanted.applies_to if glob not in own]
+    if barred := next((glob for glob in fresh if applies_to(page).excludes(glob)), None):
+        raise KmdError(f'a `!` glob of {page.path} excludes "{barred}"; edit its applies_to')
     values = _options(
         wanted._replace(applies_to=(*own, *fresh) if fresh else (), id=page.text("id") or wanted.id)
     )
-    if page.status == "archived":
+    if lifecycle.is_retired(page):
         values["status"] = "active"
     revised = content
-    if not _says(page, wanted.text):
+    if not _is_unchanged(page, wanted):
         values |= _title_and_summary(wanted.text, literal)
         *head, body = content.decode().split("\n", page.body_line - 1)
         revised = "\n".join([*head, _reworded(body, page, _body(wanted.text, literal))]).encode()
@@ -183,12 +193,19 @@ def _revised_page(content: bytes, page: Page, wanted: MemoryRequest, now: float,
     return content if revised == content else pages.touched(revised, now)
 
 
-def _says(page: Page, text: str) -> bool:
+def _says(page: Page, text: str, form: Callable[[str], str] = memory.normalised) -> bool:
     """Whether the page holds this text as its memory, whatever has been added below it."""
-    wanted = memory.normalised(text)
-    if len(wanted) < _SUMMARY - 1 and wanted == memory.normalised(page.summary or page.title):
-        return True
-    return memory.normalised(page.body) in (wanted, memory.normalised(_body(text, literal=True)))
+    own = _split(page.body, page)[0]
+    if not own and len(text) < _SUMMARY - 1:
+        own = page.summary or page.title
+    return not {form(own), form(page.body)}.isdisjoint([form(text), form(_text(text, literal=True))])
+
+
+def _is_unchanged(page: Page, wanted: MemoryRequest) -> bool:
+    """Whether the page's text can stay. Under its id, any difference is a correction."""
+    if wanted.id and page.text("id") == wanted.id:
+        return _says(page, wanted.text, str.strip)
+    return _says(page, wanted.text, memory.without_case if wanted.text.isupper() else memory.normalised)
 
 
 def _title_and_summary(text: str, literal: bool) -> dict[str, str]:
@@ -211,18 +228,42 @@ def _options(wanted: MemoryRequest) -> dict[str, str]:
     return {key: written for key, written in values.items() if written}
 
 
-def _body(text: str, literal: bool) -> str:
+def _text(text: str, literal: bool) -> str:
     if not (literal or "<!--" in text or "%%" in text or markdown.scan(text).tags):
         return text
     return pages.fenced("text", f"{text}\n")
 
 
+def _body(text: str, literal: bool) -> str:
+    is_long = len(" ".join(text.split())) > _SUMMARY
+    return f"{_text(text, literal)}\n\n{memory.END}" if is_long else _text(text, literal)
+
+
+def _split(body: str, page: Page) -> tuple[str, str]:
+    """Split a body into the memory's own text and the rest. The first is empty if it cannot be told."""
+    body = body.strip()
+    summary = "".join(page.summary.split()).casefold().rstrip(".。")
+    fenced = re.match(r"(?s)(```+)text\r?\n(.*?)\n\1(?=\r?\n|\Z)", body)
+    start = fenced.end() if fenced else 0
+    if ended := re.search(rf"(?m)^{memory.END}\r?$", body[start:]):
+        return body[: start + ended.start()].strip(), body[start + ended.end() :].lstrip("\r\n")
+    seen = ""
+    for line in [fenced] if fenced else re.finditer(r".+", body):
+        seen += "".join((line[2] if fenced else line[0]).split()).casefold()
+        if summary and (
+            seen.startswith(summary[:-1]) if summary[-1] == "…" else seen.rstrip(".。") == summary
+        ):
+            return body[: line.end()].strip(), body[line.end() :].lstrip("\r\n")
+        if len(seen) > len(summary):
+            break
+    return "", body
+
+
 def _reworded(body: str, page: Page, text: str) -> str:
     """Replace a body's old text with the new. All that is not known to be the old text stays below it."""
     newline = "\r\n" if "\r\n" in body else "\n"
-    first, _, rest = body.strip().partition(newline * 2)
-    is_old = [memory.normalised(part) == memory.normalised(page.summary) for part in (body, first)]
-    kept = (
-        "" if is_old[0] else rest if is_old[1] else body.strip() and f"## Earlier{newline * 2}{body.strip()}"
-    )
+    old, kept = _split(body, page)
+    may_be_old = not old or (page.summary.endswith("…") and memory.END not in body)
+    if kept and may_be_old:
+        kept = f"## Earlier{newline * 2}{kept}"
     return newline + (newline * 2).join(filter(None, [text.replace("\n", newline), kept])) + newline

@@ -3,6 +3,7 @@
 import time
 
 from kmd.edit import pages
+from kmd.edit.preview import is_private_to
 from kmd.edit.transaction import Change, Plan, read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
@@ -14,6 +15,8 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
     pages.require_status(snapshot.config, "superseded")
     if old in _with_successors(snapshot, new):
         raise KmdError(f"{new} cannot supersede {old}, which is itself or one of its successors")
+    if is_private_to(snapshot.config, new, old):
+        raise KmdError(f"git ignores {new}, so the team would lose {old} and get nothing in its place")
     changes = []
     for path, key, other in ((new, "supersedes", old), (old, "superseded_by", new)):
         if not snapshot.current_page(path):

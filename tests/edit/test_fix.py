@@ -2,6 +2,7 @@ import json
 import os
 import random
 import re
+from subprocess import CalledProcessError
 
 import pytest
 import yaml
@@ -157,3 +158,56 @@ def test_every_edit_works_on_yaml_that_libyaml_refuses(vault, kmd, title):
     kmd("supersede", "c", "a")
     assert f"title: {title}\n" in vault.read("notes/c.md")
     assert "superseded_by: a\n" in vault.read("notes/c.md")
+
+
+def merge_branches(vault, style, newline, ours, theirs):
+    """Leave the conflict of two branches that each edit one page."""
+    vault.git("init", "-qb", "main")
+    base = page("one\n\n\ntwo\n\n\nthree")
+    for branch, edits in (("main", {}), ("theirs", theirs), ("ours", ours)):
+        vault.git("checkout", "-qB", branch, *(["main"] if edits else []))
+        text = base
+        for old, new in edits.items():
+            text = text.replace(old, new)
+        vault.write("notes/a.md", text.replace("\n", newline))
+        vault.git("add", "notes")
+        vault.git("commit", "-qm", branch)
+    with pytest.raises(CalledProcessError):
+        vault.git("-c", f"merge.conflictStyle={style}", "merge", "theirs")
+
+
+@pytest.mark.parametrize(("style", "newline"), [("merge", "\n"), ("diff3", "\r\n")])
+@pytest.mark.parametrize("times", [("01-03", "01-04T09:00:00Z"), ("01-04T09:00:00Z", "01-03")])
+def test_a_conflict_on_updated_alone_is_settled(vault, kmd, style, newline, times):
+    merge_branches(vault, style, newline, {"01-02": times[0], "one": "1"}, {"01-02": times[1], "three": "3"})
+    assert "(fixable)" in kmd("validate", status=1).err
+    kmd("validate", "--fix", "--strict")
+    settled = page("1\n\n\ntwo\n\n\n3", updated="2026-01-04T09:00:00Z")
+    assert vault.read("notes/a.md") == settled.replace("\n", newline)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ({"three": "3"}, {"three": "III"}),
+        ({"[cache]": "[auth]"}, {}),
+        ({"01-03": "01-03 # checked"}, {}),
+        ({"2026-01-03": "soon"}, {}),
+    ],
+)
+def test_any_other_conflict_is_left(vault, kmd, ours, theirs):
+    merge_branches(vault, "merge", "\n", {"01-02": "01-03"} | ours, {"01-02": "01-04"} | theirs)
+    before = vault.snapshot()
+    assert "(fixable)" not in kmd("validate", "--fix", status=1).err
+    assert vault.snapshot() == before
+
+
+def test_an_ignored_page_does_not_retire_a_shared_one(vault, kmd):
+    vault.git("init", "-q")
+    vault.write(".gitignore", "adr-own.md\n")
+    vault.write("projects/shop/adr/adr-shared.md", adr())
+    vault.write("projects/shop/adr/adr-own.md", adr(supersedes="adr-shared"))
+    before = vault.snapshot()
+    assert "(fixable)" not in kmd("validate", "--fix", status=None).err
+    assert "git ignores" in kmd("supersede", "adr-shared", "adr-own", status=1).err
+    assert vault.snapshot() == before

@@ -130,3 +130,10 @@ def test_new_folders_have_names_that_windows_can_check_out(vault, kmd):
 def test_a_list_of_tags_may_be_typed_in_any_usual_way(vault, kmd, typed, tags):
     vault.write("vault.yaml", CONFIG.replace("[auth,", "[deep sea, auth,"))
     assert read(vault, kmd("new", "note", "Tides", "--tag", typed).out).fields["tags"] == tags
+
+
+def test_an_ignored_page_is_named_with_its_line(vault, kmd):
+    vault.git("init", "-q")
+    vault.write(".gitignore", "spec/\n")
+    assert ".gitignore:1: spec/" in kmd("new", "spec", "Tides", "--scope=shop").err
+    assert "ignores" not in kmd("new", "adr", "Moorings", "--scope=shop").err

@@ -90,3 +90,36 @@ def test_a_vault_without_the_status(project):
     plan = tidy(project)
     assert not plan.changes
     assert 'no status "archived"' in plan.warnings[0]
+
+
+def test_memories_that_differ_in_case_are_not_duplicates(project):
+    for name, text in enumerate(["Prune with -d", "Prune with -D", "Set debug on", "Set DEBUG on"]):
+        project.write(f"vault/notes/{name}.md", page(text, memory="fact"))
+    assert not tidy(project).changes
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("vault/README.md", "[[Twin]]"),
+        ("vault/raw/call.md", "[it](../notes/twin)"),
+        ("vault/map.canvas", '{"nodes": [{"file": "notes/twin.md"}]}'),
+        ("vault/notes/broken.md", page(title="a: b", parent='"[[Twin]]"')),
+        ("vault/notes/citing.md", page(sources="[notes/twin.md]")),
+        ("AGENTS.md", "[it](vault/notes/twin.md)"),
+        ("src/cache.py", "# See vault/notes/twin.md"),
+    ],
+)
+def test_a_duplicate_that_any_file_names_stays(project, path, text):
+    for name in ("first", "twin"):
+        project.write(f"vault/notes/{name}.md", page("Same.", memory="fact"))
+    project.write(path, text)
+    assert tidy(project).receipt == ["merged notes/twin.md into notes/first.md, and kept it as superseded"]
+
+
+@pytest.mark.parametrize("day", [1, 3])
+def test_a_shared_page_is_never_merged_with_an_ignored_one(project, day):
+    project.write(".gitignore", "private/\n")
+    project.write("vault/notes/shared.md", page("Same.", memory="fact"))
+    project.write("vault/notes/private/own.md", page("Same.", memory="fact", updated=f"2026-01-0{day}"))
+    assert not tidy(project).changes

@@ -1,3 +1,4 @@
+import io
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -6,7 +7,7 @@ import pytest
 from kmd.cli import app
 from kmd.text.timestamps import DAY, instant
 from kmd.vault.parse import parse_page
-from tests.support import Sandbox, page
+from tests.support import CONFIG, Sandbox, page
 
 TEXT = "The staging database listens on port 5433."
 
@@ -176,3 +177,99 @@ def test_two_branches_with_one_memory_merge_cleanly(project, remember):
         project.commit(branch, 3)
     project.git("merge", "--no-edit", "left")
     assert findings(project) == []
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Delete a branch with -D", "Delete a branch with -d"),
+        ("Read `config` first", "Read `Config` first"),
+        ("Stage with git add", "Stage with git add ."),
+        ("a:\n  b: 1\n  c: 2", "a:\n  b: 1\nc: 2"),
+    ],
+)
+def test_a_small_difference_in_code_is_another_memory(remember, first, second):
+    assert remember(first)[0].path != remember(second)[0].path
+
+
+@pytest.mark.parametrize("second", ["Prune with -d", "prune with -D", "Prune with  -D."])
+def test_under_an_id_any_difference_is_a_correction(remember, second):
+    first, _ = remember("Prune with -D", "--id=prune")
+    revised, _ = remember(second, "--id=prune")
+    assert (revised.path, revised.body.strip()) == (first.path, second)
+
+
+def test_a_word_in_another_case_corrects_the_page(remember):
+    first, _ = remember("The flag is named DEBUG here")
+    second, _ = remember("The flag is named debug here")
+    assert (second.path, second.body.strip()) == (first.path, "The flag is named debug here")
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "walrus " * 100,
+        "narwhal " * 50 + "\n\nwalrus\n\n- walrus",
+        "First.\n\nThen the walrus.",
+        "walrus [[nowhere]]\n\n#walrus",
+        "[[nowhere]] " * 40 + "\n<!-- /memory -->\nwalrus",
+    ],
+    ids=range(5),
+)
+def test_a_revision_leaves_nothing_of_the_old_text(project, remember, old):
+    first, _ = remember(old, "--id=long")
+    project.write(first.path, project.read(first.path) + "\nAsk ops first.\n")
+    assert remember(old)[1] == "already remembered\n"
+    revised, _ = remember("Short now.", "--id=long")
+    assert revised.body == "\nShort now.\n\nAsk ops first.\n"
+    assert "walrus" not in project.read(first.path)
+
+
+def test_a_long_memory_without_an_end_mark_is_revised(project, remember):
+    first, _ = remember("walrus " * 100, "--id=long")
+    project.write(first.path, project.read(first.path).replace("\n<!-- /memory -->\n", ""))
+    assert remember("Short now.", "--id=long")[0].body == "\nShort now.\n"
+
+
+def test_no_option_is_dropped_in_silence(project, remember):
+    old = page(TEXT, summary=TEXT, memory="fact", id="a", applies_to="[src, '!src/old']")
+    project.write("vault/projects/shop/notes/old.md", old)
+    assert "excludes" in remember(TEXT, "--applies-to=src/old/db.py", status=1)[1]
+    assert remember(TEXT, "--id=b")[0].text("id") == "b"
+
+
+def test_an_ignored_page_is_named_with_its_line(project, remember):
+    project.write(".gitignore", "dist/\nnotes/\n")
+    for _ in range(2):
+        assert ".gitignore:2: notes/" in remember(TEXT)[1]
+
+
+@pytest.mark.parametrize("command", [["remember", "-"], ["new", "note", "Tides", "--body", "-"]])
+def test_endless_input_is_refused(project, monkeypatch, capsys, command):
+    class Endless(io.RawIOBase):
+        total = 0
+
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            self.total += len(buffer)
+            assert self.total < 20 << 20
+            return len(buffer)
+
+    monkeypatch.chdir(project.root)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(Endless())))
+    assert app.run(command) == 1
+    assert "over the limit" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("repo", ["", "repo: ~/shop, "])
+@pytest.mark.parametrize("other", ["../beside", "../../elsewhere"])
+def test_an_unrelated_repository_is_not_the_only_scope(vault, kmd, repo, other):
+    one_scope = CONFIG.replace("  blog: {status: active}\n", "").replace("shop: {", f"shop: {{{repo}")
+    vault.write("vault.yaml", one_scope)
+    kmd("config", "set", "default_vault", str(vault.root))
+    Sandbox(vault / other).git("init", "-q")
+    assert "projects/" not in kmd("remember", TEXT, cwd=other).out
+    assert "give --scope" in kmd("new", "adr", "Tides", cwd=other, status=2).err
+    assert "projects/shop/" in kmd("new", "adr", "Tides").out

@@ -7,7 +7,8 @@ from kmd.edit.transaction import read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.text import yaml_editor
-from kmd.vault import paths
+from kmd.text.globs import Globs, fixed_folder, literal_prefix
+from kmd.vault import lifecycle, paths
 from kmd.vault.applies_to import written_globs
 from kmd.vault.frontmatter import block_span
 from kmd.vault.page import CHAIN_FIELDS, NAME, Link, Page
@@ -22,12 +23,16 @@ POOLED_KEYS = ("tags", "applies_to", "aliases", *_POOLED)
 def check_mergeable(snapshot: Snapshot, source: str, target: str) -> None:
     if source == target or not (source.endswith(".md") and target.endswith(".md")):
         raise KmdError("--merge takes two different pages")
+    retired = {}
     for path, other in ((source, target), (target, source)):
         page = pages.editable(path, read(snapshot.config.root, path))
         if any(other in snapshot.referenced(page, key) for key in (*CHAIN_FIELDS, "parent")):
             raise KmdError(f"the frontmatter of {path} refers to {other}; remove that before merging")
         if path == source and page.references("superseded_by"):
             raise KmdError(f"{source} is superseded, and {target} cannot take that over; keep it as history")
+        retired[path] = lifecycle.is_retired(page)
+    if retired[target] and not retired[source]:
+        raise KmdError(f"{target} is retired, and would take the live {source} with it; merge the other way")
 
 
 def fold(
@@ -60,9 +65,13 @@ def _body_targets(page: Page) -> list[str]:
 
 def pooled(content: bytes, page: Page, other: Page) -> bytes:
     """Add the other page's name, tags and lists to this page's frontmatter."""
+    globs, their_globs = written_globs(page), written_globs(other)
+    kept = _sparing(globs, their_globs)
+    if kept != globs:
+        content = pages.with_field(content, "applies_to", yaml_editor.flow_list(kept))
     for key, own, theirs in (
         ("tags", listed_tags(page.fields), listed_tags(other.fields)),
-        ("applies_to", written_globs(page), written_globs(other)),
+        ("applies_to", kept, _sparing(their_globs, globs)),
     ):
         if fresh := [item for item in theirs if item not in own]:
             if isinstance(page.fields.get(key), str):  # these two may be written as `a, b`
@@ -73,6 +82,43 @@ def pooled(content: bytes, page: Page, other: Page) -> bytes:
     for key in _POOLED:
         content = pages.with_listed(content, key, other.texts(key), always_list=True)
     return content
+
+
+def lifted_exclusions(page: Page, other: Page) -> list[str]:
+    """Return a warning for each `!` glob that pooling drops."""
+    ours, theirs = written_globs(page), written_globs(other)
+    return [
+        f'"{glob}" is dropped from applies_to, as it excludes files that one of the two pages governs'
+        for own, others in ((ours, theirs), (theirs, ours))
+        for glob in own
+        if not _confined(glob, own, others)
+    ]
+
+
+def _sparing(own: list[str], others: list[str]) -> list[str]:
+    """Rewrite one page's globs so that, in one list with another's, they exclude none of its files."""
+    return [each for glob in own for each in _confined(glob, own, others)]
+
+
+def _confined(glob: str, own: list[str], others: list[str]) -> list[str]:
+    """Return a glob as it is, or an exclusion narrowed to its own page's folders, or else nothing."""
+
+    def is_harmless(exclusion: str) -> bool:
+        return not any(
+            _may_overlap(excluded, included)
+            for excluded in Globs([exclusion]).excluded
+            for included in Globs(others).included
+        )
+
+    if not glob.startswith("!") or glob in others or is_harmless(glob):
+        return [glob]
+    narrowed = list(dict.fromkeys(f"!{fixed_folder(each)}{glob[1:]}" for each in Globs(own).included))
+    return list(filter(is_harmless, narrowed)) if glob.startswith("!**/") else []
+
+
+def _may_overlap(first: str, second: str) -> bool:
+    starts = literal_prefix(first), literal_prefix(second)
+    return starts[0].startswith(starts[1]) or starts[1].startswith(starts[0])
 
 
 def _section(page: Page, content: bytes) -> str:

@@ -1,0 +1,41 @@
+import pytest
+
+from kmd.vault.applies_to import applies_to
+from kmd.vault.parse import parse_page
+from tests.support import page
+
+FILES = [f"{folder}/{name}" for folder in ("src/a", "src/b", "lib") for name in ("x.py", "x_test.py")]
+
+
+def governed(vault, name):
+    globs = applies_to(parse_page(name, (vault / f"notes/{name}.md").read_bytes()))
+    return {file for file in FILES if file in globs}
+
+
+@pytest.mark.parametrize("order", [("a", "b"), ("b", "a")])
+@pytest.mark.parametrize(
+    ("first", "second", "gained"),
+    [
+        ("[src/**, '!src/b/**']", "[src/b/**]", []),
+        ("[src/a/**, '!**/*_test.py']", "[src/b/**]", []),
+        ("'src/**, !src/b/'", "[lib]", []),
+        ("[src, '!**/*_test.py']", "[lib, '!**/*_test.py']", []),
+        ("['!lib']", "[lib]", []),
+        ("[src/**, '!**/*_test.py']", None, []),
+        ("[src/**, '!**/*_test.py']", "[src/b/**]", ["src/a/x_test.py"]),
+    ],
+)
+def test_no_file_loses_its_page(vault, kmd, order, first, second, gained):
+    vault.write("notes/a.md", page("One.", applies_to=first))
+    vault.write("notes/b.md", page("Two.", applies_to=second))
+    before = governed(vault, "a") | governed(vault, "b")
+    said = kmd("mv", *order, "--merge").err
+    assert governed(vault, order[1]) == before | {*gained}
+    assert not gained or '"!**/*_test.py" is dropped' in said
+
+
+def test_a_live_page_is_not_merged_into_a_retired_one(vault, kmd):
+    vault.write("notes/a.md", page("One."))
+    vault.write("notes/b.md", page("Two.", status="archived"))
+    assert "merge the other way" in kmd("mv", "a", "b", "--merge", status=1).err
+    kmd("mv", "b", "a", "--merge")
