@@ -8,11 +8,12 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, project_folder, say
+from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, project_folder, say, warn
 from kmd.config.scope import check_scope
 from kmd.config.state import state_folder
 from kmd.errors import UsageError
 from kmd.system.files import replace_file, write_atomically
+from kmd.text.terminal import counted
 
 
 def view(
@@ -44,6 +45,8 @@ def view(
         path = Path(state_folder(config.root), f"view-{crc32(ascii([config.root, scope]).encode()):08x}.html")
         replace_file(str(path), content)
     say(str(path))
+    if private := found.data["ignored"]:
+        warn(f"left out {counted(private, 'page')} that git ignores")
     if browse and sys.stdout.isatty() and _has_desktop():
         import webbrowser
 

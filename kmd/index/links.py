@@ -39,13 +39,12 @@ def edges(snapshot: Snapshot) -> Iterable[tuple[str, str]]:
     return snapshot.db.execute(_EDGES)
 
 
-def edges_between_pages(snapshot: Snapshot, folder: str) -> Iterable[tuple[str, str]]:
-    """Yield the distinct edges between pages that start or end under a folder."""
+def edges_between_pages(snapshot: Snapshot) -> Iterable[tuple[str, str]]:
+    """Yield the distinct edges between pages."""
     select = """SELECT DISTINCT origin.path, target FROM checked AS origin
         JOIN links ON source = origin.version JOIN checked AS reached ON reached.path = target
-        WHERE origin.path != target
-        AND :folder IN (substr(origin.path, 1, :size), substr(target, 1, :size))"""
-    return snapshot.db.execute(select, {"folder": folder, "size": len(folder)})
+        WHERE origin.path != target"""
+    return snapshot.db.execute(select)
 
 
 def orphans(snapshot: Snapshot) -> list[str]:

@@ -1,8 +1,9 @@
 """Which files git ignores, and by which line."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
+from unicodedata import normalize
 
 from kmd.system.checkout import checkout_root, is_repository
 from kmd.system.git import git
@@ -39,6 +40,24 @@ def _deciding_lines(checkout: str, names: Iterable[str]) -> dict[str, str]:
     fields = output.split("\0")[:-1]
     matches = (fields[start : start + 4] for start in range(0, len(fields), 4))
     return {name: f"{file}:{line}: {pattern}" for file, line, pattern, name in matches if pattern[0] != "!"}
+
+
+def ignored_test(root: str, beyond: Iterable[str] = ()) -> Callable[[str], bool]:
+    """Ask git once, and return a quick test of existing paths, given from `root`. Raises OSError.
+
+    `beyond` holds any paths outside `root` that will be tested. A `root` that is itself ignored, as under a
+    home folder kept in git, is no part of that checkout.
+    """
+    checkout = checkout_root(root)
+    if not (checkout and is_repository(checkout)):
+        return lambda path: False
+
+    def place(start: str, path: str) -> str:
+        return normalize("NFC", os.path.normpath(os.path.join(start, path)))
+
+    listed = ignored_paths(checkout, [root, *(os.path.join(root, path) for path in beyond)])
+    ignored = {place(checkout, path) for path in listed}.difference(ancestors(place(root, "")))
+    return lambda path: not ignored.isdisjoint(ancestors(place(root, path)))
 
 
 def ignored_paths(checkout: str, folders: Iterable[str]) -> list[str]:

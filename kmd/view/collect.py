@@ -2,21 +2,24 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from kmd.code.drift import drift
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.triggers import ALL_SCOPES, LISTS
 from kmd.edit import fix
+from kmd.errors import KmdError
 from kmd.hooks.firings import live_triggers
 from kmd.index.links import edges_between_pages
 from kmd.index.pages import expired
 from kmd.index.snapshot import Snapshot
 from kmd.reports.stories import READY_STATES, backlog, open_work, progress_of
 from kmd.rules.engine import RULES
+from kmd.system.ignored import ignored_test
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, memory, paths
-from kmd.vault.page import Page
+from kmd.vault.page import REFERENCE_FIELDS, Page
 
 
 class ViewContents(NamedTuple):
@@ -27,36 +30,59 @@ class ViewContents(NamedTuple):
 
 def collect(snapshot: Snapshot, scope: str | None, here: str | None = None) -> ViewContents:
     """Gather the view of one scope, or else of the whole vault. `here` is the working directory."""
-    folder = f"projects/{scope}/" if scope else ""
-    pages = list(snapshot.current_pages(folder))
+    files = snapshot.files()
+    private = _private(snapshot, files)
+    wanted = [page for page in snapshot.current_pages() if scope in (None, page.scope)]
+    pages = [page for page in wanted if page.path not in private]
+    included, folder = {page.path for page in pages}, f"projects/{scope}/" if scope else ""
+
+    def is_shown(path: str) -> bool:
+        return path in included or (path.startswith(folder) and path not in private)
+
     scopes = [scope] if scope else list(snapshot.config.scopes)
     decisions = [page for page in pages if page.kind == "adr" or memory.memory_type(page) == "decision"]
-    data = {
+    data: dict[str, Any] = {
         "scope": scope,
         "scopes": scopes,
-        "pages": _cards(snapshot, pages, folder),
-        "health": _findings(snapshot, scope, folder) | _upkeep(snapshot, scope, folder, here),
+        "ignored": len(wanted) - len(pages),
+        "pages": _cards(snapshot, pages, private),
+        "health": _findings(snapshot, scope, is_shown, private) | _upkeep(snapshot, scope, is_shown, here),
         "decisions": [_decision(snapshot, page) for page in decisions],
         "stories": _stories(snapshot, [page for page in pages if page.kind == "story"]),
         "intents": [_intent(snapshot, page) for page in pages if page.kind == "intent"],
         "gates": live_triggers(snapshot.config, [scope] if scope else [*scopes, None]),
     }
-    return ViewContents(pages, snapshot.files(), data)
+    for entry in (*data["decisions"], *data["stories"], *data["intents"]):
+        for key in entry.keys() & REFERENCE_FIELDS:
+            entry[key] = [path for path in entry[key] if path not in private]
+    return ViewContents(pages, [path for path in files if path not in private], data)
 
 
-def _cards(snapshot: Snapshot, pages: list[Page], folder: str) -> list[dict[str, Any]]:
+def _private(snapshot: Snapshot, files: list[str]) -> set[str]:
+    """Return the files that git ignores. The view is made to be shared, and they are not."""
+    try:
+        is_ignored = ignored_test(snapshot.config.root, filter(paths.is_outside, files))
+    except OSError as error:
+        raise KmdError(
+            f"git cannot say which pages it ignores ({error}), so none is shown; fix git"
+        ) from None
+    return set(filter(is_ignored, {*files, *(finding.path for finding in snapshot.findings())}))
+
+
+def _cards(snapshot: Snapshot, pages: list[Page], private: set[str]) -> list[dict[str, Any]]:
     """Describe each page. `links` holds positions in this list, and `beyond` counts linked pages outside."""
     positions = {page.path: position for position, page in enumerate(pages)}
     links, beyond = defaultdict(list), defaultdict(set)
-    for source, target in edges_between_pages(snapshot, folder):
+    for source, target in edges_between_pages(snapshot):
         if source in positions and target in positions:
             links[source].append(positions[target])
-        else:
+        elif source not in private and target not in private:
             beyond[source].add(target)
             beyond[target].add(source)
     return [
         {
             "path": page.path,
+            "scope": page.scope or "",
             "title": page.title or _fallback_title(page.path),
             "kind": page.kind or ("primer" if paths.is_primer(page.path) else "no kind"),
             "status": page.status if page.text("status") else "",
@@ -87,14 +113,18 @@ def _fallback_title(path: str) -> str:
     return f"Primer for {paths.scope_of(path)}" if is_of_a_scope else paths.slug_of(path)
 
 
-def _findings(snapshot: Snapshot, scope: str | None, folder: str) -> dict[str, Any]:
+def _findings(
+    snapshot: Snapshot, scope: str | None, is_shown: Callable[[str], bool], private: set[str]
+) -> dict[str, Any]:
     foreign = _lines_of_other_scopes(snapshot.config, scope) if scope else set()
+    names = [paths.without_extension(path) for path in private if "/" in path.rstrip("/")]
     findings = [
         finding
         for finding in snapshot.findings()
-        if finding.path.startswith(folder) or (finding.path == CONFIG_FILE and finding.line not in foreign)
+        if (finding.line not in foreign if finding.path == CONFIG_FILE else is_shown(finding.path))
+        and not any(name in finding.message for name in names)
     ]
-    held = (path for path in snapshot.held if path.startswith(folder))
+    held = filter(is_shown, snapshot.held)
     rules = dict.fromkeys(finding.rule for finding in findings)
     fixable = fix.fixable(snapshot, findings)
     return {
@@ -118,7 +148,9 @@ def _first_sentence(manual: str) -> str:
     return " ".join(manual.split()).partition(". ")[0] + "."
 
 
-def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None) -> dict[str, Any]:
+def _upkeep(
+    snapshot: Snapshot, scope: str | None, is_shown: Callable[[str], bool], here: str | None
+) -> dict[str, Any]:
     drifted, unknown = drift(snapshot, here, [scope] if scope else None)
     stale: list[dict[str, Any]] = [
         {"path": row.path, "since": max(row.stale_at or 0, 0)} for row in expired(snapshot)
@@ -127,9 +159,9 @@ def _upkeep(snapshot: Snapshot, scope: str | None, folder: str, here: str | None
         stories = backlog(snapshot, name).stale_stories.items()
         stale += [{"path": path, "since": since, "story": True} for path, since in stories]
     return {
-        "stale": [each for each in stale if each["path"].startswith(folder)],
-        "drifted": [{"path": path, **found._asdict()} for path, found in drifted.items()],
-        "unknown": [{"path": path, "reason": reason} for path, reason in unknown.items()],
+        "stale": [each for each in stale if is_shown(each["path"])],
+        "drifted": [{"path": path, **found._asdict()} for path, found in drifted.items() if is_shown(path)],
+        "unknown": [{"path": path, "reason": reason} for path, reason in unknown.items() if is_shown(path)],
     }
 
 
@@ -147,7 +179,7 @@ def _stories(snapshot: Snapshot, stories: list[Page]) -> list[dict[str, Any]]:
     """Describe each story. One is ready only if `prime` would offer it."""
     ready = {
         story["path"]
-        for scope in {paths.scope_of(page.path) for page in stories}
+        for scope in {page.scope for page in stories}
         for story in open_work(snapshot, scope)
         if story["triage_state"] in READY_STATES and not story["blocked_by"]
     }

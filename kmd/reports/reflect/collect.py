@@ -138,8 +138,8 @@ def _vocabulary(snapshot: Snapshot, live: dict[str, Page]) -> dict[str, Any]:
     from kmd.reports.reflect.terms import missing_phrases, tag_variants
 
     by_scope: dict[str | None, list[Page]] = {}
-    for path, page in live.items():
-        by_scope.setdefault(paths.scope_of(path), []).append(page)
+    for page in live.values():
+        by_scope.setdefault(page.scope, []).append(page)
     share = max(_PAGES_FOR_PHRASES // max(len(by_scope), 1), _FEWEST_FOR_PHRASES)
     glossaries = [
         page for page in live.values() if page.kind == "glossary" or paths.name_of(page.path) == "glossary"
@@ -147,7 +147,7 @@ def _vocabulary(snapshot: Snapshot, live: dict[str, Page]) -> dict[str, Any]:
     boilerplate = _boilerplate(snapshot.config)
     phrases = []
     for scope, own in sorted(by_scope.items(), key=lambda each: each[0] or ""):
-        known = [page.body for page in glossaries if not scope or paths.scope_of(page.path) in (scope, None)]
+        known = [page.body for page in glossaries if not scope or page.scope in (scope, None)]
         texts = [f"{page.summary}\n{page.body[:_CHARACTERS_FOR_PHRASES]}" for page in own[:share]]
         phrases += [{"scope": scope, **found} for found in missing_phrases(texts, [boilerplate, *known])]
     uses = Counter(tag for page in live.values() for tag in page.tags)

@@ -45,6 +45,6 @@ function overviewSection() {
       glance("Gates", "gates", gatesInScope(), (gate) => [el("span.named", el("code", gate.id), enforcement(gate)), aside(firings(gate))]),
       glance("Most linked", null, hubs, (page) => [named(page), aside(counted(page.backlinks.length, "backlink"))]),
       glance("Recently updated", null, recent, (page) => [named(page), dated(page.updated)])),
-    el("footer", `Written on ${moment(vault.written)} by kmd ${vault.version}. Run `, el("code", "kmd view"), " again to bring it up to date."),
+    el("footer", vault.ignored > 0 && `Leaves out ${counted(vault.ignored, "page")} that git ignores. `, `Written on ${moment(vault.written)} by kmd ${vault.version}. Run `, el("code", "kmd view"), " again to bring it up to date."),
   ];
 }

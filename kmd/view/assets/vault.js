@@ -12,7 +12,7 @@ for (const page of vault.pages) {
   for (const target of page.links) target.backlinks.push(page);
 }
 
-const scopeOf = (path) => /^projects\/([^/]+)\//.exec(path)?.[1] ?? "";
+const scopeOf = (path) => byPath.get(path)?.scope ?? /^projects\/([^/]+)\//.exec(path)?.[1] ?? "";
 const isInScope = ({ path }) => chosen.scope === null || scopeOf(path) === chosen.scope || path === "vault.yaml";
 const inScope = (items) => items.filter(isInScope);
 const byTitle = new Intl.Collator(undefined, { numeric: true }).compare;
