@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kmd.vault import markdown
+from kmd.vault.decision_sections import decision_among, section_name
 from kmd.vault.page import MARKDOWN, NAME, WIKILINK, Link, Page, as_text
 
 UNKNOWN = "unknown"
@@ -33,7 +34,6 @@ _REFERENCE = rf"""(?ix) (?:[\s*_`:,&]|and\b)*+
 _STATEMENT = r"(?i)\b(?:(?:super[sc]ee?ded|replaced)[ _-]by|(super[sc]ee?des|replaces))\b"
 _SUBJECT = r"(?i)(?:note\W*+)?this(?: adr| decision| record| document)*+(?: is| was| has been| now)*+ "
 _LINK_SECTIONS = ("", "status", "metadata", "links", "more information", "references", "notes", "related")
-_DECISION_HEADINGS = (r"(?:the )?decisions?(?: outcomes?)?", r".*\b(?:decisions?|outcome|proposal|solution)")
 
 
 class Line(NamedTuple):
@@ -90,7 +90,7 @@ def prose_lines(page: Page) -> list[Line]:
         if heading and ":" in heading.text and not text.lstrip().startswith("#"):
             heading = None  # fields above a `---`, which is frontmatter that lacks its first line
         if heading and heading is not title and not (heading.text == page.title and not section):
-            section = re.sub(r"^[\W\d_]+|[\s:]+$", "", heading.text[:_LONGEST_LINE]).lower()
+            section = section_name(heading.text)
         text = re.sub(r"<!--.*?-->", "", text[:_LONGEST_LINE]).rstrip() if is_prose else ""
         lines.append(Line(number, text, section, heading.level if heading else 0))
     return lines
@@ -222,12 +222,9 @@ def _is_blank(reference: str) -> bool:
 def _decision(lines: list[Line]) -> str:
     """Return the start of the section that gives the decision."""
     headings = [line for line in lines if line.level and line.section]
-    heading = next(
-        (it for name in _DECISION_HEADINGS for it in headings if re.fullmatch(name, it.section)), None
-    )
-    if not heading:
+    if (place := decision_among([heading.section for heading in headings])) is None:
         return _clipped(plain("".join(it.text for it in labelled(lines, "decision"))))
-    text = ""
+    heading, text = headings[place], ""
     for line in lines[heading.number - lines[0].number + 1 :]:
         is_enough = len(text) > 80 and not text.endswith(":")
         if (line.level and (text or line.level <= heading.level)) or (is_enough and not line.text):
