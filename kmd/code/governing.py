@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kmd.config.scope import code_root
 from kmd.config.settings import Config
 from kmd.index.governing import GoverningPage
-from kmd.system.checkout import checkout_root
+from kmd.system.checkout import checkout_root, main_checkout
 from kmd.system.paths import real, spellings
 
 
@@ -19,12 +19,17 @@ def matching(
     """
     from kmd.text.globs import Globs
 
-    roots: dict[tuple[str | None, str], str | None] = {}
+    roots: dict[tuple[bool, str | None, str], str | None] = {}
     found: dict[str, tuple[int, GoverningPage, str]] = {}
     for file, form in [(each, spelt) for each in files for spelt in spellings(each)]:
         for page in pages:
-            if (place := (page.scope, os.path.dirname(form))) not in roots:
-                roots[place] = _root(config, *place, named_scope)
+            folder = os.path.dirname(form)
+            if (place := (bool(page.place), page.scope, folder)) not in roots:
+                roots[place] = (
+                    rules_root(config, folder)
+                    if page.place
+                    else _root(config, page.scope, folder, named_scope)
+                )
             if (root := roots[place]) and form.startswith(inside := os.path.join(root, "")):
                 specificity = Globs(page.globs).specificity(form[len(inside) :].replace(os.sep, "/"))
                 if specificity is not None:
@@ -39,6 +44,12 @@ def card(page: GoverningPage) -> str:
 
     standing = one_liner.standing(page.status, page.memory, page.confidence)
     return one_liner.card(page.title, page.summary, standing)
+
+
+def rules_root(config: Config, folder: str) -> str:
+    """Return where rule files' globs start: the vault's checkout, or its worktree that holds `folder`."""
+    own, here = checkout_root(config.root) or config.root, checkout_root(real(folder))
+    return here if here and here != own and main_checkout(here) == main_checkout(own) else own
 
 
 def _root(config: Config, scope: str | None, folder: str, named_scope: str | None) -> str | None:

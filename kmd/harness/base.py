@@ -12,6 +12,9 @@ from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
+
 PLUGIN = "wiki-sdd"
 SERVER = "wiki"
 LAUNCH = {"command": "kmd", "args": ["mcp"]}
@@ -39,6 +42,10 @@ class Harness:
     def decode(self, name: str) -> Event:
         """Read one event, as the harness sends it."""
         return read_event(name, sys.stdin.buffer.read(MOST_BYTES + 1), os.environ.get("KIRO_SESSION_ID"))
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        """Say which instruction files it loads by itself, for this call of a session begun in `start`."""
+        return None
 
     def encode(self, event: Event, reply: Reply) -> Output:
         """Put a reply in the harness's words."""

@@ -1,10 +1,17 @@
 """Claude Code."""
 
 import os
+import re
 
 from kmd.harness.base import EVENTS, LAUNCH, Installable, Places, block, envelope, permission, with_notices
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
 from kmd.harness.reply import Output, Reply, joined
+from kmd.lean_typing import TYPE_CHECKING
+from kmd.system.paths import ancestors
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 
 class Claude(Installable):
@@ -25,6 +32,23 @@ class Claude(Installable):
     signs, program = (".claude", "CLAUDE.md"), "claude"
     can_ask = shows_notices = True
 
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.codex import Codex
+        from kmd.harness.loading import Loading
+
+        if "turn_id" in event.payload:
+            return Codex().loading(event, call, start)
+        own = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+        # `AGENTS.md` stands in for a folder's own files, where the session began without any.
+        projects = (folder for folder in ancestors(start) if folder != os.path.expanduser("~"))
+        is_bare = not any(map(Loading(own).at_start, projects))
+        either = (*own, "|".join([*own, "AGENTS.md"])) if is_bare else own
+        if call.tool == "Read" and all(map(os.path.isfile, call.files)):
+            return Loading(either, either, ".claude/rules", follows_imports=True)
+        if call.tool in ("Write", "Edit") or (call.tool == "Bash" and _only_shows_files(call)):
+            return Loading(either, own, ".claude/rules", follows_imports=True)
+        return Loading(either, follows_imports=True)
+
     def encode(self, event: Event, reply: Reply) -> Output:
         if "turn_id" in event.payload:  # the TypeScript kmd's Codex plugin passes `--harness claude`
             from kmd.harness.codex import Codex
@@ -42,3 +66,17 @@ class Claude(Installable):
         if event.has_failed:
             return envelope("PostToolUseFailure", joined(reply.objections + reply.context))
         return block(reply) if reply.objections else envelope("PostToolUse", reply.said)
+
+
+def _only_shows_files(call: "Call") -> bool:
+    """Whether Claude Code takes a shell line for a `Read`: each command shows one file, with no pipe."""
+    from kmd.shell.reads import read_by
+
+    if re.search(r"[|<>*?$(`]", re.sub(r"""'[^']*+'|"[^"$`]*+\"""", "", call.line or "")):
+        return False
+    for command in call.commands:
+        is_range = command.program == "sed" and re.match(r"-n \d+(,\d+)?p ", " ".join(command.words[1:]))
+        is_reader = is_range or command.program in ("cat", "nl", "head", "tail", "grep", "rg")
+        if command.program != "echo" and not (is_reader and len(read_by(command)) == 1):
+            return False
+    return True

@@ -5,6 +5,11 @@ from collections.abc import Mapping
 from kmd.harness.base import LAUNCH, Installable, Places, envelope, permission, with_notices
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
 from kmd.harness.reply import Output, Reply, joined
+from kmd.lean_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 
 class Codex(Installable):
@@ -25,6 +30,11 @@ class Codex(Installable):
     beside_server: Mapping[str, int] = {"mcp_optional_startup_grace_ms": 15000}
     signs, program = (".codex",), "codex"
     needs_trust = shows_notices = True
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        return Loading(start=("AGENTS.override.md|AGENTS.md",))
 
     def encode(self, event: Event, reply: Reply) -> Output:
         return with_notices(self._answer(event, reply), reply)

@@ -7,7 +7,11 @@ from collections.abc import Mapping
 from kmd.harness.base import LAUNCH, PLUGIN, Harness, Installable, Places
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, STOP, Event
 from kmd.harness.reply import Output, Reply, bounded
-from kmd.lean_typing import Any
+from kmd.lean_typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 
 class Kiro(Installable):
@@ -33,6 +37,11 @@ class Kiro(Installable):
     def entry(self, trigger: str, command: str) -> dict[str, Any]:
         action = {"type": "command", "command": command}
         return {"name": f"{PLUGIN}-{self.events[trigger]}", "trigger": trigger, "action": action}
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        return Loading(start=("AGENTS.md",), rules=".kiro/steering")
 
     def encode(self, event: Event, reply: Reply) -> Output:
         if event.name == PRETOOL and reply.objections:

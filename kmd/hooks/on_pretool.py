@@ -12,7 +12,7 @@ def answer(request: Request) -> Reply:
         try:
             from kmd.hooks.pointers import pointers
 
-            reply.context += pointers(request)
+            reply.context += pointers(request, reply.context + reply.warnings)
         except NoVaultError:  # only another project's gates judged the call
             pass
         except Exception as error:  # the triggers must still answer

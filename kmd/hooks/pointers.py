@@ -10,7 +10,8 @@ from kmd.index.governing import Export, GoverningPage, build_export, read_export
 _AT_A_TIME = 3
 
 
-def pointers(request: Request) -> list[str]:
+def pointers(request: Request, said: list[str]) -> list[str]:
+    """Return the lines to add to those already `said`."""
     line = request.call.line
     named = request.call.files if line is None else request.call.guessed_paths
     if not named:
@@ -18,12 +19,12 @@ def pointers(request: Request) -> list[str]:
     request.session.note_pages(request.pages_among(named))
     spelt_out = named if line is None or {*line}.isdisjoint("*?${") else None
     # A person edits between turns, so the first file call of each refreshes.
-    is_first, export = request.session.claim(REFRESHED, lasting=True), read_export(request.config)
+    is_first, export = request.session.claim(REFRESHED, lasting=True), read_export(request.config, spelt_out)
     if export and not is_first:
         found = _unnamed(request, export, spelt_out)
         if all(page.is_as_exported(request.root) for page, _ in found):
-            return _lines(request, found)
-    return _lines(request, _unnamed(request, _refreshed(request, export), spelt_out))
+            return _lines(request, found, said)
+    return _lines(request, _unnamed(request, _refreshed(request, export), spelt_out), said)
 
 
 def _refreshed(request: Request, stored: Export | None) -> Export:
@@ -37,7 +38,7 @@ def _refreshed(request: Request, stored: Export | None) -> Export:
 
 def _unnamed(request: Request, export: Export, files: list[str] | None) -> list[tuple[GoverningPage, str]]:
     """Return the pages that govern the call's files and have not been named yet, each with its file."""
-    pages = [page for page in export.candidates(files) if not request.session.has(GOVERNS + page.path)]
+    pages = [page for page in export.candidates(files) if not request.session.has(GOVERNS + page.key)]
     if not pages:
         return []
     from kmd.code import governing
@@ -46,7 +47,16 @@ def _unnamed(request: Request, export: Export, files: list[str] | None) -> list[
     return governing.matching(request.config, pages, _touched_files(request), scope)
 
 
-def _lines(request: Request, found: list[tuple[GoverningPage, str]]) -> list[str]:
+def _lines(request: Request, found: list[tuple[GoverningPage, str]], said: list[str]) -> list[str]:
+    lines = _pointers(request, [each for each in found if not each[0].place])
+    if rules := [each for each in found if each[0].place]:
+        from kmd.hooks.rule_files import rule_texts
+
+        lines += rule_texts(request, rules, said + lines)
+    return lines
+
+
+def _pointers(request: Request, found: list[tuple[GoverningPage, str]]) -> list[str]:
     # An event comes twice where kmd is registered twice, and must not bring three more pages.
     key = request.event.key
     if not found or (key and request.session.has(f"pointed@{key}")):
