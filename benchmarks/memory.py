@@ -76,7 +76,7 @@ def _tie_to_code(bench: Bench) -> list[str]:
     summaries = []
     for number, page in enumerate([*ours, *others][:_GOVERNING]):
         _, title, rest = page.read_text(encoding="utf-8").split("\n", 2)
-        globs = json.dumps([f"src/m{number}/**", f"**/test_m{number}.py"])
+        globs = json.dumps([f"src/m{number}/**", f"src/m{number}/a.py", f"**/test_m{number}.py"])
         page.write_text(f"---\n{title}\napplies_to: {globs}\n{rest}", encoding="utf-8")
         (bench.project / f"src/m{number}").mkdir(parents=True)
         (bench.project / f"src/m{number}/a.py").write_text("pass\n", encoding="utf-8")
@@ -91,7 +91,7 @@ def _tie_to_code(bench: Bench) -> list[str]:
 
 
 def _commit(bench: Bench, number: int) -> None:
-    (bench.project / f"src/m{number % _COMMITS}/a.py").write_text(f"# {number}\n", encoding="utf-8")
+    (bench.project / f"src/m{number % _COMMITS}/a.py").write_text(f"x = {number}\n", encoding="utf-8")
     _git(bench, "commit", "--quiet", "--all", "--message", f"Change {number}")
 
 

@@ -270,7 +270,9 @@ def test_each_surface_treats_a_state_as_the_table_says(project, surfaces, state)
     # Its ticked slice keeps this story out of the backlog.
     waiting = page(SLICES + "- [x] three", **READY | {"blocked_by": "[story-invoice]"})
     project.write(f"vault/{WAITING}", waiting)
-    project.commit("Start", 3, "src/prices.py")
+    project.commit("Start", 3, "src/prices.py", "gone/ledger.py")
+    project.git("rm", "-r", "gone")
+    project.commit("Drop the ledger", 4)
     surfaces.run("sync")
     if state == "held":
         write_subjects(project, fields, edited=True)

@@ -4,41 +4,42 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from kmd.lean_typing import NamedTuple
+from kmd.lean_typing import TYPE_CHECKING
 from kmd.system.checkout import checkout_root
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # Git's complaints reach findings, which are shared. A path may hold spaces, so its end cannot be told.
 _FROM_A_PATH_ON = r"""(?<![^\s(=])['"]?(?:[A-Za-z]:)?[/\\].*"""
 _MOST_COMMITS = 1000  # read to date pages, where no time bounds the search
-_MOST_PATHS = 100  # on one command line
+_MOST_NAMES = 100  # on one command line
 
 
 class Unknown(Exception):
     """Git cannot tell. The message says why, and names no path, as it may be shared."""
 
 
-class Commit(NamedTuple):
-    time: int
-    rank: int  # orders the commits of one second, a child above its parent
-    id: str
-    subject: str
-
-
 def git(checkout: str, *arguments: str, stdin: str = "", success: Collection[int] = (0,)) -> str:
     """Run git and return its output. Raises OSError, naming no absolute path, if it is missing or fails."""
-    import subprocess
+    with start(checkout, *arguments) as process:
+        output, complaint = process.communicate(os.fsencode(stdin))
+    if process.returncode not in success:
+        raise OSError(re.sub(_FROM_A_PATH_ON, "…", os.fsdecode(complaint).strip().partition("\n")[0]))
+    return os.fsdecode(output)
 
-    # A checkout's own config could name a file-system monitor for git to run.
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments]
+
+def start(checkout: str, *arguments: str) -> "Popen[bytes]":
+    """Start git, with a pipe for each of its streams."""
+    from subprocess import PIPE, Popen
+
+    # A checkout's own config could name a file-system monitor to run, and a partial clone would fetch.
+    settings = ["-c", "core.fsmonitor=false", "-c", "protocol.allow=never"]
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *settings, *arguments]
     # Inside a git hook these name that hook's repository, by relative paths.
     located = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
     environment = {name: value for name, value in os.environ.items() if name not in located}
-    done = subprocess.run(
-        command, cwd=checkout, env=environment, input=os.fsencode(stdin), capture_output=True
-    )
-    if done.returncode not in success:
-        raise OSError(re.sub(_FROM_A_PATH_ON, "…", os.fsdecode(done.stderr).strip().partition("\n")[0]))
-    return os.fsdecode(done.stdout)
+    return Popen(command, cwd=checkout, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
 
 
 def last_changed(root: str, paths: Iterable[str], since: float | None) -> dict[str, float]:
@@ -78,56 +79,73 @@ class Checkout:
         name = os.path.relpath(path, self.top).replace(os.sep, "/")
         return "" if name == "." else name
 
-    def committed_files(self) -> list[str]:
-        if not self.head:
-            return []
-        return self._git("ls-tree", "-r", "-z", "--name-only", self.head).split("\0")[:-1]
+    def tree(self, commit: str) -> dict[str, str]:
+        """Map each file of a commit to its blob's id. That of a submodule is empty."""
+        entries = (
+            entry.split("\t", 1) for entry in self._git("ls-tree", "-r", "-z", commit).split("\0")[:-1]
+        )
+        return {path: "" if about.startswith("160000") else about[12:] for about, path in entries}
 
-    def present_files(self, folders: Collection[str]) -> list[str]:
-        """List the files, committed or not, less those that git ignores."""
-        flags = ["-z", "--cached", "--others", "--exclude-standard"]
-        return self._git("ls-files", *flags, "--", *_limited_to(folders)).split("\0")[:-1]
+    def differences(self, *ends: str) -> dict[str, str | None]:
+        """Map each file that `git diff` finds changed, of those that were there, to its name now, if any."""
+        flags = ["-z", "--name-status", "-M", "--no-ext-diff", "--no-relative", "--diff-filter=DMRT"]
+        fields = iter(self._git("diff", *flags, *ends, "--").split("\0")[:-1])
+        found: dict[str, str | None] = {}
+        for letter, path in zip(fields, fields, strict=True):
+            found[path] = next(fields) if letter[0] == "R" else None if letter == "D" else path
+        return found
 
-    def touched_since(self, earlier: str | None) -> set[str] | None:
-        """Return the files of the commits that only one of the two heads has. None if git cannot tell."""
+    def touched_since(self, earlier: str | None) -> dict[str, str] | None:
+        """Return the files of the commits that only one of two heads has. None if git cannot tell.
+
+        A file has the letter `M` if those commits did no more than modify it.
+        """
         if earlier == self.head:
-            return set()
+            return {}
         if not (earlier and self.head and earlier.isalnum()):
             return None
         try:
-            return set(self._log("-c", f"{earlier}...{self.head}", "--"))
+            commits = self.log("%H", f"{earlier}...{self.head}")
         except Unknown:
             return None
+        changes = [change for _, files in commits for change in files.items()]
+        return dict(changes) | {path: letter for path, letter in changes if letter != "M"}
 
-    def commits_by_file(self, folders: Collection[str], since: float) -> dict[str, list[Commit]]:
-        """Return each file's commits, newest first. A merge counts as the commits that it brought."""
-        if not self.head:
-            return {}
-        # Without the full history, what git leaves out would depend on the folders asked for.
-        flags = ["--full-history", "--date-order", f"--max-age={max(0, int(since))}"]
-        return self._log(*flags, self.head, "--", *_limited_to(folders))
+    def describe(self, commits: Collection[str]) -> dict[str, dict[str, str]]:
+        """Give each commit's short `id`, `date` and `subject`, the newest first."""
+        from kmd.text.timestamps import stamp
+
+        ids, found = sorted(commits), []
+        for first in range(0, len(ids), _MOST_NAMES):
+            listed = self.log("%at %H %h %s", "--no-walk", *ids[first : first + _MOST_NAMES], files=False)
+            found += [header.split(" ", 3) for header, _ in listed]
+        return {
+            id: {"id": short, "date": stamp(int(time)), "subject": subject}
+            for time, id, short, subject in sorted(found, key=lambda each: -int(each[0]))
+        }
 
     def commit_times(self, since: float | None) -> dict[str, float]:
         """Return the time of the last commit of each file that is not edited since. 0 stands for long ago."""
         if not self.head:
             return {}
-        recent = self.commits_by_file((), since) if since else self._log(f"-{_MOST_COMMITS}", self.head, "--")
+        limit = f"--max-age={max(0, int(since))}" if since else f"-{_MOST_COMMITS}"
+        commits = reversed(self.log("%ct", "--date-order", limit, self.head))
+        recent = {file: int(time) for time, files in commits for file in files}
         edited = self._git("diff", "-z", "--name-only", "--no-renames", self.head, "--").split("\0")
-        unedited = set(self.committed_files()).difference(edited)
-        return {file: recent[file][0].time if file in recent else 0 for file in unedited}
+        return {file: recent.get(file, 0) for file in self.tree(self.head).keys() - edited}
 
-    def _log(self, *arguments: str) -> dict[str, list[Commit]]:
+    def log(self, format: str, *arguments: str, files: bool = True) -> list[tuple[str, dict[str, str]]]:
+        """List commits in a format, each with git's letter for its files. A merge has those that it wrote."""
         # These override settings with which a repository could change the output, or run a program.
         plain = ["--no-show-signature", "--no-renames", "--no-follow", "--root", "--encoding=UTF-8"]
+        listing = ["-c", "--name-status"] if files else []
         # No file's name starts with a slash, so one marks where a commit begins.
-        log = self._git("log", "-z", "--name-only", *plain, "--format=/%ct %h %s", *arguments)
-        found: dict[str, list[Commit]] = {}
-        for position, record in enumerate(f"\0{log}".split("\0/")[1:]):
-            header, _, files = record.partition("\0")
-            time, id, subject = header.split(" ", 2)
-            commit = Commit(int(time), -position, id, subject)
-            for file in filter(None, files.removeprefix("\n").split("\0")):
-                found.setdefault(file, []).append(commit)
+        log = self._git("log", "-z", *listing, *plain, f"--format=/{format}", *arguments, "--")
+        found = []
+        for record in f"\0{log}".split("\0/")[1:]:
+            header, _, rest = record.partition("\0")
+            fields = rest.strip("\0").removeprefix("\n").split("\0")
+            found.append((header, {path: it[0] for it, path in zip(fields[::2], fields[1::2], strict=False)}))
         return found
 
     def _git(self, *arguments: str) -> str:
@@ -136,14 +154,6 @@ class Checkout:
         except OSError as error:
             reason = "is not installed" if isinstance(error, FileNotFoundError) else f"failed ({error})"
             raise Unknown(f"git {reason}") from None
-
-
-def _limited_to(folders: Collection[str]) -> list[str]:
-    """Choose paths that spare git the rest of the tree. None at all means the whole of it."""
-    for names in ({*folders}, {folder.partition("/")[0] for folder in folders}):
-        if len(names) <= _MOST_PATHS and "" not in names:
-            return sorted(names)
-    return []
 
 
 def _file_time(root: str, path: str) -> float:

@@ -151,7 +151,7 @@ def _first_sentence(manual: str) -> str:
 def _upkeep(
     snapshot: Snapshot, scope: str | None, is_shown: Callable[[str], bool], here: str | None
 ) -> dict[str, Any]:
-    drifted, unknown = drift(snapshot, here, [scope] if scope else None)
+    drifted, unknown, _ = drift(snapshot, here, [scope] if scope else None)
     stale: list[dict[str, Any]] = [
         {"path": row.path, "since": max(row.stale_at or 0, 0)} for row in expired(snapshot)
     ]

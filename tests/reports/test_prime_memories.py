@@ -1,3 +1,5 @@
+import re
+
 from kmd.reports.prime.collect import prime
 from kmd.reports.prime.render import briefing
 from tests.project import ADR
@@ -42,12 +44,12 @@ def test_a_stale_page_is_nowhere(project):
 
 
 def test_drift_is_marked_or_said_to_be_unknown(project):
-    project.decide("src/**")
+    project.decide("src/a.py")
     project.commit("Start", 2, "src/a.py")
     assert "Drift" not in brief(project)
     project.commit("Change", 3, "src/a.py")
     assert f"- {ADR} [drifted]: Entries expire hourly." in brief(project)
-    assert f"## Drifted\n- {ADR}: 1 commit to its files since it was updated" in brief(project)
+    assert re.search(rf"## Drifted\n- {ADR}: line \d+ names `src/a.py`, which \w+ changed", brief(project))
     (project / ".git").rename(project / ".not-git")
     assert "Drift is unknown" in brief(project)
     assert "[drifted]" not in brief(project)

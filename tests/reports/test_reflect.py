@@ -48,12 +48,17 @@ def test_memories_that_need_a_look(project):
 def test_drift_and_triggers_through_the_command(project):
     project.triggers(hint("used", keywords=["release"]), hint("idle", keywords=["never"]))
     project.prompt("a release")
-    project.decide("src/**")
+    project.decide("src/a.py")
     project.commit("Start", 2, "src/a.py")
-    project.commit("Change \x1b[2J it", 3, "src/a.py")
+    project.git("mv", "src/a.py", "src/b.py")
+    project.commit("Move it", 3)
+    commit = project.git("rev-parse", "--short", "HEAD").strip()
+    (drifted,) = project.json("reflect", "--json")["drifted"]
+    (evidence,) = drifted["evidence"]
+    assert "src/a.py" in project.read(f"vault/{ADR}").splitlines()[evidence["line"] - 1]
+    assert [evidence[key] for key in ("reference", "commit", "moved_to")] == ["src/a.py", commit, "src/b.py"]
     text = project.kmd("reflect").stdout
-    assert f"- {ADR}: 1 commit" in text
-    assert "2026-01-03 Change \\x1b[2J it" in text
+    assert f"- {ADR}: line {evidence['line']} names `src/a.py`, which {commit} moved to `src/b.py`" in text
     assert "- idle (shop)" in text
     assert "used" not in text
 

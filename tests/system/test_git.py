@@ -29,7 +29,7 @@ def test_a_file_that_only_a_merge_wrote_counts_as_touched(sandbox):
     sandbox.git("checkout", "main")
     sandbox.git("merge", "--no-ff", "--no-commit", "side")
     commit(sandbox, "12 ab c", 1_700_000_002)
-    assert Checkout(str(sandbox.root), "it").touched_since(earlier) == {"b", "12 ab c"}
+    assert Checkout(str(sandbox.root), "it").touched_since(earlier) == {"b": "A", "12 ab c": "A"}
 
 
 def test_a_shallow_clone_dates_nothing_by_its_one_commit(sandbox):

@@ -32,7 +32,7 @@ def test_findings_and_held_pages_are_those_of_validate(vault):
 def test_stale_and_drifted_pages(vault):
     vault.write("vault.yaml", CONFIG.replace("shop: {", "shop: {repo: ., "))
     vault.write("notes/expired.md", page(stale_after="2026-01-03"))
-    vault.write("projects/shop/adr/adr-a.md", adr(applies_to="[src/**]"))
+    vault.write("projects/shop/adr/adr-a.md", adr(applies_to="[src/a.py]"))
     waiting = adr(
         kind="story", triage_state="ready-for-agent", parent="adr-a", category="bug", blocked_by="[]"
     )

@@ -39,7 +39,12 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         "current_plan": {key: plans[0][key] for key in ("path", "slug", "title")} if plans else None,
         "memories": _memories(snapshot, scope),
         "drifted": [
-            {"path": path, "commits": found.total, "matches_nothing": found.matches_nothing}
+            {
+                "path": path,
+                "commits": found.total,
+                "matches_nothing": found.matches_nothing,
+                "evidence": found.evidence,
+            }
             for path, found in drifts.drifted.items()
         ],
         "drift_unknown": list(dict.fromkeys(drifts.unknown.values())),

@@ -50,7 +50,7 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
     memories = {type: [item(it, _confidence(it)) for it in pages] for type, pages in data["memories"].items()}
     decisions = [*map(item, data["active_adrs"]), *memories["decision"]]
     drift = [f"Drift is unknown: {reason}." for reason in data["drift_unknown"]] + [
-        f"- {page['path']}{mark(page['path'])}: {drift_summary(page['commits'], page['matches_nothing'])}"
+        f"- {page['path']}{mark(page['path'])}: {clipped(drift_summary(page['evidence']), 380)}"
         for page in data["drifted"]
     ]
     plan = [item(data["current_plan"]).removeprefix("- ")] if data["current_plan"] else []

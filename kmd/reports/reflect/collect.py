@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from kmd.code.drift import drift
+from kmd.code.drift import drift, unmatched
 from kmd.config.settings import Config
 from kmd.config.templates import template_text, templates
 from kmd.config.triggers import declared
@@ -40,6 +40,7 @@ def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[str], b
         ],
         "drifted": [{"path": path, **found._asdict()} for path, found in drifts.drifted.items()],
         "drift_unknown": [{"path": path, "reason": reason} for path, reason in drifts.unknown.items()],
+        "unmatched": [{"path": path} for path in unmatched(snapshot, drifts, folder)],
         "duplicates": _duplicates(snapshot, live),
         "contradictions": [{"paths": pair} for pair in _pairs(snapshot, live, "contradicts")],
         "confident_beliefs": [

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from kmd.code.drift import drift_summary
+from kmd.code.drift import sentence
 from kmd.reports.reflect.collect import OLD_AFTER_DAYS
 from kmd.text.terminal import clipped, counted, one_line
 
 _MOST_ITEMS = 20
-_MOST_COMMITS = 3
+_MOST_EVIDENCE = 5
 _MOST_IN_GROUP = 6
 
 
@@ -32,11 +32,16 @@ def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
     advice = "Move `stale_after` on if the page still holds. `kmd reflect --apply` archives the memories."
     pages = [_item(it, f"{it['memory'] or 'page'}, since {it['stale_after'][:10]}") for it in data["expired"]]
     yield "Expired", advice, pages
-    advice = "Check each against its code, then correct it or set `updated` to now."
+    advice = (
+        "Correct what is gone; `kmd reflect --apply` follows moves."
+        " Check the page against what changed, then set `updated` to now."
+    )
     yield "Drifted", advice, list(map(_drifted, data["drifted"]))
     reasons = Counter(page["reason"] for page in data["drift_unknown"])
     unknown = [one_line(f"{counted(count, 'page')}: {reason}") for reason, count in reasons.items()]
     yield "Drift unknown", "Git cannot tell whether these have drifted.", unknown
+    advice = "`applies_to` matches no file. Correct the globs, unless the code is still to come."
+    yield "Unmatched", advice, [one_line(page["path"] + _held_mark(page)) for page in data["unmatched"]]
     advice = "`kmd mv <old> <new> --merge` folds one into another. `kmd reflect --apply` merges exact ones."
     yield "Duplicates", advice, list(map(_duplicates, data["duplicates"]))
     advice = "Both are live. Decide which holds, then `kmd supersede <old> <new>`."
@@ -73,11 +78,10 @@ def _held_mark(item: dict[str, Any]) -> str:
 
 
 def _drifted(page: dict[str, Any]) -> str:
-    commits = [
-        one_line(f"  {commit['id']} {commit['date'][:10]} {clipped(commit['subject'], 80)}")
-        for commit in page["commits"][:_MOST_COMMITS]
-    ]
-    return "\n".join([_item(page, drift_summary(page["total"], page["matches_nothing"])), *commits])
+    lines = [one_line(sentence(each)) for each in page["evidence"][:_MOST_EVIDENCE]]
+    if rest := page["evidence"][_MOST_EVIDENCE:]:
+        lines.append(f"and {len(rest)} more")
+    return one_line(page["path"] + _held_mark(page)) + ": " + "\n  ".join(lines)
 
 
 def _duplicates(group: dict[str, Any]) -> str:

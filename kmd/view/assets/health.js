@@ -31,9 +31,8 @@ const staleRemedy = ({ since, story }) => story
   ? `Ready for an agent, but untouched since ${day(since)}. Start it, or triage it again.`
   : `Expired on ${day(since)}. Check it and move \`stale_after\`, or archive it.`;
 
-const driftRemedy = ({ total, matches_nothing }) => matches_nothing
-  ? "Its `applies_to` matches no file. Correct the globs, or archive the page."
-  : `The code that it governs has had ${counted(total, "commit")} since. Check that it still holds, then set \`updated\`.`;
+const driftRemedy = ({ evidence }) => evidence.map(({ line, reference, commit, change, moved_to }) =>
+  `Line ${line} names \`${reference}\`, which ${commit} ${change}${moved_to ? ` to \`${moved_to}\`` : ""}.`).join(" ");
 
 function commits({ commits, total }) {
   const row = ({ id, date, subject }) => el("li", el("code", id.slice(0, 7)), el("span", subject), el("time", day(Date.parse(date) / 1000)));

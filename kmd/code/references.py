@@ -1,0 +1,136 @@
+"""What a page names in the code: paths, `applies_to` entries, make targets, scripts and identifiers."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import count, repeat
+from typing import NamedTuple
+
+from kmd.vault import instructions, markdown, memory
+from kmd.vault.applies_to import applies_to, leaves_root, written_globs
+from kmd.vault.page import MARKDOWN, Page
+
+PATH, GLOB, TARGET, SCRIPT, IDENTIFIER = "path", "glob", "target", "script", "identifier"
+
+_RECORD_KINDS = ("plan", "story", "src")
+_RECORD_NAMES = re.compile(
+    r"""(?ix) (?:^|[/_.\s-]) (?: change-?logs? | changesets? | release[-_\s]?notes | releases | plans?
+        | roadmaps? | rfcs? | proposals? | archived? | post-?mortems? | blog | migrations? | migrating
+        | upgrad(?:e|ing) | \d{4}-\d\d-\d\d ) (?=[/_.\s-]) | (?:^|/) (?:history|news|changes) \.md$"""
+)
+# A sentence with one of these speaks of what was, or of what not to use.
+_NO_CLAIM = re.compile(
+    r"""(?ix) \b(?: (?:re)?moved | renamed | deleted | replace[ds] | formerly | previously | used\ to
+        | no\ longer | deprecated | superseded | (?:was|were|is|are)\ gone )\b"""
+)
+_NEGATED = re.compile(
+    r"(?i)\b(?:not|no|never|instead of|rather than|the old|the former)(?: use| the)?[ *_]*$"
+)
+_PATH = re.compile(r"(?<![^\s\"'(=*])((?:[\w.@+\[\]-]++/)*+[\w.@+\[\]-]*+)(?=[:#]|[,;!?)\"'*]*+(?:\s|$))")
+_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,9}$")
+_COMMAND = re.compile(
+    r"""(?x) (?:^|&&|;) [\s$>]*+ (?:\w++=\S*+\s++)*+
+        (?P<command> make (?:\ -[js]\d*+)*+ \ (?P<target>\w[\w./-]*+)(?!=)
+          | (?:npm\ run|(?:pnpm|yarn|bun)(?:\ run)?) \ (?P<script>\w[\w:.-]*+) )"""
+)
+_NAME = re.compile(r"(?a)@?(?:\w++(?:\.|::|#|->))*+([A-Za-z_]\w{2,}+)(\(.*\))?")
+_COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[A-Z]{2}[a-z]")
+_LONGEST = 300
+
+
+class Reference(NamedTuple):
+    kind: str
+    text: str  # as written
+    name: str  # what to look for: a path, a glob, a target, a script or one word
+    line: int
+    start: int = -1  # of a path in the body, in bytes from the start of its line
+
+
+def is_about_code(page: Page) -> bool:
+    """Whether the page's job is to describe this code, so that its identifiers count too."""
+    return page.is_instructions or bool(applies_to(page))
+
+
+def references(page: Page) -> list[Reference]:
+    """List what a page claims to be there, in order. A record of the past claims nothing."""
+    found = [
+        Reference(GLOB, glob, glob, line)
+        for glob, line in _globs(page)
+        if glob[0] != "!" and not leaves_root(glob)
+    ]
+    if not _is_record(page):
+        is_strict = is_about_code(page)
+        found += (each for each in _in_body(page) if is_strict or each.kind != IDENTIFIER)
+    return sorted(found, key=lambda each: each.line)
+
+
+def _globs(page: Page) -> Iterator[tuple[str, int]]:
+    """Pair each glob with its line: its key's, unless there is room under the key for a line each."""
+    keys = ("applies_to", *(form.globs_key for form in instructions.FORMS))
+    first, written = next((page.lines[key] for key in keys if key in page.lines), 1), written_globs(page)
+    end = min((line for line in page.lines.values() if line > first), default=page.body_line - 1)
+    return zip(written, count(first + 1) if end - first > len(written) else repeat(first), strict=False)
+
+
+def _is_record(page: Page) -> bool:
+    if page.kind in _RECORD_KINDS or memory.memory_type(page) == "episode":
+        return True
+    if is_about_code(page):
+        return False
+    return page.is_decision or bool(page.library and _RECORD_NAMES.search(page.path))
+
+
+def _in_body(page: Page) -> Iterator[Reference]:
+    source, visible = page.body.encode(), markdown.masked(page.body)
+    # Masking hides the line ends within a block, so the two are cut at the same offsets.
+    offset = 0
+    for number, line in enumerate(source.split(b"\n"), page.body_line):
+        mask, offset = visible[offset : offset + len(line)], offset + len(line) + 1
+        if markdown.CODE in mask or b"/" in mask:
+            yield from _in_line(line, bytes(mask), number)
+    if page.library:
+        for link in page.links:
+            if link.style == MARKDOWN and not link.field and link.target.strip("./"):
+                yield Reference(PATH, link.target, link.target, link.line)
+
+
+def _in_line(line: bytes, mask: bytes, number: int) -> Iterator[Reference]:
+    if not mask.strip(markdown.CODE + b" ") and not re.fullmatch(rb"\s*`[^`]+`\s*", line):
+        yield from _commands(line.decode(), number)
+        return
+    if _NO_CLAIM.search(mask.decode(errors="ignore")):
+        return
+    for piece in re.finditer(rb"(\x01+)|[^\x00-\x03]+", mask):
+        text = line[piece.start() : piece.end()].decode(errors="ignore")
+        if not piece[1]:
+            # A link's destination is read with the links.
+            prose = re.sub(r"\]\([^)]*\)|\[\[[^\]]*\]\]", lambda link: " " * len(link[0].encode()), text)
+            paths = _paths(prose, number, piece.start())
+            yield from (path for path in paths if "/" in path.name and _FILE_NAME.search(path.name))
+        elif not _NEGATED.search(mask[max(0, piece.start() - 30) : piece.start()].decode(errors="ignore")):
+            yield from _in_span(text.replace("`", " "), number, piece.start())
+
+
+def _in_span(text: str, number: int, start: int) -> Iterator[Reference]:
+    code = text.strip()
+    yield from _commands(code, number)
+    yield from (path for path in _paths(text, number, start) if " " not in code or "/" in path.name)
+    if (name := _NAME.fullmatch(code)) and (name[2] or _COMPOUND.search(name[1]) or code.istitle()):
+        yield Reference(IDENTIFIER, code, name[1], number)
+
+
+def _commands(code: str, number: int) -> Iterator[Reference]:
+    for found in _COMMAND.finditer(code[:_LONGEST]):
+        kind = TARGET if found[TARGET] else SCRIPT
+        yield Reference(kind, found["command"], found[kind], number)
+
+
+def _paths(text: str, number: int, start: int) -> Iterator[Reference]:
+    for found in _PATH.finditer(text):
+        path = found[1].rstrip(".")
+        if path.strip("./") and len(path) < _LONGEST and ("/" in path or _FILE_NAME.search(path)):
+            yield Reference(PATH, path, path, number, start + len(text[: found.start()].encode()))
+
+
+def last_name(reference: Reference) -> str:
+    return posixpath.basename(reference.name.rstrip("/"))

@@ -1,0 +1,101 @@
+"""When a page was last reviewed, and when each of its references was written."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import NamedTuple
+
+from kmd.code.references import GLOB, Reference
+from kmd.code.repository import Repository
+from kmd.text.timestamps import DAY, instant, is_bare_date
+from kmd.vault.applies_to import written_globs
+from kmd.vault.page import Page
+from kmd.vault.parse import parse_page
+
+_SAME_LINE = 0.8  # of its words
+_MOST_WORDS = 200
+
+
+class Writing(NamedTuple):
+    commit: int | None  # in the history that holds the page. None if it is not committed.
+    saved: float  # when it was committed, or written to disk
+    time: float  # when its author looked at the code: the `updated` that it set, else `saved`
+
+
+class PageHistory:
+    """`name` is the page's path in `repository`, which is None for a vault outside git."""
+
+    def __init__(self, page: Page, file: str, repository: Repository | None, name: str) -> None:
+        self._page, self._file, self._repository, self._name = page, file, repository, name
+        self._versions: dict[tuple[int, str], Page | None] = {}
+
+    @cached_property
+    def review(self) -> Writing:
+        """The last change to `updated`, or to the body of a page that has none."""
+        page = self._page
+        if instant(page.updated) is None:
+            return self._first_with(lambda version: version.body.split() == page.body.split())
+        return self._first_with(lambda version: version.updated == page.updated)
+
+    def writing(self, reference: Reference) -> Writing:
+        """Find when a reference's line was written. A small edit leaves it the same line."""
+        if reference.kind == GLOB:
+            return self._first_with(lambda version: reference.text in written_globs(version))
+        return self._first_with(lambda version: has_line(version, self._page, reference))
+
+    def _first_with(self, holds: Callable[[Page], bool]) -> Writing:
+        """Find the newest commit that made something true of the page, which was true of no parent."""
+        head = self._repository.history.head if self._repository else None
+        committed = None if head is None else self._version(head, self._name)
+        if self._repository and committed and holds(committed):
+            history = self._repository.history
+            for commit, name, former in history.lineage(self._name):
+                if (version := self._version(commit, name)) and holds(version):
+                    earlier = [
+                        found
+                        for parent in history.parents[commit]
+                        if (found := self._version(parent, name) or self._version(parent, former))
+                    ]
+                    if not any(map(holds, earlier)):
+                        return _writing(commit, history.times[commit], version, earlier)
+        saved = 0.0
+        with suppress(OSError):
+            saved = os.stat(self._file).st_mtime
+        return _writing(None, saved, self._page, [committed] if committed else [])
+
+    def _version(self, commit: int, name: str) -> Page | None:
+        if self._repository and (commit, name) not in self._versions:
+            content = self._repository.read(commit, name)
+            # Read as a library page, a version with faults in its frontmatter still has its body.
+            self._versions[commit, name] = parse_page(self._page.path, content, True) if content else None
+        return self._versions[commit, name]
+
+
+def has_line(version: Page, page: Page, reference: Reference) -> bool:
+    """Whether another version of a page makes the reference, in much the same words."""
+    words = _prose(page.body.split("\n")[reference.line - page.body_line], reference)
+    return reference.text in version.body and any(
+        SequenceMatcher(None, words, _prose(line, reference), autojunk=False).ratio() >= _SAME_LINE
+        for line in version.body.split("\n")
+        if reference.text in line
+    )
+
+
+def _prose(line: str, reference: Reference) -> list[str]:
+    """List a line's words, less what a rename would change in it."""
+    plain = re.sub(r"\S*/\S*|\[\[[^\[\]]*+\]\]", " ", line[: _MOST_WORDS * 10].replace(reference.text, " "))
+    return re.findall(r"\w+", plain.lower())[:_MOST_WORDS]
+
+
+def _writing(commit: int | None, saved: float, version: Page, earlier: list[Page]) -> Writing:
+    updated = instant(version.updated)
+    if updated is None or any(each.updated == version.updated for each in earlier):
+        return Writing(commit, saved, saved)
+    if not is_bare_date(version.updated):
+        return Writing(commit, saved, updated)
+    # A bare date is a whole day in any time zone, unless the saving shows when.
+    is_that_day = updated - DAY / 2 <= saved < updated + DAY * 1.5
+    return Writing(commit, saved, saved if is_that_day else updated + DAY - 1)
