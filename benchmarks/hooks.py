@@ -1,5 +1,6 @@
 """Each hook, as a harness runs it."""
 
+import os
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import INDEX_PAGE, Bench, Result
@@ -30,7 +31,13 @@ def steps(bench: Bench) -> Iterator[Result]:
     yield bench.time("hook posttool, outside the vault", write("posttool", "", "src/main.py"), 2.8)
     yield bench.time("hook posttool, nothing changed", shell("posttool", "", "ls"), {1000: 5, 10_000: 9})
     yield bench.time("hook stop", hook("stop", ""), {1000: 5, 10_000: 9})
-    edited = write("posttool", "updated-not-advanced", INDEX_PAGE)
+
+    def edited() -> None:  # in a new session, as each hears a warning once
+        page = {"file_path": str(bench.project / INDEX_PAGE)}
+        bench.hook(
+            "posttool", "updated-not-advanced", os.urandom(4).hex(), tool_name="Write", tool_input=page
+        )
+
     yield bench.time("hook posttool, one page edited", edited, {1000: 8, 10_000: 12}, before=bench.edit)
     with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
         config.write(_SHELL_GATES)

@@ -19,7 +19,7 @@ def sync(vault: VaultArgument = None) -> None:
     """Validate, then publish every change to the index. With any error, publish nothing and exit 1."""
     config = find_config(vault)
     findings, unadvanced, published, indexed, skipped = ask(config, _report, Step.SYNC)
-    print_findings(findings)
+    print_findings(config.root, findings)
     if errors := errors_among(findings):
         warn(f"sync aborted: {len(errors)} validation error(s); no database writes")
         raise typer.Exit(1)
@@ -29,7 +29,7 @@ def sync(vault: VaultArgument = None) -> None:
         warn(f"  skip: {path} (no title or no kind)")
     if not indexed:
         warn("sync: the vault has no page to index yet")
-    print_findings(unadvanced)
+    print_findings(config.root, unadvanced)
     try:
         if refresh_schema(Path(config.root)):
             warn(f"sync: wrote {SCHEMA_FILE}")

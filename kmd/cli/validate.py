@@ -73,7 +73,13 @@ def _with_fixable(snapshot: Snapshot, findings: list[Finding]) -> tuple[list[Fin
 
 def _show(root: str, findings: list[Finding], fixable: set[Finding], format: Format) -> None:
     if format is Format.JSON:
-        print_json({"findings": [each._asdict() | {"fixable": each in fixable} for each in findings]})
+        print_json(
+            {
+                "findings": [
+                    each.as_data(root, os.getcwd()) | {"fixable": each in fixable} for each in findings
+                ]
+            }
+        )
         return
     marked = [
         each._replace(message=f"{each.message} (fixable)") if each in fixable else each for each in findings
@@ -81,12 +87,13 @@ def _show(root: str, findings: list[Finding], fixable: set[Finding], format: For
     if format is Format.GITHUB:
         sys.stdout.writelines(f"{_annotation(root, finding)}\n" for finding in marked)
     else:
-        print_findings(marked)
+        print_findings(root, marked)
     print(f"validate: {len(findings)} finding(s)")
 
 
-def print_findings(findings: list[Finding]) -> None:
-    sys.stderr.write("".join(f"{finding}\n" for finding in findings))
+def print_findings(root: str, findings: list[Finding]) -> None:
+    here = os.getcwd()
+    sys.stderr.write("".join(f"{finding.shown(root, here)}\n" for finding in findings))
 
 
 def _locate(place: str) -> tuple[str, str]:

@@ -37,7 +37,7 @@ def _report(root: str, watcher: Watcher) -> list[str]:
     except (KmdError, OSError) as error:
         return [*printable(str(error)).splitlines(), "watch: waiting for that to be fixed"]
     findings.sort(key=lambda finding: finding.severity != ERROR)
-    return [*map(str, findings), f"watch: {len(findings)} finding(s)"]
+    return [*(finding.shown(root, os.getcwd()) for finding in findings), f"watch: {len(findings)} finding(s)"]
 
 
 def _show(lines: list[str]) -> None:

@@ -13,5 +13,5 @@ RULE_IDS = (
     "tag-alias", "supersession-reciprocal", "supersession-unclear", "reference-cycle", "ambiguous-link",
     "broken-link", "link-path", "missing-attachment", "missing-heading", "missing-block",
     "custom-kind-template", "library-glob", "trigger-example", "trigger-never-fires", "trigger-vacuous",
-    "updated-not-advanced", "secret",
+    "updated-not-advanced", "secret", "story-index",
 )  # fmt: skip

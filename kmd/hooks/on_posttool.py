@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _RESYNC_REASON = "The write went through, but these pages stay out of the index until their errors are fixed"
 _RESYNC_NOTE = "The index could not be updated, so it is stale"
 _MOST_OTHER_WARNINGS = 10
+_WARNED = "warned@"
 
 
 def answer(request: Request) -> Reply:
@@ -35,8 +36,11 @@ def answer(request: Request) -> Reply:
         return Reply()
     if not (named or (news.is_stored and news.generation > since)):
         return Reply()
-    capture.note_changed_pages(request, news.changed if since else named)
-    return _feedback(request, news, {*named, *news.changed, CONFIG_FILE})
+    touched = news.changed if since else named
+    capture.note_changed_pages(request, touched)
+    pages = {*named, *touched}
+    fresh = [found for found in news.findings if _is_due(request, news, found, since, pages)]
+    return _feedback(request, news._replace(findings=fresh), {*pages, CONFIG_FILE})
 
 
 class _News(NamedTuple):
@@ -44,14 +48,27 @@ class _News(NamedTuple):
     generation: int
     changed: list[str]
     findings: "list[Finding]"
+    warned_in: dict[tuple[str, str, str], int]  # the generation in which each warning arose
 
 
 def _news(snapshot: "Snapshot", since: int, *, is_first: bool) -> _News:
     is_stored = snapshot.store.path is not None
     if is_stored and not is_first and snapshot.generation <= since:
-        return _News(is_stored, snapshot.generation, [], [])
+        return _News(is_stored, snapshot.generation, [], [], {})
     findings = snapshot.findings() + snapshot.unadvanced_since(since)
-    return _News(is_stored, snapshot.generation, snapshot.changed_since(since), findings)
+    return _News(
+        is_stored, snapshot.generation, snapshot.changed_since(since), findings, snapshot.warned_in()
+    )
+
+
+def _is_due(request: Request, news: _News, found: "Finding", since: int, pages: set[str]) -> bool:
+    """Whether to report a finding: an error always, and once a warning that is new or on a changed page."""
+    if found.severity == "error":
+        return True
+    arose = news.warned_in.get((found.path, found.rule, found.message))
+    if arose is not None and arose <= since and found.path not in pages:
+        return False
+    return request.session.claim(f"{_WARNED}{arose}-{found.rule}-{found.path}-{found.message}")
 
 
 def _may_have_written(request: Request) -> bool:
@@ -73,7 +90,8 @@ def _feedback(request: Request, news: _News, touched: set[str]) -> Reply:
     findings = sorted(news.findings, key=lambda found: (found.path not in touched, found.severity != "error"))
     has_errors = any(found.severity == "error" for found in findings)
     pressing = sum(found.path in touched or found.severity == "error" for found in findings)
-    lines = [str(found) for found in findings[: pressing + _MOST_OTHER_WARNINGS]]
+    here = real(request.cwd)
+    lines = [found.shown(request.root, here) for found in findings[: pressing + _MOST_OTHER_WARNINGS]]
     if len(findings) > len(lines):
         lines.append(f"({len(findings) - len(lines)} more on other pages; `kmd validate` lists them)")
     if has_errors:
@@ -86,5 +104,8 @@ def _feedback(request: Request, news: _News, touched: set[str]) -> Reply:
         reply.context = [*reply.context, f"{request.wording('resync', 'text', _RESYNC_NOTE)}: {cause}"]
     if findings or not news.is_stored:
         synced = news.is_stored and not has_errors
-        reply.report = {"findings": [found._asdict() for found in findings], "synced": synced}
+        reply.report = {
+            "findings": [found.as_data(request.root, here) for found in findings],
+            "synced": synced,
+        }
     return reply

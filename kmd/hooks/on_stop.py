@@ -3,6 +3,7 @@
 from kmd.harness.reply import Reply
 from kmd.hooks.capture import reminder_to_record
 from kmd.hooks.request import Request
+from kmd.system.paths import real
 
 _HANDOFF_REASON = "The vault has errors. Fix them before you finish, so that the index can update"
 
@@ -18,7 +19,7 @@ def answer(request: Request) -> Reply:
         if errors and request.session.claim("handoff-gate", lasting=True):
             reply.objections = [
                 request.wording("handoff-gate", "reason", _HANDOFF_REASON) + ":",
-                *map(str, errors),
+                *(error.shown(request.root, real(request.cwd)) for error in errors),
             ]
     reply.objections += reminder_to_record(request)
     return reply

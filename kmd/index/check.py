@@ -9,9 +9,9 @@ from functools import partial
 from typing import NamedTuple
 
 from kmd.config.settings import Config
-from kmd.index import dates, link_deps, versions
+from kmd.index import dates, link_deps, plans, versions
 from kmd.index.changes import Changes, compare, is_page
-from kmd.index.findings import CONFIG, PAGE, TREE, Progress, add_findings, replace_findings
+from kmd.index.findings import CONFIG, PAGE, TREE, Progress, add_findings, date_warnings, replace_findings
 from kmd.index.publish import withdraw_foreign
 from kmd.index.snapshot import resolver
 from kmd.index.store import Store
@@ -100,11 +100,14 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     affected = set(changes.touched) if everything else link_deps.affected(db, edited, renamed)
     link_deps.recheck(db, config, affected - linked, progress)
     withdraw_foreign(db, config.root, edited | affected)
+    plans.recheck(db, config, affected | edited)
     if config_changed:
         replace_findings(db, CONFIG, engine.check_config(config))
     if config_changed or renamed:
         replace_findings(db, TREE, engine.check_tree(config, _files(db)))
     if config_changed or renamed or edited:
+        # What a new index finds was there before.
+        date_warnings(db, generation if store.get("generation") else 0)
         store.set("generation", generation)
     store.set("config", config.fingerprint)
     store.set("rule_inputs", rule_inputs)

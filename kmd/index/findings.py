@@ -12,7 +12,7 @@ from kmd.vault.walk import Tree
 Progress = Callable[[str, int, int], None]
 
 # Which group of rules gave a cached finding.
-PAGE, LINKS, CONFIG, TREE = "page", "links", "config", "tree"
+PAGE, LINKS, PLAN, CONFIG, TREE = "page", "links", "plan", "config", "tree"
 
 
 def replace_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) -> None:
@@ -36,3 +36,11 @@ def uncached_findings(db: sqlite3.Connection, config: Config, tree: Tree) -> lis
 
     noticed = [finding for path, flaw in tree.flaws for finding in report(path, flaw, config)]
     return noticed + [found for (id,) in early for found in check_clock(versions.load(db, id), now, config)]
+
+
+def date_warnings(db: sqlite3.Connection, generation: int) -> None:
+    """Record the generation in which each warning first stood, whatever line it has moved to since."""
+    warnings = "SELECT path, rule, message FROM findings WHERE severity = 'warning'"
+    ended = f"SELECT path, rule, message FROM warned EXCEPT {warnings}"
+    db.execute(f"DELETE FROM warned WHERE (path, rule, message) IN ({ended})")
+    db.execute(f"INSERT OR IGNORE INTO warned SELECT *, ? FROM ({warnings})", (generation,))

@@ -30,6 +30,9 @@ STATEMENTS = [
     "CREATE TABLE findings (path TEXT, line INTEGER, rule TEXT, severity TEXT, message TEXT, stage TEXT)",
     "CREATE INDEX findings_by_path ON findings (path, stage)",
     "CREATE INDEX errors ON findings (path) WHERE severity = 'error'",
+    """CREATE TABLE warned (
+        path TEXT, rule TEXT, message TEXT, generation INTEGER, PRIMARY KEY (path, rule, message)
+    ) WITHOUT ROWID""",
     "CREATE TABLE dates (path TEXT PRIMARY KEY, updated_at REAL NOT NULL) WITHOUT ROWID",
     "CREATE TABLE pending (path TEXT PRIMARY KEY) WITHOUT ROWID",
     # What is searched. `id` is the published version's. `applies_to` has a line for each glob.

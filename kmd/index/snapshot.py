@@ -101,6 +101,12 @@ class Snapshot:
         in_unreadable_folder = lifecycle.is_held(path[: path.rfind("/") + 1], self._held)
         return in_unreadable_folder or self.db.execute(query, (path,)).fetchone() is not None
 
+    def warned_in(self) -> dict[tuple[str, str, str], int]:
+        """Return the generation in which each warning arose, by its path, rule and message."""
+        return {
+            (path, rule, text): since for path, rule, text, since in self.db.execute("SELECT * FROM warned")
+        }
+
     def unadvanced_since(self, generation: int) -> list[Finding]:
         """List the `updated-not-advanced` warnings for edits made after a generation."""
         if self.config.rules.get("updated-not-advanced") == OFF:

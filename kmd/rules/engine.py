@@ -6,15 +6,26 @@ from kmd.config.rule_ids import RULE_IDS
 from kmd.config.settings import CONFIG_FILE, Config
 
 # Importing a module of rules adds them to their groups.
-from kmd.rules import fields, files, links, memory, placement, references, timestamps, triggers, vocabulary  # noqa: F401
+from kmd.rules import (  # noqa: F401
+    fields,
+    files,
+    links,
+    memory,
+    placement,
+    plans,
+    references,
+    timestamps,
+    triggers,
+    vocabulary,
+)
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Linked, Neighbours
-from kmd.rules.rule import Problem, clock_rule, config_rule, link_rule, page_rule, tree_rule
+from kmd.rules.rule import Plan, Problem, clock_rule, config_rule, link_rule, page_rule, plan_rule, tree_rule
 from kmd.rules.secrets import SECRET
 from kmd.vault import paths
 from kmd.vault.page import Flaw, Page
 
-_GROUPS = files.FLAW_RULES, [SECRET], page_rule, link_rule, clock_rule, config_rule, tree_rule
+_GROUPS = files.FLAW_RULES, [SECRET], page_rule, link_rule, plan_rule, clock_rule, config_rule, tree_rule
 RULES = {rule.id: rule for group in _GROUPS for rule in group}
 page_rule.sort(key=lambda rule: RULE_IDS.index(rule.id))  # whichever module was imported first
 
@@ -43,6 +54,10 @@ def check_links(linked: Linked, vault: Neighbours, config: Config) -> list[Findi
         if problems := list(rule.check(Linked(page, doubtful), vault)):
             findings += rule.findings(dict.fromkeys(problems), page.path, config, page.library)
     return findings
+
+
+def check_plan(plan: Plan, config: Config) -> list[Finding]:
+    return plan_rule.run(plan.page.path, config, plan)
 
 
 def check_clock(page: Page, now: float, config: Config) -> list[Finding]:

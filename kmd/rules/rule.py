@@ -27,6 +27,12 @@ class Problem(NamedTuple):
 Problems = Iterable[Problem]
 
 
+class Plan(NamedTuple):
+    page: Page
+    stories: list[Page]  # those whose `parent` it is
+    named: list[tuple[int, Page]]  # the stories that its body links to, each with the link's line
+
+
 class Rule(NamedTuple):
     id: str
     severity: str
@@ -66,6 +72,7 @@ class Group(list[Rule], Generic[Subject]):
 
 page_rule: Group[[Page, Config]] = Group()
 link_rule: Group[[Linked, Neighbours]] = Group()
+plan_rule: Group[[Plan]] = Group()
 clock_rule: Group[[Page, float]] = Group()
 config_rule: Group[[Config]] = Group()
 tree_rule: Group[[Config, Collection[str]]] = Group()

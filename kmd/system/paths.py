@@ -71,3 +71,9 @@ def _as_stored(path: str) -> str:
 def spellings(path: str) -> list[str]:
     """Spell a path as written, and past any symlink."""
     return list(dict.fromkeys([path, real(path)]))
+
+
+def path_from(folder: str, root: str, path: str) -> str:
+    """Spell a path under `root` so that it opens from a real folder: relative if it is within."""
+    whole = os.path.normpath(os.path.join(root, path))
+    return whole.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")

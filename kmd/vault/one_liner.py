@@ -2,7 +2,7 @@
 
 import os
 
-from kmd.system.paths import real
+from kmd.system.paths import path_from, real
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
 
@@ -26,8 +26,10 @@ def standing(status: str, memory: str | None, confidence: float | None) -> str:
 
 
 def openable(root: str, path: str, folder: str) -> str:
-    """Spell a page's path so that it opens from the folder."""
-    return short(os.path.normpath(os.path.join(root, path)), real(folder))
+    """Spell a page's path on one line, so that it opens from the folder."""
+    from kmd.text.terminal import one_line
+
+    return one_line(path_from(real(folder), root, path))
 
 
 def short(file: str, folder: str) -> str:
