@@ -78,7 +78,7 @@ def test_a_reminder_that_starts_like_json_is_wrapped(project):
 def test_posttool_blocks_only_where_that_keeps_the_tools_result(project, harness, fields, event):
     project.write("vault/notes/bad.md", "")
     reply = answer(project.shell("make", "posttool", harness=harness, **fields))
-    assert "error: notes/bad.md:1" in str(reply)
+    assert "error: vault/notes/bad.md:1" in str(reply)
     assert reply.get("hookSpecificOutput", {}).get("hookEventName") == event
     assert reply.get("decision") == (None if event else "block")
 

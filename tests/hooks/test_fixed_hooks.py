@@ -69,7 +69,7 @@ def test_stop_sends_the_agent_back_once(project):
     assert project.hook("stop").stdout is None
     project.write("vault/notes/bad.md", "")
     assert project.hook("stop", stop_hook_active=True).stdout is None
-    assert answer(project.hook("stop"))["reason"].startswith("Mend:\nerror: notes/bad.md:1 ")
+    assert answer(project.hook("stop"))["reason"].startswith("Mend:\nerror: vault/notes/bad.md:1 ")
     orientation(project, source="compact")
     assert project.hook("stop").stdout is None
 
