@@ -14,7 +14,7 @@ from kmd.errors import UsageError
 def new(
     kind: Annotated[str, typer.Argument(help="One of the vault's kinds, such as adr, story or note.")],
     title: Annotated[str, typer.Argument(help="Any text. The file is named after it.")],
-    scope: Annotated[str, typer.Option(help="By default, the scope of this folder.")] = "",
+    scope: Annotated[str, typer.Option(help="By default this folder's, though a note then has none.")] = "",
     topic: Annotated[str, typer.Option(help="The folder under research/.")] = "",
     parent: Annotated[str, typer.Option(help="A story's plan.")] = "",
     summary: Annotated[str, typer.Option(help="The conclusion, in one sentence.")] = "",

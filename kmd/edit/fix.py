@@ -1,6 +1,5 @@
 """Plan the repair of findings that have one right answer: `kmd validate --fix`."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +17,7 @@ from kmd.rules.engine import check_page
 from kmd.rules.fields import CONVENTIONS, misspelt_keys
 from kmd.rules.finding import OFF, Finding
 from kmd.rules.references import OPPOSITES
+from kmd.system.git import last_changed
 from kmd.text import yaml_editor
 from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
@@ -40,14 +40,16 @@ _HASHTAG = r"#([^\W\d][\w/-]*)"
 
 
 def plan_fixes(snapshot: Snapshot, findings: list[Finding]) -> Plan:
-    fixer = _Fixer(snapshot, findings)
+    faulty = {each.path for each in findings if each.rule in REPAIRS}
+    # `since` has git read the whole history, so that an old page gets its real date.
+    fixer = _Fixer(snapshot, findings, last_changed(snapshot.config.root, faulty, since=1))
     changes = [Change(path, fixer.before[path], text) for path, text in fixer.after.items()]
     return Plan(changes, [f"fixed {change.path}" for change in changes])
 
 
 def fixable(snapshot: Snapshot, findings: list[Finding]) -> set[Finding]:
     """Return the findings that `plan_fixes` would fix."""
-    fixer = _Fixer(snapshot, findings)
+    fixer = _Fixer(snapshot, findings, {})
 
     def is_fixed(finding: Finding) -> bool:
         if finding.rule in _ONE_SIDED:
@@ -59,8 +61,9 @@ def fixable(snapshot: Snapshot, findings: list[Finding]) -> set[Finding]:
 
 
 class _Fixer:
-    def __init__(self, snapshot: Snapshot, findings: list[Finding]) -> None:
-        self._snapshot, self._config = snapshot, snapshot.config
+    def __init__(self, snapshot: Snapshot, findings: list[Finding], changed: dict[str, float]) -> None:
+        """`changed` says when pages were last changed. Any other counts as changed now."""
+        self._snapshot, self._config, self._changed = snapshot, snapshot.config, changed
         self.before: dict[str, bytes] = {}
         self.after: dict[str, bytes] = {}
         self.left: dict[str, set[tuple[str, str]]] = {}  # each changed page's findings, by rule and message
@@ -78,7 +81,7 @@ class _Fixer:
                 self._add_back_references(path)
 
     def _repair(self, path: str, content: bytes) -> None:
-        content, left = _repaired(path, content, self._config)
+        content, left = _repaired(path, content, self._config, self._changed.get(path, time.time()))
         if content != self.before[path]:
             self.after[path], self.left[path] = content, {(each.rule, each.message) for each in left}
 
@@ -109,12 +112,12 @@ class _NotManaged(KmdError):
     """A library page, or a file that is no page."""
 
 
-def _repaired(path: str, content: bytes, config: Config) -> tuple[bytes, list[Finding]]:
+def _repaired(path: str, content: bytes, config: Config, changed: float) -> tuple[bytes, list[Finding]]:
     """Repair a page, and return it with the findings that remain. One repair can reveal the next."""
     seen, page = {content}, parse_page(path, content)
     while True:
         findings = check_page(page, config)
-        for edited in _edits(findings, content, page, config):
+        for edited in _edits(findings, content, page, config, changed):
             if edited not in seen and (reread := parse_page(path, edited)).parsed:
                 seen.add(edited)
                 content, page = edited, reread
@@ -123,10 +126,17 @@ def _repaired(path: str, content: bytes, config: Config) -> tuple[bytes, list[Fi
             return content, findings
 
 
-def _edits(findings: list[Finding], content: bytes, page: Page, config: Config) -> Iterator[bytes]:
+def _edits(
+    findings: list[Finding], content: bytes, page: Page, config: Config, changed: float
+) -> Iterator[bytes]:
     for repair in dict.fromkeys(repair for each in findings for repair in REPAIRS.get(each.rule, ())):
         with suppress(KmdError, YamlError):
             yield repair(content, page, config)
+    moment = yaml_editor.quoted(stamp(max(min(changed, time.time()), instant(page.text("created")) or 0)))
+    for rule, fields in (("required-fields", _title_and_updated), ("timestamp-format", _unfilled_times)):
+        if any(each.rule == rule for each in findings):
+            with suppress(KmdError, YamlError):
+                yield pages.with_fields(content, fields(page, moment))
 
 
 def _setting(fields: Callable[[Page, Config], Fields]) -> Repair:
@@ -209,28 +219,23 @@ def _scope_and_topic(page: Page, config: Config) -> Fields:
             yield key, yaml_editor.scalar(value)
 
 
-def _title_and_updated(page: Page, config: Config) -> Fields:
+def _title_and_updated(page: Page, changed: str) -> Fields:
     if page.kind != "note" or {"title", "updated"} & {*misspelt_keys(page).values()}:
         return
     if not (page.title or isinstance(page.fields.get("title"), list | dict)):
         headings = (heading.text for heading in page.headings if heading.level == 1 and heading.text)
         yield "title", yaml_editor.quoted(next(headings, paths.slug_of(page.path)))
     if "updated" not in page.fields:
-        yield "updated", _last_saved(page, config)
+        yield "updated", changed
 
 
-def _unfilled_times(page: Page, config: Config) -> Fields:
+def _unfilled_times(page: Page, changed: str) -> Fields:
     """Fill in `{{timestamp}}`, a placeholder that Obsidian does not know and so leaves."""
     if page.text("created") == "{{timestamp}}":
         updated = yaml_editor.quoted(page.updated)
-        yield "created", updated if instant(page.updated) else _last_saved(page, config)
+        yield "created", updated if instant(page.updated) else changed
     if page.updated == "{{timestamp}}":
-        yield "updated", _last_saved(page, config)
-
-
-def _last_saved(page: Page, config: Config) -> str:
-    saved = min(os.path.getmtime(os.path.join(config.root, page.path)), time.time())
-    return yaml_editor.quoted(stamp(max(saved, instant(page.text("created")) or 0)))
+        yield "updated", changed
 
 
 def _first_tags(page: Page, config: Config) -> Fields:
@@ -262,18 +267,18 @@ def _superseded_status(page: Page, config: Config) -> Fields:
         yield "status", "superseded"
 
 
-# By rule, in the order in which they are tried.
+# By rule, in the order in which they are tried. Those that need a date follow, in `_edits`.
 REPAIRS: dict[str, tuple[Repair, ...]] = {
     "merge-conflict": (_settle_updated,),
     "frontmatter-parse": (_fix_syntax,),
     "frontmatter-unread": (_fix_syntax,),
-    "required-fields": (_rename_keys, _setting(_title_and_updated)),
+    "required-fields": (_rename_keys,),
     "custom-kind-floor": (_rename_keys,),
     "not-indexed": (_rename_keys,),
     "key-spelling": (_rename_keys,),
     "field-value": (_setting(_conventions), _setting(_scope_and_topic)),
     "tags-required": (_rename_keys, _fix_syntax, _setting(_first_tags)),
-    "timestamp-format": (_setting(_unfilled_times),),
+    "timestamp-format": (),
     "path-authority": (_setting(_scope_and_topic),),
     "kind-vocabulary": (_setting(lambda page, config: _respelt(page, "kind", config.kinds)),),
     "status-vocabulary": (_setting(lambda page, config: _respelt(page, "status", config.statuses)),),

@@ -29,7 +29,7 @@ _TOKENS = {
     "an age key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
     "a JSON web token": r"eyJ[\w-]{10,2000}+\.eyJ[\w-]{10,20000}+\.[\w-]{40,}",
 }
-_TOKEN = "(?a)(?<![A-Za-z0-9])(?:" + "|".join(f"({shape})" for shape in _TOKENS.values()) + ")"
+_ANY_TOKEN = "(?a)" + "|".join(_TOKENS.values())
 _SHORTEST_TOKEN = b"x" * 20
 _TOKEN_BYTES = bytes(ord("x" if re.match(rb"[\w.-]", bytes([byte])) else " ") for byte in range(256))
 
@@ -83,15 +83,17 @@ def refuse_secrets(*texts: str) -> None:
 
 
 def _tokens(text: str) -> Iterator[Secret]:
-    """Try the shapes on long words alone, since trying them everywhere would slow indexing by a third."""
+    """Try the shapes on long words alone, since trying them everywhere would slow indexing."""
     words = text.encode("ascii", "replace").translate(_TOKEN_BYTES) + b" "
-    end = 0
+    end, search = 0, re.compile(_ANY_TOKEN).search
     while (start := words.find(_SHORTEST_TOKEN, end)) >= 0:
         end = words.index(b" ", start)
-        for found in re.finditer(_TOKEN, text[start:end]):
-            if _is_random(found[0]):
-                kind = list(_TOKENS)[(found.lastindex or 0) - 1]
-                yield Secret(start + found.start(), start + found.end(), kind)
+        if not search(text, start, end):
+            continue
+        for kind, shape in _TOKENS.items():
+            for found in re.finditer(f"(?a)(?<![A-Za-z0-9])(?:{shape})", text[start:end]):
+                if _is_random(found[0]):
+                    yield Secret(start + found.start(), start + found.end(), kind)
 
 
 def _private_keys(text: str) -> Iterator[Secret]:

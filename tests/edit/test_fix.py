@@ -211,3 +211,10 @@ def test_an_ignored_page_does_not_retire_a_shared_one(vault, kmd):
     assert "(fixable)" not in kmd("validate", "--fix", status=None).err
     assert "git ignores" in kmd("supersede", "adr-shared", "adr-own", status=1).err
     assert vault.snapshot() == before
+
+
+def test_a_committed_note_is_dated_by_its_commit_and_not_by_the_clone(project):
+    project.write("vault/notes/bare.md", "Words.\n")
+    project.commit("Start", 5)
+    project.kmd("validate", "--fix")
+    assert 'updated: "2026-01-05T12:00:00Z"' in project.read("vault/notes/bare.md")

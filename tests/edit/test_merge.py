@@ -39,3 +39,12 @@ def test_a_live_page_is_not_merged_into_a_retired_one(vault, kmd):
     vault.write("notes/b.md", page("Two.", status="archived"))
     assert "merge the other way" in kmd("mv", "a", "b", "--merge", status=1).err
     kmd("mv", "b", "a", "--merge")
+
+
+@pytest.mark.parametrize("order", [("own", "shared"), ("shared", "own")])
+def test_an_ignored_page_is_not_merged_with_a_shared_one(vault, kmd, order):
+    vault.git("init", "-q")
+    vault.write(".gitignore", "own.md\n")
+    for name in order:
+        vault.write(f"notes/{name}.md", page(name))
+    assert "git ignores notes/own.md" in kmd("mv", *order, "--merge", status=1).err

@@ -1,8 +1,10 @@
 """Fold a duplicate's text into the page that stays."""
 
+import time
 from codecs import BOM_UTF8
 
 from kmd.edit import pages
+from kmd.edit.preview import ignored
 from kmd.edit.transaction import read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
@@ -23,16 +25,19 @@ POOLED_KEYS = ("tags", "applies_to", "aliases", *_POOLED)
 def check_mergeable(snapshot: Snapshot, source: str, target: str) -> None:
     if source == target or not (source.endswith(".md") and target.endswith(".md")):
         raise KmdError("--merge takes two different pages")
-    retired = {}
+    is_live = {}
     for path, other in ((source, target), (target, source)):
         page = pages.editable(path, read(snapshot.config.root, path))
         if any(other in snapshot.referenced(page, key) for key in (*CHAIN_FIELDS, "parent")):
             raise KmdError(f"the frontmatter of {path} refers to {other}; remove that before merging")
         if path == source and page.references("superseded_by"):
             raise KmdError(f"{source} is superseded, and {target} cannot take that over; keep it as history")
-        retired[path] = lifecycle.is_retired(page)
-    if retired[target] and not retired[source]:
-        raise KmdError(f"{target} is retired, and would take the live {source} with it; merge the other way")
+        is_live[path] = lifecycle.is_live(page, time.time())
+    if is_live[source] and not is_live[target]:
+        raise KmdError(f"{target} is retired or stale, and would take {source} with it; merge the other way")
+    if len(private := ignored(snapshot.config, [source, target])) == 1:
+        remedy = "move one of them first, so that both are shared or both private"
+        raise KmdError(f"git ignores {next(iter(private))}, but not the other page; {remedy}")
 
 
 def fold(
