@@ -22,6 +22,7 @@ from kmd.vault.resolve import Resolver
 from kmd.view import images
 from kmd.view.collect import ViewContents
 from kmd.view.reader import MOST_CHARACTERS, Reader
+from kmd.view.withheld import shareable_source
 
 # A browser would spend most of its start on pages that are never read, so it unpacks them on demand.
 _PAGES_PER_PARCEL = 64
@@ -74,7 +75,9 @@ def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[s
     sources = {}
     for path in (page.path for page in found.pages if not page.parsed):
         with suppress(OSError):
-            sources[path] = read_bytes(config.root, path)[:MOST_CHARACTERS].decode("utf-8-sig", "replace")
+            sources[path] = shareable_source(
+                read_bytes(config.root, path)[:MOST_CHARACTERS].decode("utf-8-sig", "replace")
+            )
     starts = range(0, len(bodies), _PAGES_PER_PARCEL)
     return {
         "parcels": [_packed(bodies[start : start + _PAGES_PER_PARCEL]) for start in starts],

@@ -8,6 +8,7 @@ import pytest
 from kmd.text.secrets import find_secrets, redacted
 from tests.inspecting import brief, indexed
 from tests.support import page
+from tests.view.support import bodies_in, data_in, written
 
 
 def noise(length, letters=string.ascii_letters + string.digits):
@@ -159,3 +160,14 @@ def test_posttool_tells_the_agent(project):
     said = project.hook("posttool", tool_name="Write", tool_input={"file_path": str(file)}).stdout
     assert "holds a GitHub token" in said
     assert TOKEN not in said
+
+
+def test_the_view_carries_no_credential_and_no_comment(vault):
+    body = f"## Slices\n\n- [ ] Rotate {TOKEN}\n\n%% walrus\nwalrus %% <!-- walrus -->\nlast"
+    vault.write("notes/a.md", page(body, summary=url(PASSWORD), kind="story", more=f"[{{a: {TOKEN}}}]"))
+    vault.write("notes/broken.md", broken := page(body, title="a: b\n# walrus"))
+    html = written(vault)
+    shown = html.decode() + str(bodies_in(html))
+    assert not any(part in shown for part in (TOKEN[4:12], PASSWORD, "walrus"))
+    source = data_in(html, "contents")["sources"]["notes/broken.md"]
+    assert source.splitlines().index("last") == broken.splitlines().index("last")

@@ -1,0 +1,33 @@
+"""Take out of a page what a shared file must not carry: its credentials and its comments."""
+
+import re
+from typing import Any
+
+from kmd.text.secrets import redacted
+from kmd.vault import markdown
+from kmd.vault.frontmatter import block_span
+
+
+def without_secrets(value: Any) -> Any:
+    """Redact every text in a page, or in any part of one."""
+    match value:
+        case str():
+            return redacted(value)
+        case dict():
+            return {redacted(key): without_secrets(item) for key, item in value.items()}
+        case list():
+            return list(map(without_secrets, value))
+        case tuple():
+            return type(value)(*map(without_secrets, value))
+    return value
+
+
+def shareable_source(text: str) -> str:
+    """Prepare a page that cannot be parsed for being shown as typed. Its lines keep their numbers."""
+    text = re.sub(r"\r\n?", "\n", text)
+    body_start = (block_span(text) or (0, 0, 0))[2]
+    head, body = re.sub(r"(?m)^ *# .*", "#", text[:body_start]), text[body_start:]
+    source = bytearray(body.encode())
+    for comment in reversed(list(re.finditer(re.escape(markdown.COMMENT) + b"+", markdown.masked(body)))):
+        source[slice(*comment.span())] = b"\n" * source.count(b"\n", *comment.span())
+    return redacted(head + source.decode())
