@@ -6,12 +6,27 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import ask_yes_no, find_config, say
+from kmd.cli.common import ask_yes_no, find_config, say, warn
 from kmd.config import starter
-from kmd.config.settings import Config
+from kmd.config.settings import CONFIG_FILE, Config
+from kmd.config.state import project_kmd_folder
 from kmd.edit.default_vault import set_default_vault
-from kmd.edit.init import adopt, apply_delta, differing_templates, local_base, scaffold, scaffold_local
+from kmd.edit.init import (
+    adopt,
+    adopt_into,
+    adopter,
+    apply_delta,
+    differing_templates,
+    local_base,
+    offer,
+    scaffold,
+    scaffold_local,
+)
+from kmd.edit.survey import Survey, survey
+from kmd.edit.unignore import caught, unignore
 from kmd.errors import KmdError, UsageError
+from kmd.system.checkout import is_repository
+from kmd.system.ignored import ignored_by
 from kmd.text.terminal import counted
 
 _CONTENTS = f"vault.yaml, {len(starter.TEMPLATES)} templates, {'/, '.join(starter.DOMAINS)}/"
@@ -25,9 +40,7 @@ def init(
         bool, typer.Option("--set-default", help="Make it this machine's default.")
     ] = False,
     local: Annotated[bool, typer.Option("--local", help="Put it in this repository, as `vault/`.")] = False,
-    in_place: Annotated[
-        bool, typer.Option("--adopt", help="Make a folder of Markdown a vault as it is.")
-    ] = False,
+    in_place: Annotated[bool, typer.Option("--adopt", help="Take in a folder of Markdown as it is.")] = False,
     upgrade: Annotated[
         bool, typer.Option("--upgrade", help="List what the starter has and a vault lacks.")
     ] = False,
@@ -43,7 +56,14 @@ def init(
     if local:
         return _local(yes)
     root = Path(folder or ".").expanduser().resolve()
-    if in_place:
+    if in_place and (host := adopter(root)):
+        is_new = not (host / CONFIG_FILE).exists()
+        listed = ", ".join(adopt_into(host, root)) or "nothing new"
+        if is_new:
+            say(f"made a vault in {host}: {_CONTENTS}")
+        say(f"adopted {root}, listing {listed} under `library` in {host / CONFIG_FILE}")
+        root, steps = host, "run `kmd search <question>`"
+    elif in_place:
         say(f"adopted {root}, listing {counted(len(adopt(root)), 'glob')} under `library` in vault.yaml")
         steps = "run `kmd sync` there, then `kmd search <question>`"
     else:
@@ -52,6 +72,7 @@ def init(
         scaffold(root)
         say(f"made a vault in {root}: {_CONTENTS}")
         steps = "add a scope to vault.yaml, write pages, and run `kmd sync`"
+    _name_ignored(root)
     may_ask = not (yes or in_place) and sys.stdin.isatty()
     if set_default or (may_ask and ask_yes_no("Make it this machine's default?", True)):
         say(f"default_vault: {set_default_vault(str(root))}")
@@ -64,8 +85,13 @@ def _local(yes: bool) -> None:
     base = local_base(Path.cwd().resolve())
     if not yes:
         _confirm(f"Make a vault in {base / 'vault'}?", default=True)
-    scope = scaffold_local(base)
+    found = survey(str(base), str(base / "vault")) if is_repository(str(base)) else Survey([], [], {})
+    scope = scaffold_local(base, found.globs("../"))
     say(f'made a vault in {base / "vault"}: {_CONTENTS}, and the scope "{scope}"')
+    _say_all(*found.report())
+    if found.found or found.left_out:
+        say("  `library` in vault/vault.yaml decides what is read in place. What git ignores never is.")
+    _name_ignored(base / "vault")
     say(f"next: fill in vault/projects/{scope}/index.md, run `kmd prime`, and commit vault/ and .kmd/")
 
 
@@ -77,16 +103,40 @@ def _confirm(question: str, default: bool) -> None:
 
 
 def _upgrade(config: Config, apply: bool) -> None:
-    delta = starter.delta(config)
+    root, delta = Path(config.root), starter.delta(config)
     labelled = zip(("kind", "status", "methodology", "template"), delta, strict=True)
     items = [f"{label}: {name}" for label, names in labelled for name in names]
     differs = [f"  differs: {name} (kept)" for name in differing_templates(config)]
-    if not items:
-        print(_CURRENT, *differs, sep="\n")
-    elif apply:
-        apply_delta(config, delta)
-        print(*(f"  applied {item}" for item in items), *differs, _CURRENT, sep="\n")
-    else:
-        print(f"vault behind the starter: {delta.summary()}", *items, sep="\n  ")
-        print(*differs, "run `kmd init --upgrade --apply` to add these", sep="\n")
+    found, globs = offer(config)
+    ignored = unignore(root, config.scopes) if apply else caught(root, config.scopes)
+    items += [f"un-ignore: {place} (ignored by {line})" for place, line in ignored.items()]
+    if apply:
+        apply_delta(config, delta, globs)
+        items += [f"library: {glob}" for glob in globs]
+        applied = [f"  applied {item}" for item in items]
+        _say_all(*([*applied, *differs, _CURRENT] if items else [_CURRENT, *differs]))
+        return _name_ignored(root)
+    lacks = ", ".join(
+        filter(None, [delta.summary(), counted(len(ignored), "ignored path") if ignored else ""])
+    )
+    _say_all(f"vault behind the starter: {lacks}" if items else _CURRENT, *(f"  {item}" for item in items))
+    _say_all(*differs, *found.report())
+    if items or globs:
+        say("run `kmd init --upgrade --apply` to add these")
+    if items:
         raise typer.Exit(1)
+    return None
+
+
+def _name_ignored(root: Path) -> None:
+    """Say so if git ignores what cannot be freed from inside the vault."""
+    wanted = {f"{root}/{CONFIG_FILE}": root}
+    if marker := project_kmd_folder(str(root)):
+        wanted[f"{marker}/.gitignore"] = Path(marker)
+    for path, line in ignored_by(wanted).items():
+        warn(f"git ignores {wanted[path]} ({line}), so it will not reach your team")
+
+
+def _say_all(*lines: str) -> None:
+    for line in lines:
+        say(line)

@@ -36,11 +36,16 @@ class Delta(NamedTuple):
 
 
 def delta(config: Config) -> Delta:
+    lacking = [
+        name for name in TEMPLATES if not os.path.lexists(os.path.join(config.root, "templates", name))
+    ]
+    # An adopted folder is given no templates, and is served the package's.
+    is_adopted = PRIMER_TEMPLATE in lacking and any(not it.startswith(("../", "!")) for it in config.library)
     return Delta(
         [kind for kind in KINDS if kind not in config.kinds],
         [status for status in STATUSES if status not in config.statuses],
         [methodology for methodology in METHODOLOGIES if methodology not in config.methodologies],
-        [name for name in TEMPLATES if not os.path.lexists(os.path.join(config.root, "templates", name))],
+        [] if is_adopted else lacking,
     )
 
 

@@ -11,7 +11,7 @@ from kmd.config.kinds import KINDS
 from kmd.config.starter import TEMPLATES, starter_template
 from kmd.edit.pages import from_template
 from tests.inspecting import findings, indexed
-from tests.support import KMD, REPOSITORY, Sandbox, page
+from tests.support import KMD, REPOSITORY, Sandbox
 
 CURRENT = "vault current with the starter"
 OLD_CONFIG = """\ufeff# yaml-language-server: $schema=./vault.schema.json
@@ -167,21 +167,6 @@ def test_adopt_indexes_every_page_and_changes_none(sandbox):
     assert indexed(sandbox) == pages
     sandbox.write("notes/new.md", "no frontmatter")
     sandbox.kmd("sync", status=1)
-
-
-def test_an_adopted_subfolder_is_its_checkouts_vault_unless_that_has_one(sandbox):
-    sandbox.git("init", "-q")
-    for folder in ("docs/decisions", "manual"):
-        sandbox.write(f"{folder}/a.md", page())
-        sandbox.kmd("init", "--adopt", folder)
-    assert sandbox.read(".kmd/config.yaml") == "vault: docs/decisions\n"
-    assert sandbox.json("config", "--json", cwd="docs")["vault"] == str(sandbox / "docs/decisions")
-    assert sandbox.json("config", "--json", cwd="manual")["vault"] == str(sandbox / "manual")
-    assert "doc: 1" in sandbox.kmd("prime").stdout
-    sandbox.kmd("sync", "manual")
-    untracked = sandbox.git("status", "--porcelain", "--untracked-files=all")
-    assert "/db/" not in untracked
-    assert "/state/" not in untracked
 
 
 def test_a_fresh_clone_is_current_and_needs_none_of_the_empty_folders(sandbox):
