@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 
-from kmd.harness.event import MOST_BYTES, POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event, read_event
+from kmd.harness.event import MOST_BYTES, POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event, parse_payload
 from kmd.harness.reply import Output, Reply, bounded, joined
 from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,7 +24,9 @@ EVENTS = {
     "PreToolUse": PRETOOL,
     "PostToolUse": POSTTOOL,
     "Stop": STOP,
+    "SubagentStart": SESSION_START,
 }
+Payload = dict[str, Any]
 
 
 class Places(NamedTuple):
@@ -35,13 +37,29 @@ class Places(NamedTuple):
 
 class Harness:
     name = "neutral"
+    drops_context_at: tuple[str, ...] = ()  # events at which the model may not hear it, so it is held
     context_with_denial = True  # whether the model hears a reminder that comes with a denial
     can_ask = False  # whether it can leave a call to the person's approval
     shows_notices = False
+    repeats_stop_reason = False  # as a prompt
+    runs_others_hooks = False  # so that an event may come once for each registration
+    shares_hooks = False  # whether other harnesses run its hooks
+    runs_hooks_in_project = False  # wherever the call runs
 
-    def decode(self, name: str) -> Event:
+    def receive(self, name: str) -> Payload:
         """Read one event, as the harness sends it."""
-        return read_event(name, sys.stdin.buffer.read(MOST_BYTES + 1), os.environ.get("KIRO_SESSION_ID"))
+        return parse_payload(sys.stdin.buffer.read(MOST_BYTES + 1))
+
+    def recognises(self, payload: Payload) -> bool:
+        """Whether it sent an event, which may have come through another harness's registration."""
+        return False
+
+    def translate(self, payload: Payload) -> Payload:
+        """Add the keys that Claude Code would have sent, and `failed` for a call that failed."""
+        return payload
+
+    def hears(self, event: Event) -> bool:
+        return event.name not in self.drops_context_at
 
     def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
         """Say which instruction files it loads by itself, for this call of a session begun in `start`."""
@@ -69,13 +87,15 @@ class Installable(Harness):
     """A harness that `kmd install` can wire, and `kmd doctor` can check."""
 
     title: str
+    run_with = ""  # the version that the tests drive, unless it is known only from its documents
+    sends_back = "Yes"  # whether it sends the agent back at stop
     project: Places
     user: Places
     server: Mapping[str, Any]
     next_step: str
-    accepts: tuple[str, ...]  # the values of `--harness` whose denials it acts on
-    writers: tuple[str, ...]  # tools that can change a page, each as `name|alias`
-    others: tuple[str, ...]  # a sample of the rest, which a gate may name too
+    accepts: tuple[str, ...] = ()  # other values of `--harness` whose denials it acts on
+    writers: tuple[str, ...] = ()  # tools that can change a page, each as `name|alias`
+    others: tuple[str, ...] = ()  # a sample of the rest, which a gate may name too
     events: Mapping[str, str] = EVENTS
     lists_hooks = False  # one flat list, rather than a list under each event
     hooks_header: Mapping[str, Any] = {}  # what a file of hooks must also say
@@ -92,6 +112,21 @@ class Installable(Harness):
     hooks_off: tuple[str, bool] | None = None  # the setting and value that switch all hooks off
     needs_trust = False
 
+    def encode(self, event: Event, reply: Reply) -> Output:
+        """Put a reply in Claude Code's words, which most harnesses read."""
+        if event.name == PRETOOL:
+            output = permission(reply, self.can_ask, reply.said if self.hears(event) else "")
+        elif event.name == STOP:
+            output = block(reply) if reply.objections else Output()
+        else:  # after a call, a block would replace the tool's result, as if the call had failed
+            output = envelope(self.trigger(event), reply.whole)
+        return with_notices(output, reply) if self.shows_notices else output
+
+    def trigger(self, event: Event) -> str:
+        """Return the harness's own name for an event."""
+        named = (trigger for trigger, name in self.events.items() if name == event.name)
+        return event.text("hook_event_name") or next(named)
+
     def command(self, event: str) -> str:
         """Return the command to register. Codex ties its trust to this text, so a change asks every user."""
         return f"{self.bare_command(event)} {self.guard}"
@@ -99,7 +134,7 @@ class Installable(Harness):
     def bare_command(self, event: str) -> str:
         return f"kmd hook {event} --harness {self.name}"
 
-    def entry(self, trigger: str, command: str) -> dict[str, Any]:
+    def entry(self, trigger: str, command: str) -> Payload:
         """Return what its settings list, to have one of its events run a command."""
         return {"hooks": [{"type": "command", "command": command}]}
 
@@ -122,6 +157,18 @@ def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def renamed(payload: Payload, names: Mapping[str, str]) -> Payload:
+    return {ours: payload[theirs] for theirs, ours in names.items() if theirs in payload} | payload
+
+
+def embedded(value: Any) -> Any:
+    """Parse a value that came as the text of a JSON object."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.startswith("{") else value
+    except ValueError:
+        return value
+
+
 def with_notices(output: Output, reply: Reply) -> Output:
     """Add Claude Code's `systemMessage`, which other harnesses show too, to an answer in JSON."""
     if not reply.notices:
@@ -130,7 +177,7 @@ def with_notices(output: Output, reply: Reply) -> Output:
 
 
 def block(reply: Reply) -> Output:
-    return Output(compact({"decision": "block", "reason": joined(reply.objections + reply.context)}))
+    return Output(compact({"decision": "block", "reason": reply.whole}))
 
 
 def envelope(event_name: str, context: str, denial: dict[str, str] | None = None) -> Output:
@@ -139,9 +186,9 @@ def envelope(event_name: str, context: str, denial: dict[str, str] | None = None
     return Output(compact({"hookSpecificOutput": {"hookEventName": event_name} | fields}) if fields else None)
 
 
-def permission(reply: Reply, can_ask: bool) -> Output:
+def permission(reply: Reply, can_ask: bool, context: str) -> Output:
     """Answer `PreToolUse`. Never with "allow", which would skip the user's own permission prompt."""
     reason = joined(reply.objections or reply.questions)
     decision = "ask" if can_ask and not reply.objections else "deny"
     fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
-    return envelope("PreToolUse", reply.said, fields if reason else None)
+    return envelope("PreToolUse", context, fields if reason else None)

@@ -3,9 +3,18 @@
 import os
 import re
 
-from kmd.harness.base import EVENTS, LAUNCH, Installable, Places, block, envelope, permission, with_notices
-from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, Event
-from kmd.harness.reply import Output, Reply, joined
+from kmd.harness.base import (
+    EVENTS,
+    LAUNCH,
+    Harness,
+    Installable,
+    Payload,
+    Places,
+    block,
+    with_notices,
+)
+from kmd.harness.event import POSTTOOL, PROMPT, Event
+from kmd.harness.reply import Output, Reply
 from kmd.lean_typing import TYPE_CHECKING
 from kmd.system.paths import ancestors
 
@@ -15,29 +24,30 @@ if TYPE_CHECKING:
 
 
 class Claude(Installable):
-    name, title = "claude", "Claude Code"
+    name, title, program, run_with = "claude", "Claude Code", "claude", "2.1.358"
+    can_ask = shows_notices = shares_hooks = True
+
     project = Places(".claude/settings.json", ".mcp.json", ".claude/skills")
     user = Places(".claude/settings.json", ".claude.json", ".claude/skills")
+    signs = (".claude", "CLAUDE.md")
     server = LAUNCH | {"alwaysLoad": True}
     next_step = "Restart Claude Code, and approve the wiki server if it asks."
-    accepts = ("claude", "codex", "kiro")
-    writers = ("Bash", "Write", "Edit", *(["PowerShell"] if os.name == "nt" else []))
-    others = ("Read", "NotebookEdit", "mcp__wiki__search")
     events = EVENTS | {"PostToolUseFailure": POSTTOOL}
+    accepts = ("codex", "kiro")
+    writers = ("Bash", "Write", "Edit", *(["PowerShell"] if os.name == "nt" else []))
+    others = ("Read", "NotebookEdit", "Monitor", "mcp__wiki__search")
     home_variable = "CLAUDE_CONFIG_DIR"
     other_hooks = (".claude/settings.local.json",)
     plugins_key = "enabledPlugins"
     hooks_off = ("disableAllHooks", True)
+    reads_parents = False
 
-    signs, program = (".claude", "CLAUDE.md"), "claude"
-    can_ask = shows_notices = True
+    def recognises(self, payload: Payload) -> bool:
+        return payload.keys().isdisjoint(("timestamp", "turn_id", "conversation_id", "sessionId"))
 
     def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
-        from kmd.harness.codex import Codex
         from kmd.harness.loading import Loading
 
-        if "turn_id" in event.payload:
-            return Codex().loading(event, call, start)
         own = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
         # `AGENTS.md` stands in for a folder's own files, where the session began without any.
         projects = (folder for folder in ancestors(start) if folder != os.path.expanduser("~"))
@@ -50,22 +60,11 @@ class Claude(Installable):
         return Loading(either, follows_imports=True)
 
     def encode(self, event: Event, reply: Reply) -> Output:
-        if "turn_id" in event.payload:  # the TypeScript kmd's Codex plugin passes `--harness claude`
-            from kmd.harness.codex import Codex
-
-            return Codex().encode(event, reply)
-        return with_notices(self._answer(event, reply), reply)
-
-    def _answer(self, event: Event, reply: Reply) -> Output:
-        if event.name == PRETOOL:
-            return permission(reply, self.can_ask)
-        if event.name == PROMPT and reply.notices:
-            return envelope("UserPromptSubmit", reply.said)
-        if event.name != POSTTOOL:
-            return super().encode(event, reply)
-        if event.has_failed:
-            return envelope("PostToolUseFailure", joined(reply.objections + reply.context))
-        return block(reply) if reply.objections else envelope("PostToolUse", reply.said)
+        if event.name == PROMPT and not reply.notices:
+            return Harness.encode(self, event, reply)
+        if event.name == POSTTOOL and reply.objections and not event.has_failed:
+            return with_notices(block(reply), reply)  # here alone, a block keeps the tool's result
+        return super().encode(event, reply)
 
 
 def _only_shows_files(call: "Call") -> bool:

@@ -15,16 +15,16 @@ _NOTIFICATIONS = ("<task-notification>", "<system_notification>", "<subagent_not
 
 
 class Event:
-    def __init__(self, name: str, payload: Any, fallback_session: str | None = None) -> None:
-        if not isinstance(payload, dict):
-            raise KmdError("the event is not a JSON object")
+    def __init__(self, name: str, payload: dict[str, Any], fallback_session: str | None = None) -> None:
         if fallback_session and not isinstance(payload.get("session_id"), str):
             payload = payload | {"session_id": fallback_session}
         for key in ("session_id", _REQUIRED.get(name, "session_id")):
             if not isinstance(payload.get(key), str):
                 raise KmdError(f'the event has no text under "{key}"')
         self.name = name
-        self.payload: dict[str, Any] = payload
+        self.payload = payload
+        turn = self.text("prompt_id") or self.text("turn_id")
+        self.id = turn if name == PROMPT else self.text("tool_use_id")
         # Harnesses also raise the prompt event for text of their own, or for none.
         prompt = self.text("prompt").lstrip()
         self.is_from_person = name == PROMPT and bool(prompt) and not prompt.startswith(_NOTIFICATIONS)
@@ -42,10 +42,8 @@ class Event:
     @property
     def key(self) -> str | None:
         """A name that each delivery of this event shares, if the harness gives it an id."""
-        is_prompt = self.name == PROMPT
-        id = (self.text("prompt_id") or self.text("turn_id")) if is_prompt else self.text("tool_use_id")
-        content = self.payload.get("prompt" if is_prompt else "tool_input")
-        return f"{id}-{crc32(ascii(content).encode()):x}" if id else None
+        content = self.payload.get("prompt" if self.name == PROMPT else "tool_input")
+        return f"{self.id}-{crc32(ascii(content).encode()):x}" if self.id else None
 
 
 class Options(NamedTuple):
@@ -62,11 +60,13 @@ class Options(NamedTuple):
     project: str | None = None  # where the session began, which the environment gives
 
 
-def read_event(name: str, content: bytes, fallback_session: str | None = None) -> Event:
+def parse_payload(content: bytes) -> dict[str, Any]:
     if len(content) > MOST_BYTES:
         raise KmdError("the event is over the limit of 64 MiB")
     try:
         payload = json.loads(content.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise KmdError(f"stdin is not JSON ({error})") from None
-    return Event(name, payload, fallback_session)
+    if not isinstance(payload, dict):
+        raise KmdError("the event is not a JSON object")
+    return payload

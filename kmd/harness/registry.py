@@ -1,11 +1,20 @@
-"""The list of harnesses. To add one, write its module beside this, and name its class here."""
+"""The list of harnesses. To add one, write its module beside this, and name its class here.
+
+Of those that recognise an event, the first counts.
+"""
 
 from kmd.errors import UsageError
-from kmd.harness.base import Harness, Installable
+from kmd.harness.base import Harness, Installable, Payload
 
 HARNESSES = {
     "claude": "claude.Claude",
     "codex": "codex.Codex",
+    "gemini": "gemini.Gemini",
+    "qwen": "qwen.Qwen",
+    "copilot": "copilot.Copilot",
+    "opencode": "opencode.OpenCode",
+    "cursor": "cursor.Cursor",
+    "vscode": "vscode.VsCode",
     "kiro": "kiro.Kiro",
     "kiro-ide": "kiro.KiroIde",
     "neutral": "base.Harness",
@@ -17,6 +26,15 @@ def load(name: str | None) -> Harness:
     module, _, title = HARNESSES.get(name or "", HARNESSES["neutral"]).partition(".")
     harness: Harness = getattr(__import__(f"kmd.harness.{module}", fromlist=[title]), title)()
     return harness
+
+
+def sender(name: str | None, payload: Payload) -> Harness:
+    """Return the harness that sent an event, which may not be the one that its registration names."""
+    named = load(name)
+    if not named.shares_hooks:
+        return named
+    others = (it for it in map(load, HARNESSES) if it.runs_others_hooks or not named.runs_others_hooks)
+    return next((it for it in others if it.recognises(payload)), named)
 
 
 def installables() -> dict[str, Installable]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kmd.lean_typing import Any, NamedTuple
 
-MOST_CHARACTERS = 8000
+MOST_SAID = 8000  # bytes of UTF-8
 
 
 class Reply:
@@ -18,9 +18,18 @@ class Reply:
         self.trace: dict[str, Any] = {}  # what `--explain` prints
 
     @property
+    def notes(self) -> list[str]:
+        """The context and the warnings."""
+        return list(dict.fromkeys(self.context + self.warnings))
+
+    @property
     def said(self) -> str:
-        """The context and the warnings, as one text."""
-        return joined(list(dict.fromkeys(self.context + self.warnings)))
+        return joined(self.notes)
+
+    @property
+    def whole(self) -> str:
+        """The objections and the notes, as one text."""
+        return joined(self.objections + self.notes)
 
 
 class Output(NamedTuple):
@@ -35,16 +44,28 @@ def joined(lines: Sequence[str]) -> str:
 
 def bounded(lines: Sequence[str]) -> list[str]:
     """Keep as many lines as a model may be told at once, and count what was left out."""
-    whole = "\n".join(lines)
-    if len(whole) <= MOST_CHARACTERS:
+    kept = _fitting(lines)
+    if kept == list(lines):
+        return kept
+    if kept == list(lines[: len(kept)]):
+        return [*kept, f"({len(lines) - len(kept)} more left out)"]
+    lost = len("\n".join(lines)) - len("\n".join(kept))
+    return [*kept, f"({lost} more characters left out)"]
+
+
+def left_out(lines: Sequence[str]) -> Sequence[str]:
+    """Return the lines of which `bounded` keeps nothing."""
+    return lines[len(_fitting(lines)) :]
+
+
+def _fitting(lines: Sequence[str]) -> list[str]:
+    encoded = [line.encode(errors="backslashreplace") for line in lines]
+    if len(b"\n".join(encoded)) <= MOST_SAID:
         return list(lines)
-    room = MOST_CHARACTERS - 60
-    kept: list[str] = []
-    for line in lines:
-        if len(line) > room and len(line) < MOST_CHARACTERS // 2:
-            return [*kept, f"({len(lines) - len(kept)} more left out)"]
-        kept.append(line[: max(room, 0)])
+    room = MOST_SAID - 60
+    for count, line in enumerate(encoded):
+        if len(line) > room:
+            is_worth_cutting = len(line) >= MOST_SAID // 2 and room > 0
+            return [*lines[:count], *([line[:room].decode(errors="ignore")] if is_worth_cutting else [])]
         room -= len(line) + 1
-        if room < -1:
-            break
-    return [*kept, f"({len(whole) - len(chr(10).join(kept))} more characters left out)"]
+    return list(lines)

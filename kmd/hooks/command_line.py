@@ -4,8 +4,9 @@ import os
 import sys
 
 from kmd.errors import KmdError
+from kmd.harness.base import Harness
 from kmd.harness.event import EVENTS, Event, Options
-from kmd.harness.registry import HARNESSES, load
+from kmd.harness.registry import HARNESSES, load, sender
 from kmd.harness.reply import Output
 from kmd.hooks.engine import failure, respond
 from kmd.lean_typing import Any
@@ -16,7 +17,7 @@ usage: kmd hook <prompt|pretool|posttool|stop|session-start> [<vault-root>] [opt
 
 Answers one event from a coding agent, given as JSON on stdin.
 
-  --harness <name>       {", ".join(HARNESSES)}
+  --harness <name>       {"|".join(HARNESSES)}
   --default-root <path>  the vault to use where the project has none
   --scope <name>         use this scope, whatever the working directory
   --triggers <file>      a YAML or JSON list of further triggers
@@ -54,18 +55,17 @@ def _answer(arguments: list[str]) -> Output:
     if name not in EVENTS:
         problem = f'unknown event "{name}"' if name else "no event is named"
         raise KmdError(f"{problem}; use one of {', '.join(EVENTS)}")
-    harness = load(options.harness)
-    event = harness.decode(name)
-    return respond(event, options._replace(project=_session_project(event, options)))
+    payload = load(options.harness).receive(name)
+    harness = sender(options.harness, payload)
+    event = Event(name, harness.translate(payload), os.environ.get("KIRO_SESSION_ID"))
+    return respond(event, options._replace(project=_session_project(event, harness)))
 
 
-def _session_project(event: Event, options: Options) -> str | None:
+def _session_project(event: Event, harness: Harness) -> str | None:
     named = (os.environ.get(name, "") for name in ("KMD_PROJECT_DIR", "CLAUDE_PROJECT_DIR"))
     if folder := next(filter(os.path.isdir, map(native, named)), None):
         return os.path.abspath(folder)
-    # Codex names no project, but runs hooks in it, whatever the call's `workdir`.
-    is_codex = options.harness == "codex" or "turn_id" in event.payload
-    return os.getcwd() if is_codex and event.text("cwd") else None
+    return os.getcwd() if harness.runs_hooks_in_project and event.text("cwd") else None
 
 
 def parse_arguments(arguments: list[str]) -> tuple[str | None, Options]:

@@ -5,8 +5,9 @@ from kmd.config.reading import ConfigError
 from kmd.errors import KmdError
 from kmd.harness.base import compact
 from kmd.harness.event import PRETOOL, PROMPT, Event, Options
-from kmd.harness.registry import HARNESSES, load
+from kmd.harness.registry import HARNESSES, sender
 from kmd.harness.reply import Output, Reply
+from kmd.hooks.delivery import deliver
 from kmd.hooks.request import Request
 
 
@@ -26,7 +27,7 @@ def failure(error: Exception) -> Output:
 
 
 def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
-    harness = load(options.harness)
+    harness = sender(options.harness, event.payload)
     if options.harness and options.harness not in HARNESSES:
         diagnostics.append(f'unknown harness "{options.harness}"; use one of {", ".join(HARNESSES)}')
     if options.root and options.default_root:
@@ -34,7 +35,7 @@ def _respond(event: Event, options: Options, diagnostics: list[str]) -> Output:
     request = Request(event, options, harness, diagnostics)
     if request.is_probe and event.name not in (PROMPT, PRETOOL):
         raise KmdError("--dry-run and --explain work on prompt and pretool only")
-    reply = _answer(request)
+    reply = deliver(request, _answer)
     output = harness.encode(event, reply)
     if not options.explain:
         return output

@@ -49,7 +49,7 @@ def answer(request: Request) -> Reply:
 def _line(request: Request, scope: str, compacted: bool) -> str:
     hook, default = ("reorient", _REORIENT) if compacted else ("orient", _ORIENT)
     line = f'Wiki scope "{scope}": {request.wording(hook, "text", default.format(scope=scope))}'
-    if compacted or request.config_error:
+    if compacted or request.config_error or request.event.text("agent_id"):
         return line
     from kmd.config.starter import delta
     from kmd.index.refresh import consult

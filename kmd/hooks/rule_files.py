@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kmd.code.governing import rules_root
 from kmd.harness.loading import Loading
-from kmd.harness.reply import MOST_CHARACTERS
+from kmd.harness.reply import MOST_SAID
 from kmd.hooks.request import Request
 from kmd.hooks.session import GOVERNS
 from kmd.index.governing import GoverningPage, text_key
@@ -19,7 +19,7 @@ _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])
 
 def rule_texts(request: Request, found: list[tuple[GoverningPage, str]], said: list[str]) -> list[str]:
     """Word each file whole if it fits beside what is `said`, else as its outline. Any others must wait."""
-    room = MOST_CHARACTERS - sum(map(_size, said))
+    room = MOST_SAID - sum(map(_size, said))
     for key in _loaded_anyway(request, found):
         request.session.claim(GOVERNS + key)
     due: list[tuple[GoverningPage, str, str]] = []

@@ -20,6 +20,7 @@ PENDING_ORIENTATION = "pending-orientation"
 
 _KEPT_FOR = 7 * 86_400
 _PAGES = "#list-pages"
+_HELD = "+held"  # no key has such a name, and compaction clears it
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._@-")
 
 
@@ -79,23 +80,18 @@ class Session:
             self._failed(error)
 
     def note_pages(self, pages: Sequence[str]) -> None:
-        """Record pages that this context has seen, for after compaction. One write, so parallel hooks can."""
-        if self._read_only or not pages:
-            return
-        flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
-        try:
-            self._prepare(self._context)
-            with open(os.open(os.path.join(self._context, _PAGES), flags, 0o666), "ab") as file:
-                file.write(b"".join(os.fsencode(page) + b"\0" for page in pages))
-        except OSError as error:
-            self._failed(error)
+        """Record pages that this context has seen, for after compaction."""
+        self._append(_PAGES, [os.fsencode(page) for page in pages])
 
     def noted_pages(self) -> list[str]:
-        path = os.path.join(self._context, _PAGES)
-        if not os.path.isfile(path) or os.path.realpath(path) != path:
-            return []
-        with open(path, "rb") as file:
-            return os.fsdecode(file.read()).split("\0")[:-1]
+        return os.fsdecode(_content(os.path.join(self._context, _PAGES)) or b"").split("\0")[:-1]
+
+    def hold(self, lines: Sequence[str]) -> None:
+        """Keep what this context has yet to hear."""
+        self._append(_HELD, [line.replace("\0", "").encode(errors="replace") for line in lines])
+
+    def take_held(self) -> list[str]:
+        return (self._take(os.path.join(self._context, _HELD)) or "").split("\0")[:-1]
 
     def leave(self, key: str, note: str) -> None:
         """Keep a line for a later event to `take`."""
@@ -104,18 +100,34 @@ class Session:
         except OSError as error:
             self._failed(error)
 
+    def read(self, key: str) -> str:
+        """Return what was left under a lasting key."""
+        return (_content(self._path(key, True)) or b"").decode(errors="replace")
+
     def take(self, key: str) -> str | None:
         """Remove a lasting key, and return what was left under it."""
-        path = self._path(key, True)
-        if self._read_only or not os.path.isfile(path) or os.path.realpath(path) != path:
+        return self._take(self._path(key, True))
+
+    def _take(self, path: str) -> str | None:
+        if self._read_only or (content := _content(path)) is None:
             return None
         try:
-            with open(path, "rb") as file:
-                note = file.read().decode(errors="replace")
             os.unlink(path)  # of two readers, only one gets past this
         except OSError:
             return None
-        return note
+        return content.decode(errors="replace")
+
+    def _append(self, name: str, items: list[bytes]) -> None:
+        """Add to a list in one write, so that parallel hooks can."""
+        if self._read_only or not items:
+            return
+        flags = os.O_CREAT | os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0)
+        try:
+            self._prepare(self._context)
+            with open(os.open(os.path.join(self._context, name), flags, 0o666), "ab") as file:
+                file.write(b"".join(item + b"\0" for item in items))
+        except OSError as error:
+            self._failed(error)
 
     def _path(self, key: str, lasting: bool) -> str:
         name = file_name(key)
@@ -131,6 +143,17 @@ class Session:
         self._warn(
             f"cannot keep state in {self._session} ({error.strerror or error}), so reminders may repeat"
         )
+
+
+def _content(path: str) -> bytes | None:
+    """Read a file of state, but never through a symlink, which a cloned vault could hold."""
+    if not os.path.isfile(path) or os.path.realpath(path) != path:
+        return None
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return None
 
 
 def _remove_old(sessions: str) -> None:

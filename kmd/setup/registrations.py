@@ -74,13 +74,19 @@ def has_right_event(harness: Installable, call: Invocation) -> bool:
 def has_right_codec(harness: Installable, call: Invocation) -> bool:
     """Whether a pretool hook's `--harness` gives denials in a form that the harness acts on."""
     codec = _CODEC.search(" ".join(call.arguments))
-    return harness.events.get(call.name) != "pretool" or bool(codec and codec[1] in harness.accepts)
+    return harness.events.get(call.name) != "pretool" or bool(
+        codec and codec[1] in (harness.name, *harness.accepts)
+    )
+
+
+def is_for_subagents(trigger: str) -> bool:
+    return trigger.lower() == "subagentstart"
 
 
 def missed_by_matchers(harness: Installable, trigger: str, calls: Iterable[Invocation]) -> list[str]:
     """List the tools, or kinds of session start, that kmd needs and none of the matchers lets through."""
     needed = {
-        "session-start": _STARTS,
+        "session-start": () if is_for_subagents(trigger) else _STARTS,
         "pretool": (*harness.writers, *harness.others),
         "posttool": harness.writers,
     }.get(harness.events[trigger], ())

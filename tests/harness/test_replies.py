@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from kmd.harness.reply import MOST_CHARACTERS, bounded
+from kmd.harness.reply import MOST_SAID, bounded
 from tests.project import answer, gate, hint
 from tests.support import KMD
 
@@ -86,5 +86,5 @@ def test_posttool_blocks_only_where_that_keeps_the_tools_result(project, harness
 @pytest.mark.parametrize("lines", [["x" * 90] * 500, ["x" * 50_000], ["a", "x" * 7990, "b" * 100]])
 def test_long_text_ends_with_a_count_of_what_was_left_out(lines):
     text = "\n".join(bounded(lines))
-    assert MOST_CHARACTERS - 200 < len(text) <= MOST_CHARACTERS
+    assert MOST_SAID - 200 < len(text) <= MOST_SAID
     assert text.endswith("left out)")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kmd.errors import KmdError
-from kmd.harness.event import EVENTS, Event, Options, read_event
+from kmd.harness.event import EVENTS, Event, Options, parse_payload
 from kmd.hooks.engine import respond
 from tests.project import gate, hint
 
@@ -97,7 +97,7 @@ def test_a_cloned_symlink_carries_no_write_elsewhere(project, tmp_path):
 @given(st.sampled_from(EVENTS), st.binary() | VALUES.map(lambda value: json.dumps(value).encode()))
 def test_the_reader_refuses_what_is_no_event(name, content):
     with pytest.raises(KmdError):
-        read_event(name, content)
+        Event(name, parse_payload(content))
 
 
 def test_no_tool_input_silences_a_gate(project):

@@ -48,7 +48,10 @@ def test_so_is_a_file_tool_even_from_another_project(project, outside, tmp_path)
 )
 def test_the_sessions_project_follows_the_agent(project, outside, env, fields):
     event = project.payload(cwd=outside, tool_name="Bash", tool_input={"command": "git push -f"}, **fields)
-    assert "force!" in project.kmd("hook", "pretool", stdin=json.dumps(event), env=env).stdout
+    assert (
+        "force!"
+        in project.kmd("hook", "pretool", "--harness=claude", stdin=json.dumps(event), env=env).stdout
+    )
 
 
 def test_it_does_into_another_project_too(project, outside, tmp_path):

@@ -124,7 +124,14 @@ def test_the_unreadable_settings_of_a_harness_that_has_no_kmd_are_no_problem(pro
 def test_codex_must_trust_the_hooks(project, home):
     wired(project, "codex")
     trust = ""
-    for event in ("session_start", "user_prompt_submit", "pre_tool_use", "post_tool_use", "stop"):
+    for event in (
+        "session_start",
+        "user_prompt_submit",
+        "pre_tool_use",
+        "post_tool_use",
+        "stop",
+        "subagent_start",
+    ):
         assert "trust" in problems_of(project, "codex")
         key = json.dumps(f"{project / '.codex/hooks.json'}:{event}:0:0")
         trust += f'[hooks.state.{key}]\ntrusted_hash = "sha256:0"\n'

@@ -132,7 +132,7 @@ def test_a_dry_run_shows_the_diff_and_an_unknown_harness_the_choices(project):
     assert "would add 10 skills" in shown
     assert "WIKI_SCOPE" not in shown
     assert not project.snapshot()
-    assert "claude, codex, kiro" in project.kmd("install", "vim", status=2).stderr
+    assert "claude, codex, gemini" in project.kmd("install", "vim", status=2).stderr
 
 
 def test_sound_hand_wiring_is_not_doubled_and_unsound_is_made_up_for(project):

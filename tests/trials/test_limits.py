@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from kmd.harness.reply import MOST_CHARACTERS
+from kmd.harness.reply import MOST_SAID
 from tests.support import CONFIG, page
 from tests.trials.support import MIB, SOAK, capped, times
 
@@ -171,7 +171,7 @@ def test_the_time_of_a_regex(vault):
 
 
 def test_what_a_hook_says(vault):
-    whole = "x" * MOST_CHARACTERS
+    whole = "x" * MOST_SAID
     assert pretool(vault, [gate("long", tool="Write", reason=whole)], {})[0]["reason"] == whole
     cut = pretool(vault, [gate("long", tool="Write", reason=whole + "x")], {})[0]["reason"]
     assert (len(cut) <= 8000, cut.endswith("more characters left out)")) == (True, True)

@@ -16,6 +16,7 @@ from kmd.setup.registrations import (
     Registration,
     has_right_codec,
     has_right_event,
+    is_for_subagents,
     missed_by_matchers,
 )
 from kmd.setup.settings import at
@@ -47,7 +48,8 @@ def _by_trigger(found: Registration) -> dict[str, list[Registered]]:
 
 def _missing(found: Registration) -> Iterator[Diagnosis]:
     title, install = found.harness.title, f"run `kmd install {found.harness.name}`"
-    if missing := [trigger for trigger, hooks in _by_trigger(found).items() if not hooks]:
+    unwired = (trigger for trigger, hooks in _by_trigger(found).items() if not hooks)
+    if missing := [trigger for trigger in unwired if not is_for_subagents(trigger)]:
         yield Diagnosis(f"{title} does not call kmd on {', '.join(missing)}", install)
     if not found.servers:
         remedy = (
