@@ -117,7 +117,7 @@ def test_a_large_batch_gives_the_findings_of_small_ones(vault):
         )
         if number % 100 == 0:
             findings(vault)
-    gradual = [finding._asdict() | {"fixable": False} for finding in findings(vault)]
+    gradual = [finding._asdict() | {"file": finding.path, "fixable": False} for finding in findings(vault)]
     vault.kmd("db", "reset")
     assert vault.json("validate", "--format", "json", status=1)["findings"] == gradual
     assert len(gradual) == count // 50 + 1
