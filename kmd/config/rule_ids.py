@@ -11,7 +11,7 @@ RULE_IDS = (
     "folder-slug", "kind-vocabulary", "status-vocabulary", "scope-vocabulary", "methodology-vocabulary",
     "path-authority", "dangling-link", "ref-resolves", "superseded-needs-link", "superseded-but-active",
     "tag-alias", "supersession-reciprocal", "supersession-unclear", "reference-cycle", "ambiguous-link",
-    "broken-link", "link-path", "missing-attachment", "missing-heading", "missing-block",
+    "broken-link", "link-path", "link-case", "missing-attachment", "missing-heading", "missing-block",
     "custom-kind-template", "library-glob", "trigger-example", "trigger-never-fires", "trigger-vacuous",
     "updated-not-advanced", "secret", "story-index",
 )  # fmt: skip

@@ -47,7 +47,7 @@ def check_links(linked: Linked, vault: Neighbours, config: Config) -> list[Findi
     doubtful = [
         (link, found)
         for link, found in linked.links
-        if link.field or link.fragment or found.rivals or not found.path
+        if link.field or link.fragment or found.rivals or found.miscased or not found.path
     ]
     findings = []
     for rule in link_rule if doubtful else ():

@@ -7,7 +7,7 @@ from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Problems, link_rule, quoted
 from kmd.vault import paths
-from kmd.vault.page import CHECKED_REFERENCES, NAME, WIKILINK, Link
+from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, NAME, WIKILINK, Link
 from kmd.vault.resolve import anchor_key, is_page_target
 
 
@@ -145,6 +145,26 @@ def link_path(linked: Linked, vault: Neighbours) -> Problems:
         yield Problem(link.line, f"{_shown(link)} is not at that path", f"point it at {_listed(elsewhere)}")
 
 
+@link_rule("link-case", WARNING)
+def link_case(linked: Linked, vault: Neighbours) -> Problems:
+    """A Markdown or HTML link spells a file's path in the wrong letter case. It opens in Obsidian and on
+    macOS, but not on GitHub or Linux.
+
+    Fails, as `notes/cache.md`:
+
+        See [this page](Cache.md).
+
+    Passes, as `notes/cache.md`:
+
+        See [this page](cache.md).
+    """
+    for link, found in linked.links:
+        if found.miscased:
+            yield Problem(
+                link.line, f"{_shown(link)} is in the wrong letter case", f"spell it as {found.path}"
+            )
+
+
 @link_rule("ambiguous-link", WARNING)
 def ambiguous_link(linked: Linked, vault: Neighbours) -> Problems:
     """A bare wikilink fits several files, and none is in the linking page's own scope or topic. In a library
@@ -179,7 +199,7 @@ def _absent_anchors(linked: Linked, vault: Neighbours, blocks: bool) -> Iterator
     for link, found in linked.links:
         if link.fragment and found.path and link.fragment.startswith("^") == blocks:
             anchors = vault.anchors(found.path)
-            if anchors is not None and not _has_anchor(anchors, link):
+            if anchors is not None and ANY_ANCHOR not in anchors and not _has_anchor(anchors, link):
                 yield link, found.path
 
 
@@ -195,7 +215,8 @@ def _has_anchor(anchors: frozenset[str], link: Link) -> bool:
 @link_rule("missing-heading", WARNING)
 def missing_heading(linked: Linked, vault: Neighbours) -> Problems:
     """A link names a heading that its page lacks. Only letters and digits are compared, so `#Eviction policy`
-    and `#eviction-policy` both work. Only pages that kmd validates are looked into.
+    and `#eviction-policy` both work. Only pages that kmd validates are looked into, and no library page
+    that includes another file.
 
     Fails, as `notes/cache.md`:
 

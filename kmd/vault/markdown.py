@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pyromark import Markdown, Options
 
-from kmd.vault.page import MARKDOWN, WIKILINK, Heading, Link, Task
+from kmd.vault.page import ANY_ANCHOR, MARKDOWN, WIKILINK, Heading, Link, Task
 
 _OPTIONS = Options.ENABLE_TABLES | Options.ENABLE_FOOTNOTES
 _PARSER, _STOCK_PARSER = Markdown(options=_OPTIONS), Markdown(options=_OPTIONS | Options.ENABLE_MATH)
@@ -32,8 +32,12 @@ _HTML_LINK = rb"""(?ix) <(?:(a)|img) (?: \s++[\w:.-]++ (?:=(?:"[^"<]*+"|'[^'<]*+
 WIKILINK_PATTERN = re.compile(rb"\[\[([^\[\]\n|]++)(?:\|((?:[^\[\]\n]|\[[^\[\]\n]*+\])*+))?\]\]")
 _TAG = re.compile(rb"#(?<!\S#)([\w/\x80-\xff-]+)")
 _BLOCK_ID = re.compile(rb"\^[A-Za-z0-9-]++(?=[ \t|]*+\r?$)", re.MULTILINE)
-_HTML_ID = rb"""<\w[^<>]*?\s(?:id|name)=["']([^"'\n]+)|\{: ?#([\w-]+)"""
+_HTML_ID = rb"""<\w[^<>]*?\s(?:id|name)=["']([^"'\n]+)|\{(?::|/\*)? ?(?:\.[\w-]++ )*+#([\w-]+)"""
 _TASK = rb"(?m)\[(?<=^[-*+] \[)([ xX])\] +(\S[^\r\n]*)"
+# MkDocs' snippets and generated references; Liquid, Hugo, mdBook and VitePress; MDX's partials.
+_INCLUDE = rb"""(?mx) ^[ ]*+ (?: -+8<-+ | :::[ ](?!tip|note|info|warning|danger|details)[\w.-]++\r?$ )
+    | (?: \{\{?[%<\#]-?[ ]*+ | <!--[ ]*+@ ) (?:include|readfile) | \{![^!\n]++!\} | ^import[ ].*\.mdx?['"]"""
+_INCLUDE_SIGNS = ("8<", "::: ", "include", "readfile", "{!", "import ")
 _CONFLICT = rb"(?m)^<{7} "
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _BACKSLASH = ord("\\")
@@ -49,20 +53,26 @@ class Scan(NamedTuple):
     visible: bytearray  # the text with all but its prose overwritten
 
 
-def scan(text: str, first_line: int = 1, first_byte: int = 0) -> Scan:
+def scan(text: str, first_line: int = 1, first_byte: int = 0, *, library: bool = False) -> Scan:
+    """With `library`, also read what site generators add to Markdown."""
     source = text.encode()
-    disguised = _disguised(text)
+    disguised = _disguised(_with_admonitions_as_lists(text) if library else text)
     visible, destinations, spans = _parse(disguised, source)
     anchors = []
     if b"<" in source:
         destinations = sorted([*destinations, *_html_links(source, visible)])
-    if b"id=" in source or b"name=" in source or b"{:" in source:
+    if b"id=" in source or b"name=" in source or b"{" in source:
         ids = (found for found in re.finditer(_HTML_ID, source) if visible[found.start()] > MATH[0])
         anchors += [(found[1] or found[2]).decode() for found in ids]
+
+    if library and any(sign in text for sign in _INCLUDE_SIGNS):
+        anchors += {ANY_ANCHOR for it in re.finditer(_INCLUDE, source) if visible[it.start()] != CODE[0]}
 
     line_at = _line_counter(source, first_line)
     headings = []
     for start, end, level, words in spans:
+        if words.endswith("}"):
+            words = re.sub(r" \{(?::|/\*)? ?[#.][^{}]*+\}$", "", words)
         if visible[start] != COMMENT[0]:
             headings.append(Heading(words, level, line_at(start)))
             written = source[start:end].decode().strip("#=- \t\r\n")
@@ -72,6 +82,8 @@ def scan(text: str, first_line: int = 1, first_byte: int = 0) -> Scan:
 
     starts = {start for start, _, _ in destinations}
     links = _wikilinks(source, visible, starts, _line_counter(source, first_line), first_byte)
+    if library:
+        links = [link for link in links if link.target.strip("_").lower() != "toc"]
     # Other tools can read a wikilink differently only after a dollar, a disguise or a stray backtick.
     head = source[: links[-1].end - first_byte] if links else b""
     if head and (b"$" in head or b"`" in visible or not disguised.encode().startswith(head)):
@@ -132,6 +144,14 @@ def with_pipes_disguised(text: str) -> str:
     return re.sub(
         r"\[\[[^\[\]\n|]++\|[^\[\]\n]*+\]\]", lambda link: re.sub(r"(?<!\\)\|", PIPE, link[0]), text
     )
+
+
+def _with_admonitions_as_lists(text: str) -> str:
+    """Turn MkDocs' `!!! note` and `=== "Tab"` into list items, so that what is indented below is not code."""
+    if "!!! " not in text and "???" not in text and '= "' not in text:
+        return text
+    opener = r'(?m)^( *+)(?:!!! |\?\?\?\+? |===[+!]{0,2} (?="))'
+    return re.sub(opener, lambda found: f"{found[1]}-   ".ljust(len(found[0]), "x"), text)
 
 
 def _disguised(text: str) -> str:

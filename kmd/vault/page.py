@@ -4,6 +4,8 @@ from kmd.lean_typing import Any, NamedTuple
 
 WIKILINK, MARKDOWN, NAME = "wikilink", "markdown", "name"
 
+ANY_ANCHOR = "^*"  # among the anchors of a page whose site generator may add headings to it
+
 CHAIN_FIELDS = ("supersedes", "superseded_by", "blocked_by")
 CHECKED_REFERENCES = ("parent", *CHAIN_FIELDS, "contradicts", "same_as")
 REFERENCE_FIELDS = (*CHECKED_REFERENCES, "promoted_to")

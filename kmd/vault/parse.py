@@ -54,7 +54,7 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
     head, body = text[: front.body_start], text[front.body_start :]
     body_line = head.count("\n") + 1
     mark = len(BOM_UTF8) if content.startswith(BOM_UTF8) else 0
-    scanned = markdown.scan(body, body_line, mark + len(head.encode()))
+    scanned = markdown.scan(body, body_line, mark + len(head.encode()), library=library)
     if line := markdown.conflict_line(body, scanned, body_line):
         flaws.append(Flaw("conflict-markers", line, "git conflict markers; finish the merge"))
 

@@ -81,5 +81,5 @@ def folded(text: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def name_of(path: str) -> str:
-    """Return the folded file name without `.md`: the key that a file shares with every link to it."""
-    return folded(path.rstrip("/").rpartition("/")[2]).removesuffix(".md")
+    """Return the folded file name, less a page's extension: the key that it shares with every link to it."""
+    return without_extension(folded(path.rstrip("/").rpartition("/")[2]))

@@ -6,9 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
+from unicodedata import normalize
 
 from kmd.config.settings import Config
 from kmd.lean_typing import NamedTuple
+from kmd.system.checkout import checkout_root
+from kmd.system.paths import relative
 from kmd.vault import paths
 from kmd.vault.library import Library
 from kmd.vault.page import MARKDOWN, REFERENCE_FIELDS, Link
@@ -20,6 +23,7 @@ class Resolution(NamedTuple):
     path: str | None  # as on disk; a folder's ends in `/`
     rivals: Sequence[str] = ()  # with a path: all that it could mean. Without: files of that name elsewhere
     unknown: bool = False  # the target lies where kmd does not look
+    miscased: bool = False  # a Markdown link that reaches it only where letter case does not matter
 
 
 class Resolver:
@@ -30,6 +34,7 @@ class Resolver:
         self._namesakes = cache(lambda name: _Namesakes(owners(name)))
         self._endings = cache(lambda end: _Namesakes(self._namesakes(paths.name_of(end)).ending_in(end)))
         self._library = cache(lambda: Library(config))
+        self._checkout = cache(lambda: relative(checkout_root(config.root) or config.root, config.root))
 
     @classmethod
     def over(cls, config: Config, files: Iterable[str]) -> "Resolver":
@@ -42,6 +47,15 @@ class Resolver:
         target = link.target
         if not target:
             return Resolution(source)
+        if link.style != MARKDOWN:
+            return self._find(source, link)
+        if target.startswith(("@/", "@site/")) or "{{" in target or "{%" in target:
+            return Resolution(None, unknown=True)  # a site's generator fills it in
+        found = self._find(source, link)
+        return found._replace(miscased=True) if found.path and _is_miscased(target, found.path) else found
+
+    def _find(self, source: str, link: Link) -> Resolution:
+        target = link.target
         namesakes = self._namesakes(paths.name_of(target))
         is_bare = "/" not in target
         if is_bare and link.style != MARKDOWN:
@@ -51,12 +65,18 @@ class Resolver:
             return Resolution(path)
         if link.style == MARKDOWN and self._is_unknown(source, target, places[0]):
             return Resolution(None, unknown=True)
+        if paths.has_page_extension(target) and not any(
+            _has_extension_of(target, it) for it in namesakes.files
+        ):
+            return Resolution(None, namesakes.files, self._may_start_at_checkout(source, target))
         if is_bare:
             return namesakes.by_name(source, target)
         if (ending := self._endings(target)).files:
             return ending.by_name(source, target.rpartition("/")[2])
         if link.field in REFERENCE_FIELDS:
             return namesakes.by_name(source, target.rpartition("/")[2])
+        if link.style == MARKDOWN and self._may_start_at_checkout(source, target):
+            return Resolution(None, unknown=True)
         return Resolution(None, namesakes.files)
 
     def _places(self, source: str, link: Link) -> list[str]:
@@ -68,6 +88,8 @@ class Resolver:
             bases = ["", *("/".join(parts[:length]) for length in range(len(parts), 0, -1))]
         else:
             bases = [folder, ""] if link.style == MARKDOWN or target.startswith(".") else ["", folder]
+            if link.style == MARKDOWN and paths.is_outside(source) and not target.startswith("."):
+                bases.append(self._checkout())
         return [self._normalised(posixpath.join(base, target.lstrip("/"))) for base in bases]
 
     def _normalised(self, path: str) -> str:
@@ -79,7 +101,14 @@ class Resolver:
             return paths.is_outside(source) or not target.endswith(".md")
         if re.search(r"(^|/)\.(?!\./)", place) or not paths.name_of(target).strip("."):
             return True
-        return paths.is_outside(place) and not (place.endswith(".md") and place in self._library())
+        return paths.is_outside(place) and not (paths.has_page_extension(place) and place in self._library())
+
+    def _may_start_at_checkout(self, source: str, target: str) -> bool:
+        """Whether a path may lead from the top of the checkout into a folder that kmd does not list."""
+        place = self._normalised(f"{self._checkout()}/{target}")
+        top = os.path.join(self._config.root, self._checkout(), target.partition("/")[0])
+        is_listed = not paths.is_outside(place) or place in self._library()
+        return paths.is_outside(source) and target[0] != "." and not is_listed and os.path.isdir(top)
 
 
 class _Namesakes:
@@ -94,6 +123,8 @@ class _Namesakes:
 
     def at(self, place: str) -> str | None:
         found = self._grouped(_spelling).get(_spelling(place), ())
+        if paths.has_page_extension(place):
+            found = [path for path in found if _has_extension_of(place, path)]
         return next((path for path in found if path in (place, f"{place}.md")), found[0] if found else None)
 
     def ending_in(self, target: str) -> list[str]:
@@ -109,7 +140,7 @@ class _Namesakes:
     def by_name(self, source: str, name: str) -> Resolution:
         if self._only:
             return self._only
-        location, slug = paths.location_of(source), name.removesuffix(".md")
+        location, slug = paths.location_of(source), paths.without_extension(name)
         own = self._grouped(_home).get(location, []) if location else []
         exact = self._grouped(paths.slug_of).get(slug, [])
         if not own and len(exact) == 1 and not paths.is_outside(exact[0]):
@@ -132,7 +163,19 @@ def _nearness(path: str) -> tuple[bool, bool, int, str]:
 
 
 def _spelling(path: str) -> str:
-    return paths.folded(path).rstrip("/").removesuffix(".md")
+    return paths.without_extension(paths.folded(path).rstrip("/"))
+
+
+def _has_extension_of(target: str, path: str) -> bool:
+    return path.lower().endswith(target[target.rindex(".") :])
+
+
+def _is_miscased(target: str, path: str) -> bool:
+    """Only a file's name counts: without an extension it may be a site's address, which is in lower case."""
+    if path.endswith(target) or "." not in target.rpartition("/")[2]:
+        return False
+    names = (reversed(normalize("NFC", posixpath.normpath(it)).split("/")) for it in (target, path))
+    return any(typed != real and typed.lower() == real.lower() for typed, real in zip(*names, strict=False))
 
 
 def _home(path: str) -> str | None:
@@ -151,7 +194,7 @@ def _parent(path: str) -> str:
 def is_page_target(target: str) -> bool:
     """Whether a target reads as a page's name rather than as a file with another extension."""
     _, dot, extension = target.rpartition(".")
-    return not (dot and extension.isascii() and extension.isalnum()) or extension == "md"
+    return not (dot and extension.isascii() and extension.isalnum()) or paths.has_page_extension(target)
 
 
 def anchor_key(anchor: str) -> str:
