@@ -3,18 +3,21 @@
 import os
 import time
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kmd.code import marks
 from kmd.config.scope import code_root
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
+from kmd.index import drifted as marks
 from kmd.index.claimants import Claimant, claimants, next_expiry, with_paths
 from kmd.index.snapshot import Snapshot
 from kmd.system.cache import Cached
 from kmd.system.checkout import checkout_root
 from kmd.system.git import Checkout, Unknown, git
 from kmd.vault.applies_to import applies_to
+
+if TYPE_CHECKING:
+    from kmd.search.filters import Query
 
 MOST_COMMITS = 10
 _HOLDS = "{it}"  # stands for a checkout in a reason, which several scopes may share
@@ -56,6 +59,18 @@ def drift(
     if not survey.has_failed:
         entry.write([expiry, survey.state(), report], key)
     return report
+
+
+def marked_search(snapshot: Snapshot, query: "Query", folder: str | None = None) -> dict[str, Any]:
+    """Search, and set `drifted` on each hit that has drifted."""
+    from kmd.search.results import search
+
+    answer = search(snapshot, query)
+    found = drift(snapshot, folder, paths=[hit["path"] for hit in answer["results"]]).drifted
+    for hit in answer["results"]:
+        if hit["path"] in found:
+            hit["drifted"] = True
+    return answer
 
 
 def unmatched(snapshot: Snapshot, report: DriftReport, folder: str | None) -> list[str]:

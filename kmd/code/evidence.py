@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kmd.code import substance
 from kmd.code.files import Place, defines, destination, lost_path, words_in
+from kmd.code.findings import CHANGED, Evidence, fixed_part, removal
 from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, is_about_code, last_name
 from kmd.code.repository import Repository
 from kmd.code.reviews import PageHistory, Writing
@@ -14,17 +15,7 @@ from kmd.text import globs
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
 
-REMOVED, MOVED, CHANGED = "removed", "moved", "changed"
 _MOST_MOVES = 20  # that are followed for one file
-
-
-class Evidence(NamedTuple):
-    line: int
-    reference: str  # as the page writes it
-    commit: str | None  # None for a change that is not committed
-    moved_to: str | None  # from the root of the page's code
-    change: str  # REMOVED, MOVED or CHANGED
-    kind: str  # of the reference
 
 
 class Depends(NamedTuple):
@@ -34,28 +25,6 @@ class Depends(NamedTuple):
     changes: set[str]  # one of these files
     adds: set[str]  # a file whose name holds one of these texts
     words: set[str]  # are missing, and any file may bring one back
-
-
-def removal(reference: Reference, place: Place, commit: str | None, lost: str, home: str | None) -> Evidence:
-    """Word the loss of a file or folder, which went to `home` if that is given."""
-    moved_to = None
-    if home and home.startswith(place.root):
-        written = globs.normalised(reference.text) if reference.kind == GLOB else ()
-        rest = (place.root + written[0]).removeprefix(lost) if len(written) == 1 else ""
-        if reference.text.endswith("/"):
-            rest = rest.removesuffix("/**") + "/"
-        moved_to = home[len(place.root) :] + rest if len(written) <= 1 else None
-    return Evidence(
-        reference.line, reference.text, commit, moved_to, MOVED if moved_to else REMOVED, reference.kind
-    )
-
-
-def fixed_part(reference: Reference, place: Place) -> str:
-    """Return the file or folder that an `applies_to` entry spells out."""
-    glob = globs.normalised(reference.text)[0]
-    return (place.root + (glob if globs.literal_prefix(glob) == glob else globs.fixed_folder(glob))).rstrip(
-        "/"
-    )
 
 
 class Case:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kmd.code.references import TARGET, Reference
+from kmd.system.git import Checkout
 from kmd.text import globs
 
 _MAKEFILE = re.compile(r"(?:^|/)(?:GNUm|[Mm])akefile[^/]*$|\.mk$")
@@ -35,12 +36,21 @@ class Place(NamedTuple):
         return [name for name in dict.fromkeys(found) if name.strip(".") and not name.startswith("../")]
 
 
+def place_of(code: Checkout, root: str, name: str | None) -> Place:
+    """`name` is the page's path in the checkout, if it lies there."""
+    folder = None if name is None else f"{posixpath.dirname(name)}/".lstrip("/")
+    return Place(f"{code.name(root)}/".lstrip("/"), folder)
+
+
 class Files:
     """Names in order, so that a folder or a glob is tried only on those that start as it does."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = sorted(names)
         self._set = set(self._names)
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
 
     def __contains__(self, name: str) -> bool:
         return name in self._set
@@ -151,14 +161,21 @@ def defines(reference: Reference, manifest: bytes | None) -> bool:
         return False
 
 
+def is_manifest(path: str) -> bool:
+    return posixpath.basename(path) == "package.json" or bool(_MAKEFILE.search(path))
+
+
 def is_code(path: str) -> bool:
     return not path.endswith(_PROSE)
 
 
+def words_of(content: bytes | None) -> set[bytes]:
+    """Return the words of a text file."""
+    return set(content.translate(_WORD_BYTES).split()) if content and b"\0" not in content[:8000] else set()
+
+
 def words_in(content: bytes | None, wanted: set[bytes]) -> set[bytes]:
     """Return those of the words that a text file holds."""
-    if not content or b"\0" in content[:8000]:
+    if not content or (len(wanted) <= _FEW and not any(word in content for word in wanted)):
         return set()
-    if len(wanted) <= _FEW and not any(word in content for word in wanted):
-        return set()
-    return wanted.intersection(content.translate(_WORD_BYTES).split())
+    return wanted & words_of(content)

@@ -1,10 +1,10 @@
 """Judge a batch of pages, so that the code is searched once for all their identifiers."""
 
-import posixpath
 from contextlib import ExitStack, closing
 
-from kmd.code.evidence import Case, Evidence
-from kmd.code.files import Place
+from kmd.code.evidence import Case
+from kmd.code.files import place_of
+from kmd.code.findings import Evidence
 from kmd.code.references import references
 from kmd.code.repository import Repository
 from kmd.code.reviews import PageHistory
@@ -33,12 +33,6 @@ def judge(snapshot: Snapshot, code: Checkout, own: Checkout | None, pages: Roote
         found = {path: case.evidence(holders) for path, case in cases.items()}
     commits = code.describe({it.commit for each in found.values() for it in each if it.commit})
     return {path: _verdict(cases[path], evidence, commits) for path, evidence in found.items()}
-
-
-def place_of(code: Checkout, root: str, name: str | None) -> Place:
-    """`name` is the page's path in the checkout, if it lies there."""
-    folder = None if name is None else f"{posixpath.dirname(name)}/".lstrip("/")
-    return Place(f"{code.name(root)}/".lstrip("/"), folder)
 
 
 def _holders(code: Repository, cases: list[Case]) -> dict[tuple[str, str], list[str]]:

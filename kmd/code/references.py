@@ -36,6 +36,8 @@ _COMMAND = re.compile(
 _NAME = re.compile(r"(?a)@?(?:\w++(?:\.|::|#|->))*+([A-Za-z_]\w{2,}+)(\(.*\))?")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[A-Z]{2}[a-z]")
 _LONGEST = 300
+_SAME_LINE = 0.8  # of its words
+_MOST_WORDS = 200
 
 
 class Reference(NamedTuple):
@@ -130,6 +132,24 @@ def _paths(text: str, number: int, start: int) -> Iterator[Reference]:
         path = found[1].rstrip(".")
         if path.strip("./") and len(path) < _LONGEST and ("/" in path or _FILE_NAME.search(path)):
             yield Reference(PATH, path, path, number, start + len(text[: found.start()].encode()))
+
+
+def has_line(version: Page, page: Page, reference: Reference) -> bool:
+    """Whether another version of a page makes the reference, in much the same words."""
+    from difflib import SequenceMatcher
+
+    words = _prose(page.body.split("\n")[reference.line - page.body_line], reference)
+    return reference.text in version.body and any(
+        SequenceMatcher(None, words, _prose(line, reference), autojunk=False).ratio() >= _SAME_LINE
+        for line in version.body.split("\n")
+        if reference.text in line
+    )
+
+
+def _prose(line: str, reference: Reference) -> list[str]:
+    """List a line's words, less what a rename would change in it."""
+    plain = re.sub(r"\S*/\S*|\[\[[^\[\]]*+\]\]", " ", line[: _MOST_WORDS * 10].replace(reference.text, " "))
+    return re.findall(r"\w+", plain.lower())[:_MOST_WORDS]
 
 
 def last_name(reference: Reference) -> str:

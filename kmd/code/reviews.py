@@ -1,22 +1,17 @@
 """When a page was last reviewed, and when each of its references was written."""
 
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from kmd.code.references import GLOB, Reference
+from kmd.code.references import GLOB, Reference, has_line
 from kmd.code.repository import Repository
 from kmd.text.timestamps import DAY, instant, is_bare_date
 from kmd.vault.applies_to import written_globs
 from kmd.vault.page import Page
 from kmd.vault.parse import parse_page
-
-_SAME_LINE = 0.8  # of its words
-_MOST_WORDS = 200
 
 
 class Writing(NamedTuple):
@@ -72,22 +67,6 @@ class PageHistory:
             # Read as a library page, a version with faults in its frontmatter still has its body.
             self._versions[commit, name] = parse_page(self._page.path, content, True) if content else None
         return self._versions[commit, name]
-
-
-def has_line(version: Page, page: Page, reference: Reference) -> bool:
-    """Whether another version of a page makes the reference, in much the same words."""
-    words = _prose(page.body.split("\n")[reference.line - page.body_line], reference)
-    return reference.text in version.body and any(
-        SequenceMatcher(None, words, _prose(line, reference), autojunk=False).ratio() >= _SAME_LINE
-        for line in version.body.split("\n")
-        if reference.text in line
-    )
-
-
-def _prose(line: str, reference: Reference) -> list[str]:
-    """List a line's words, less what a rename would change in it."""
-    plain = re.sub(r"\S*/\S*|\[\[[^\[\]]*+\]\]", " ", line[: _MOST_WORDS * 10].replace(reference.text, " "))
-    return re.findall(r"\w+", plain.lower())[:_MOST_WORDS]
 
 
 def _writing(commit: int | None, saved: float, version: Page, earlier: list[Page]) -> Writing:

@@ -62,7 +62,7 @@ def last_changed(root: str, paths: Iterable[str], since: float | None) -> dict[s
 class Checkout:
     """The checkout that holds a folder. Raises Unknown if there is none, or it lacks part of its history."""
 
-    def __init__(self, folder: str, holds: str) -> None:
+    def __init__(self, folder: str, holds: str, *, needs_history: bool = True) -> None:
         """`holds` is what messages call the folder."""
         if not os.path.isdir(folder):
             raise Unknown(f"{holds} is not on this machine")
@@ -70,7 +70,7 @@ class Checkout:
             raise Unknown(f"{holds} is not in a git checkout")
         self.top = top
         shallow, *head = self._git("rev-parse", "--is-shallow-repository", "--revs-only", "HEAD").split()
-        if shallow == "true":
+        if needs_history and shallow == "true":
             raise Unknown(f"{holds} is in a shallow clone; `git fetch --unshallow` gets its history")
         self.head = head[0] if head else None  # None before the first commit
 
@@ -85,6 +85,16 @@ class Checkout:
             entry.split("\t", 1) for entry in self._git("ls-tree", "-r", "-z", commit).split("\0")[:-1]
         )
         return {path: "" if about.startswith("160000") else about[12:] for about, path in entries}
+
+    def listed(self, *flags: str) -> list[str]:
+        """List files as `git ls-files` does."""
+        return self._git("ls-files", "-z", *flags).split("\0")[:-1]
+
+    def grep(self, words: Iterable[str], place: str) -> list[tuple[str, str]]:
+        """List each use of some words, with its file. `place` is `--cached` or `--untracked`."""
+        flags = ["-FIowz", "--no-color", "--no-line-number", "--no-column", "--no-textconv", place]
+        found = self._git("grep", *flags, "-f", "-", stdin="\n".join(words), success=(0, 1))
+        return re.findall(r"([^\0]*)\0(\w+)\n", found)
 
     def differences(self, *ends: str) -> dict[str, str | None]:
         """Map each file that `git diff` finds changed, of those that were there, to its name now, if any."""
@@ -148,9 +158,9 @@ class Checkout:
             found.append((header, {path: it[0] for it, path in zip(fields[::2], fields[1::2], strict=False)}))
         return found
 
-    def _git(self, *arguments: str) -> str:
+    def _git(self, *arguments: str, stdin: str = "", success: Collection[int] = (0,)) -> str:
         try:
-            return git(self.top, *arguments)
+            return git(self.top, *arguments, stdin=stdin, success=success)
         except OSError as error:
             reason = "is not installed" if isinstance(error, FileNotFoundError) else f"failed ({error})"
             raise Unknown(f"git {reason}") from None

@@ -1,0 +1,189 @@
+"""The references that one change breaks, for `kmd check` and the stop hook. No history is read."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from functools import cached_property
+from typing import Any
+
+from kmd.code.drift import root_of
+from kmd.code.files import (
+    Files,
+    Place,
+    defines,
+    destination,
+    is_code,
+    is_manifest,
+    lost_path,
+    place_of,
+    words_of,
+)
+from kmd.code.findings import Evidence, fixed_part, removal
+from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, has_line, is_about_code, references
+from kmd.index.claimants import mentioning
+from kmd.index.snapshot import Snapshot
+from kmd.system.checkout import checkout_root
+from kmd.system.commit_graph import LARGEST_FILE, Contents
+from kmd.system.git import Checkout
+from kmd.vault.page import Page
+from kmd.vault.parse import parse_page
+
+_MOST_NEEDLES = 50
+
+
+def broken_by(
+    snapshot: Snapshot, folder: str, base: str, *, staged: bool = False, only: Collection[str] | None = None
+) -> dict[str, list[dict[str, Any]]]:
+    """Return the live pages whose references the change from `base` breaks, each with its evidence.
+
+    The change is to the working tree of the checkout that holds `folder`, or with `staged` to its index.
+    `only` limits it to some files, from the checkout's top. Evidence has the keys that `reflect` gives, with
+    no `commit`, and `code.drift.sentence` words it. Raises `Unknown` if git fails.
+    """
+    checkout = Checkout(folder, "the project", needs_history=False)
+    moves = checkout.differences("--cached", base) if staged else checkout.differences(base)
+    moves = {old: new for old, new in moves.items() if only is None or old in only}
+    if not moves:
+        return {}
+    with closing(Contents(checkout.top)) as contents:
+        change = _Change(checkout, contents, base, staged, moves)
+        suspects = [
+            (page, reference, evidence)
+            for page, place, name in _candidates(snapshot, folder, change)
+            for reference in references(page)
+            if (evidence := change.breaks(reference, place, is_about_code(page)))
+            and change.was_written_before(page, name, reference)
+        ]
+    elsewhere = change.still_used({it.name for _, it, _ in suspects if it.kind == IDENTIFIER})
+    found: dict[str, list[dict[str, Any]]] = {}
+    for page, reference, evidence in suspects:
+        listed = found.get(page.path, [])
+        if (
+            not (reference.kind == IDENTIFIER and reference.name in elsewhere)
+            and evidence._asdict() not in listed
+        ):
+            found[page.path] = [*listed, evidence._asdict()]
+    return dict(sorted(found.items()))
+
+
+def _candidates(
+    snapshot: Snapshot, folder: str, change: "_Change"
+) -> Iterator[tuple[Page, Place, str | None]]:
+    """Yield the pages that the change may bear on, each with its place and its name in the checkout."""
+    config, checkout, needles = snapshot.config, change.checkout, change.needles()
+    is_shared = checkout_root(config.root) == checkout.top
+    roots: dict[str | None, str | None] = {}
+    for row, body in mentioning(snapshot, needles if len(needles) <= _MOST_NEEDLES else None):
+        names = re.findall(r"\b(\w++)(?:\([^`]*+)?`", body) if "`" in body and not needles else []
+        if not (needles or (names and not change.dropped_words.isdisjoint(map(str.encode, names)))):
+            continue
+        if row.scope not in roots:
+            root = root_of(config, row.scope, folder)
+            roots[row.scope] = root if root and checkout_root(root) == checkout.top else None
+        if root := roots[row.scope]:
+            name = checkout.name(os.path.join(config.root, row.path)) if is_shared else None
+            yield snapshot.page(row.id), place_of(checkout, root, name), name
+
+
+class _Change:
+    def __init__(
+        self, checkout: Checkout, contents: Contents, base: str, staged: bool, moves: dict[str, str | None]
+    ) -> None:
+        self.checkout, self._contents, self._base, self._staged = checkout, contents, base, staged
+        self._moves = moves
+        self._gone = [old for old, new in moves.items() if old != new]
+        self._manifests = Files(filter(is_manifest, moves))
+
+    def needles(self) -> list[str]:
+        """List texts of which a page must hold one, for a path or command that it names to break."""
+        commands = {"make ", "npm ", "yarn ", "bun "} if self._manifests else set()
+        names = set()
+        for path in self._gone:
+            while path and not self._now.at(path):
+                path, name = posixpath.split(path)
+                names.add(name)
+        return sorted(commands | names)
+
+    def breaks(self, reference: Reference, place: Place, is_strict: bool) -> Evidence | None:
+        """An identifier is only suspected, as another file may have it."""
+        if reference.kind == IDENTIFIER:
+            is_lost = reference.name.encode() in self.dropped_words
+        elif reference.kind in (PATH, GLOB):
+            return self._lost_files(reference, place, is_strict) if self._gone else None
+        else:
+            before = (self._contents.read(self._base, it) for it in self._manifests.manifests(reference.kind))
+            is_lost = any(defines(reference, it) for it in before) and not any(
+                defines(reference, self._read(it)) for it in self._now.manifests(reference.kind)
+            )
+        return removal(reference, place, None, "", None) if is_lost else None
+
+    def was_written_before(self, page: Page, name: str | None, reference: Reference) -> bool:
+        """A line that the change itself wrote may well be about what it removed."""
+        earlier = self._contents.read(self._base, name) if name and reference.kind != GLOB else None
+        if not earlier or reference.text not in (version := parse_page(page.path, earlier, True)).body:
+            return True
+        return has_line(version, page, reference)
+
+    def still_used(self, words: set[str]) -> set[str]:
+        found = self.checkout.grep(words, "--cached" if self._staged else "--untracked") if words else []
+        return {word for path, word in found if is_code(path)}
+
+    @cached_property
+    def dropped_words(self) -> set[bytes]:
+        """The words that have left a file."""
+        dropped: set[bytes] = set()
+        for old, new in self._moves.items():
+            if is_code(old):
+                dropped |= words_of(self._contents.read(self._base, old)) - words_of(
+                    new and self._read(new) or None
+                )
+        return dropped
+
+    def _lost_files(self, reference: Reference, place: Place, is_strict: bool) -> Evidence | None:
+        if reference.kind == PATH:
+            lost = lost_path(reference, place, is_strict, self._now, self._lost, lambda _: True)
+            files = self._lost.at(lost) if lost else []
+        else:
+            lost, files = fixed_part(reference, place), self._lost.covered(place.root, [reference.text])
+            files = [] if files and self._now.covered(place.root, [reference.text]) else files
+        if lost is None or not files:
+            return None
+        if self._ignored_now(lost):
+            return None
+        moves = {file: self._moves[file] or self._untracked_copy(file) for file in files}
+        return removal(reference, place, None, lost, destination(lost, moves))
+
+    def _ignored_now(self, path: str) -> bool:
+        """Whether a file was only taken out of git."""
+        return path in self._lost and not self._staged and os.path.lexists(f"{self.checkout.top}/{path}")
+
+    def _untracked_copy(self, path: str) -> str | None:
+        """Find where a file was moved without git."""
+        return self._untracked_by_content.get(self._contents.read(self._base, path) or b"")
+
+    @cached_property
+    def _untracked_by_content(self) -> dict[bytes, str]:
+        return {content: path for path in self._untracked[:1000] if (content := self._read(path))}
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        return [] if self._staged else self.checkout.listed("--others", "--exclude-standard")
+
+    @cached_property
+    def _lost(self) -> Files:
+        return Files(self._gone)
+
+    @cached_property
+    def _now(self) -> Files:
+        return Files({*self.checkout.listed("--cached")}.difference(self._gone).union(self._untracked))
+
+    def _read(self, path: str) -> bytes | None:
+        if self._staged:
+            return self._contents.read("", path)
+        file = os.path.join(self.checkout.top, path)
+        if not os.path.isfile(file) or os.path.realpath(file) != os.path.normpath(file):
+            return None
+        with open(file, "rb") as opened:
+            return opened.read(LARGEST_FILE)
