@@ -1,5 +1,6 @@
 """`kmd reflect`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +16,8 @@ from kmd.reports.reflect.render import reflection
 def reflect(
     vault: VaultArgument = None,
     apply: Annotated[
-        bool, typer.Option("--apply", help="Archive expired memories, and merge exact duplicates.")
+        bool,
+        typer.Option("--apply", help="Follow moved files, archive expired memories, merge exact duplicates."),
     ] = False,
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
@@ -29,7 +31,9 @@ def reflect(
         from kmd.cli.writing import run_edit
         from kmd.edit.reflect import plan_upkeep
 
-        run_edit(config, plan_upkeep, dry_run, applied.append if as_json else say)
+        run_edit(
+            config, partial(plan_upkeep, folder=project_folder()), dry_run, applied.append if as_json else say
+        )
     if as_json:
         print_json(_report(config) | ({"applied": applied} if apply else {}))
     elif not apply:

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json
+from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json, project_folder
+from kmd.code.drift import marked_search
 from kmd.errors import KmdError, UsageError
 from kmd.search import results as answers
 from kmd.text.terminal import counted, one_line
@@ -37,12 +38,13 @@ def search(
     if vault and not os.path.exists(os.path.expanduser(vault)):
         raise KmdError(f'no vault is at "{vault}"; put a query of several words in quotes')
     config = find_config(vault)
+    run = partial(marked_search, folder=project_folder())
     if all_vaults:
         from kmd.search.all_vaults import search_all
 
-        answer = search_all(config.root, partial(ask, config), asked)
+        answer = search_all(config.root, partial(ask, config), asked, run)
     else:
-        answer = ask(config, lambda snapshot: answers.search(snapshot, asked))
+        answer = ask(config, lambda snapshot: run(snapshot, asked))
     if as_json or not sys.stdout.isatty():
         print_json(answer)
     else:
@@ -71,6 +73,8 @@ def _show_hit(hit: answers.Hit) -> None:
     _line(f"  {place}{line}  ({', '.join(filter(None, facts))})", "cyan")
     if hit["superseded_by"]:
         _line(f"  superseded by {hit['superseded_by']}", "yellow")
+    if hit.get("drifted"):
+        _line("  drifted: see `kmd reflect`", "yellow")
     if hit.get("held"):
         _line(f"  {'held' if hit['line'] else 'an older version'}: the file has errors", "yellow")
     if hit["excerpt"]:

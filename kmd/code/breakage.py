@@ -136,9 +136,8 @@ class _Change:
         dropped: set[bytes] = set()
         for old, new in self._moves.items():
             if is_code(old):
-                dropped |= words_of(self._contents.read(self._base, old)) - words_of(
-                    new and self._read(new) or None
-                )
+                after = self._read(new) if new else None
+                dropped |= words_of(self._contents.read(self._base, old)) - words_of(after)
         return dropped
 
     def _lost_files(self, reference: Reference, place: Place, is_strict: bool) -> Evidence | None:

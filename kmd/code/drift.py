@@ -14,6 +14,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.system.cache import Cached
 from kmd.system.checkout import checkout_root
 from kmd.system.git import Checkout, Unknown, git
+from kmd.text.terminal import clipped, one_line
 from kmd.vault.applies_to import applies_to
 
 if TYPE_CHECKING:
@@ -143,7 +144,9 @@ class _Survey:
         for top, rooted in by_top.items():
             self._add(report, top, rooted)
         marks.store(
-            self._config, pages, {path: drift_summary(it.evidence) for path, it in report.drifted.items()}
+            self._config,
+            pages,
+            {path: clipped(one_line(drift_summary(it.evidence)), 300) for path, it in report.drifted.items()},
         )
         drifted, unknown = dict(sorted(report.drifted.items())), dict(sorted(report.unknown.items()))
         return DriftReport(drifted, unknown, sorted(report.unmatched))

@@ -1,15 +1,26 @@
 """The paths that a page names and the disk lacks, for the moment when the page is written."""
 
 import os
+import time
 
 from kmd.code.references import GLOB, PATH, Reference, references
+from kmd.config.scope import code_root
+from kmd.config.settings import Config
 from kmd.text import globs
-from kmd.vault.page import Page
+from kmd.vault import lifecycle, paths
+from kmd.vault.parse import parse_page, read_bytes
 
 
-def missing_paths(page: Page, vault: str, root: str) -> list[Reference]:
-    """`root` is where the page's code starts. Text counts only if it is plainly a path of this project."""
-    folders = [root, vault, os.path.dirname(os.path.join(vault, page.path))]
+def missing_paths(config: Config, path: str, folder: str) -> list[Reference]:
+    """Read a page, and list what in it is plainly a path of its project. The work goes on in `folder`."""
+    root = code_root(config, paths.scope_of(path), folder)
+    try:
+        page = parse_page(path, read_bytes(config.root, path), not paths.in_domain(path))
+    except OSError:
+        return []
+    if not (root and os.path.isdir(root) and lifecycle.is_live(page, time.time())):
+        return []
+    folders = [root, config.root, os.path.dirname(os.path.join(config.root, path))]
     found = []
     for reference in references(page):
         if reference.kind == GLOB:
@@ -17,7 +28,7 @@ def missing_paths(page: Page, vault: str, root: str) -> list[Reference]:
                 glob if globs.literal_prefix(glob) == glob else globs.fixed_folder(glob)
                 for glob in globs.normalised(reference.text)
             )
-            if not any(os.path.lexists(os.path.join(root, path)) for path in fixed):
+            if not any(os.path.lexists(os.path.join(root, it)) for it in fixed):
                 found.append(reference)
         elif reference.kind == PATH and reference.start >= 0 and _is_missing(reference.name, folders):
             found.append(reference)

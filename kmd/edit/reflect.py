@@ -4,10 +4,13 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 from urllib.parse import quote
 
+from kmd.code.drift import drift
 from kmd.edit import pages
+from kmd.edit.follow import with_moves_followed
 from kmd.edit.move import merge
 from kmd.edit.move.relink import SOURCES, links_in
 from kmd.edit.preview import ignored
@@ -27,9 +30,13 @@ from kmd.vault.page import Page
 _KEPT_ELSEWHERE = {"created", "updated", *merge.POOLED_KEYS}
 
 
-def plan_upkeep(snapshot: Snapshot) -> Plan:
-    """Archive expired memories and merge exact duplicates. A page that cannot be edited gets a warning."""
+def plan_upkeep(snapshot: Snapshot, folder: str | None = None) -> Plan:
+    """Follow moves, archive expired memories and merge exact duplicates, or warn that a page is left."""
     upkeep = _Upkeep(snapshot)
+    for path, found in drift(snapshot, folder).drifted.items():
+        moves = [each for each in found.evidence if each["moved_to"]]
+        if moves and (page := snapshot.published_page(path)) and upkeep.may_edit(page):
+            upkeep.attempt(partial(upkeep.follow, moves=moves), path)
     for row in expired(snapshot):
         if row.memory and upkeep.may_edit(snapshot.page(row.id)):
             upkeep.attempt(upkeep.archive, row.path)
@@ -75,6 +82,11 @@ class _Upkeep:
             self._receipt.append(step(path, *others))
         except KmdError as error:
             self._warnings.append(f"left {path} as it is: {error}")
+
+    def follow(self, path: str, moves: list[dict[str, Any]]) -> str:
+        self._after[path] = with_moves_followed(path, self._content(path), moves)
+        followed = dict.fromkeys(f"{each['reference']} to {each['moved_to']}" for each in moves)
+        return f"followed {', '.join(followed)} in {path}"
 
     def archive(self, path: str) -> str:
         self._after[path] = self._with_status(self._content(path), "archived")

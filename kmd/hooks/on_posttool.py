@@ -40,7 +40,13 @@ def answer(request: Request) -> Reply:
     capture.note_changed_pages(request, touched)
     pages = {*named, *touched}
     fresh = [found for found in news.findings if _is_due(request, news, found, since, pages)]
-    return _feedback(request, news._replace(findings=fresh), {*pages, CONFIG_FILE})
+    reply = _feedback(request, news._replace(findings=fresh), {*pages, CONFIG_FILE})
+    from kmd.hooks.references import missing_in_written
+
+    if missing := missing_in_written(request, sorted(pages)):
+        reply.context = [*reply.context, *missing]
+        reply.report = (reply.report or {"findings": [], "synced": True}) | {"missing": missing}
+    return reply
 
 
 class _News(NamedTuple):

@@ -70,7 +70,8 @@ def _pointers(request: Request, found: list[tuple[GoverningPage, str]]) -> list[
     for page, file in found:
         if len(lines) < _AT_A_TIME and request.session.claim(GOVERNS + page.path):
             name = openable(request.root, page.path, request.cwd)
-            pointer = ": ".join(filter(None, (name + page.held, governing.card(page))))
+            name += page.held + (" [drifted]" if page.drift else "")
+            pointer = ": ".join(filter(None, (name, governing.card(page))))
             lines[page.path] = f"{short(file, request.cwd)} is governed by {pointer}"
     request.session.note_pages(list(lines))
     return list(lines.values())

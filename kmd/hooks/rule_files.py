@@ -25,6 +25,7 @@ def rule_texts(request: Request, found: list[tuple[GoverningPage, str]], said: l
     due: list[tuple[GoverningPage, str, str]] = []
     for page, file in found:
         name = openable(request.root, page.path, request.cwd)
+        name += f" [drifted] ({page.drift})" if page.drift else ""
         opening = f"{short(file, request.cwd)} is governed by {name}"
         outline = f"{opening}, which is too long to give here: read it. It covers: {page.outline}"
         if _size(outline) <= room and request.session.claim(GOVERNS + page.key):

@@ -43,6 +43,7 @@ class GoverningPage(NamedTuple):
     text_key: str = ""
     body_line: int = 1
     outline: str = ""
+    drift: str = ""  # the evidence in one line, if it had drifted when it was last judged
 
     @property
     def key(self) -> str:
@@ -104,6 +105,7 @@ def build_export(snapshot: "Snapshot", stored: Export | None = None) -> Export:
     """Export the snapshot's governing pages. `stored` is returned if it is still current."""
     if stored and stored.source == _state(snapshot):
         return stored
+    from kmd.index.drifted import known
     from kmd.text.globs import longest_literal
     from kmd.vault.walk import entries
 
@@ -112,13 +114,19 @@ def build_export(snapshot: "Snapshot", stored: Export | None = None) -> Export:
     for folder in {page.path[: page.path.rfind("/") + 1] for page in pages}:
         for (listing,) in snapshot.db.execute("SELECT listing FROM folders WHERE path = ?", (folder,)):
             marks.update(entries(folder, listing))
-    export = Export(_state(snapshot), [], [], [])
+    export, drifted = Export(_state(snapshot), [], [], []), known(snapshot)
     for position, page in enumerate(pages):
         needles = [longest_literal(glob.removeprefix("./")) for glob in page.globs if glob[0] != "!"]
         export.needles.extend(needles)
         export.owners.extend(position for _ in needles)
         held = snapshot.held_mark(page.path)
-        export.rows.append(json.dumps(page._replace(held=held, fingerprint=marks.get(page.path, "")[1:])))
+        export.rows.append(
+            json.dumps(
+                page._replace(
+                    held=held, drift=drifted.get(page.path, ""), fingerprint=marks.get(page.path, "")[1:]
+                )
+            )
+        )
     return export
 
 

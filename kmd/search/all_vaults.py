@@ -8,7 +8,7 @@ from kmd.config.settings import load_config
 from kmd.errors import CodedError, KmdError
 from kmd.index.refresh import consult
 from kmd.index.snapshot import Snapshot
-from kmd.search.results import Hit, Query, Results, search
+from kmd.search.results import Hit, Query, Results
 from kmd.text.timestamps import instant
 
 Ask = Callable[[Callable[[Snapshot], Results]], Results]
@@ -16,7 +16,7 @@ Ask = Callable[[Callable[[Snapshot], Results]], Results]
 _VERDICTS = ("none", "weak", "strong")
 
 
-def search_all(root: str, ask: Ask, query: Query) -> Results:
+def search_all(root: str, ask: Ask, query: Query, search: Callable[[Snapshot, Query], Results]) -> Results:
     """Search both vaults. `ask` consults the one at `root`. A filter need be valid in only one."""
     answers: dict[str, Results] = {}
     notes: list[str] = []

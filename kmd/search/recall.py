@@ -7,6 +7,7 @@ import re
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from kmd.index import drifted
 from kmd.index.pages import by_id, live_ids
 from kmd.index.snapshot import Snapshot
 from kmd.search.ranking import Ranking, rank
@@ -39,7 +40,7 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
         return []
     ranking = rank(snapshot, subject, live_ids(snapshot, scope))
     scores = dict(islice(ranking.scores.items(), _CONSIDERED))
-    rows, found = by_id(snapshot, scores), []
+    rows, marked, found = by_id(snapshot, scores), drifted.known(snapshot), []
     for id, score in scores.items():
         row = rows[id]
         strength = ranking.strength(id) if _words_matched(ranking, id) > 1 else 0
@@ -48,6 +49,7 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
         if strength >= _FAIR and not snapshot.is_outdated(row.path):
             standing = one_liner.standing(row.status, row.memory, row.confidence)
             card = one_liner.card(row.title, row.summary, standing)
+            card = f"(drifted) {card}" if row.path in marked else card
             page = Recalled(row.path, f"(held) {card}" if snapshot.is_held(row.path) else card)
             found.append((score, strength, page))
     kept = [each for each in found if each[0] >= found[0][0] * _SHARE_OF_BEST][:_MOST_PAGES]

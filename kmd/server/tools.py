@@ -1,18 +1,20 @@
 """The MCP tools, `prime` and `search`."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from mcp import types
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from kmd.code.drift import marked_search
 from kmd.config.scope import named_scope, required_scope
 from kmd.index.snapshot import Snapshot
 from kmd.reports.prime.collect import prime
 from kmd.reports.prime.for_files import file_briefing, governing_pages
 from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.search.all_vaults import search_all
-from kmd.search.results import MAX_LIMIT, Query, search
+from kmd.search.results import MAX_LIMIT, Query
 from kmd.server.live_vault import LiveVault
 from kmd.text.terminal import as_json
 
@@ -97,9 +99,9 @@ class Search(Tool):
         return self
 
     def call(self, vault: LiveVault) -> types.CallToolResult:
-        query = self._as_query()
+        query, search = self._as_query(), partial(marked_search, folder=vault.project)
         if self.all_vaults:
-            answer = search_all(vault.root, vault.ask, query)
+            answer = search_all(vault.root, vault.ask, query, search)
         else:
             answer = vault.ask(lambda snapshot: search(snapshot, query))
         if error_note := vault.embedder.error_note:

@@ -1,0 +1,97 @@
+import pytest
+
+from kmd.code.breakage import broken_by
+from kmd.code.drift import sentence
+from tests.project import ADR
+from tests.support import adr, page
+
+NOTE = "notes/layout.md"
+BODY = "Call `evict_oldest()` in `src/cache/lru.py`, then `make lint`."
+
+
+@pytest.fixture
+def described(project):
+    project.write(f"vault/{ADR}", adr(BODY, applies_to="[src/cache/, '!src/cache/old/']"))
+    project.write(f"vault/{NOTE}", page(f"{BODY} Start in src/main.py."))
+    project.write("src/cache/lru.py", "def evict_oldest():\n    pass\n")
+    project.write("Makefile", "lint:\n\ttrue\n")
+    project.commit("Start", 2, "src/main.py")
+    return project
+
+
+def broken(project, base="HEAD", **options):
+    found = project.ask(lambda snapshot: broken_by(snapshot, str(project.root), base, **options))
+    return {path: [sentence(it).partition(" names ")[2] for it in each] for path, each in found.items()}
+
+
+def test_a_move_without_git_counts_in_the_working_tree_until_it_is_staged(described):
+    (described / "src/cache").rename(described / "src/store")
+    file = "`src/cache/lru.py`, which this change moved to `src/store/lru.py`"
+    expected = {NOTE: [file], ADR: ["`src/cache/`, which this change moved to `src/store/`", file]}
+    assert (broken(described), broken(described, staged=True)) == (expected, {})
+    described.git("add", "-A")
+    assert broken(described, staged=True) == expected
+    assert broken(described, only=["src/main.py"]) == {}
+    described.commit("Move", 3)
+    assert (broken(described), broken(described, "HEAD~")) == ({}, expected)
+
+
+def test_identifiers_and_targets(described):
+    described.write("Makefile", "check:\n\ttrue\n")
+    described.write("src/cache/lru.py", "def evict():\n    pass\n")
+    target = "`make lint`, which this change removed"
+    assert broken(described) == {NOTE: [target], ADR: ["`evict_oldest()`, which this change removed", target]}
+    described.write("Makefile", "check lint:\n\ttrue\n")
+    assert list(broken(described)) == [ADR]
+    described.write("src/new.py", "def evict_oldest():\n    pass\n")
+    assert broken(described) == {}
+
+
+def test_a_line_that_the_change_rewrote_is_not_broken(described):
+    described.git("rm", "src/main.py")
+    assert broken(described) == {NOTE: ["`src/main.py`, which this change removed"]}
+    described.write(f"vault/{NOTE}", page("Until May we had src/main.py."))
+    assert broken(described) == {}
+
+
+def test_the_mark_reaches_search_and_pointers(described):
+    def pointer(session):
+        call = {"tool_name": "Read", "tool_input": {"file_path": "src/cache/lru.py"}}
+        return described.hook("pretool", session_id=session, **call).stdout
+
+    described.write("src/cache/lru.py", "def evict_oldest():\n    return 1\n")
+    described.commit("Change", 3)
+    assert "governed" in pointer("a")
+    assert "drifted" not in pointer("b")
+    hits = described.json("search", "evict_oldest")["results"]
+    assert {hit["path"]: hit.get("drifted") for hit in hits} == {ADR: True, NOTE: None}
+    assert f"{ADR} [drifted]" in pointer("b2")
+    described.write(f"vault/{ADR}", adr(BODY, applies_to="src/cache/", updated="2026-01-04"))
+    assert f"{ADR}: " in pointer("c")
+
+
+def test_apply_follows_moves_in_the_vaults_own_pages(described):
+    described.configure("library: ['../AGENTS.md']\n")
+    described.write("AGENTS.md", BODY)
+    described.write(f"vault/{NOTE}", page("É `src/main.py:3`, src/main.py.\r\nNo `x/src/main.py`."))
+    described.commit("Instruct", 2)
+    before = {path: described.read(f"vault/{path}") for path in (ADR, NOTE)}
+    described.git("mv", "src", "lib")
+    described.commit("Move", 3)
+    report = described.json("reflect", "--apply", "--json")
+    assert [each["path"] for each in report["drifted"]] == ["../AGENTS.md"]
+    assert described.read("AGENTS.md") == BODY
+    for path, text in before.items():
+        expected = text.replace("src/", "lib/").replace("x/lib/", "x/src/")
+        assert described.read(f"vault/{path}").replace('"', "'") == expected.replace('"', "'")
+
+
+def test_posttool_names_a_path_that_was_never_there(described):
+    def write(text):
+        described.write(f"vault/{NOTE}", content := page(text))
+        call = {"tool_name": "Write", "tool_input": {"file_path": f"vault/{NOTE}", "content": content}}
+        return described.hook("posttool", **call).stdout or ""
+
+    assert "exist" not in write("See `src/main.py`, `and/or`, `text/html` and `example.com/a.js`.")
+    assert "names `src/mian.py`, which does not exist" in write("See `src/mian.py`.")
+    assert "exist" not in write("See `src/mian.py`, soon.")
