@@ -104,7 +104,9 @@ def _glob_for(page: str) -> str | None:
     """Return the glob that takes in a page and its later neighbours, or None if it is not wanted."""
     *folders, name = page.split("/")
     if form := instructions.form_of(page):
-        is_anywhere = instructions.home_of(page, form) or not form.glob.startswith(".")
+        if "/." in f"/{(home := instructions.home_of(page, form))}":  # which no wildcard enters
+            return literal(home) + form.glob
+        is_anywhere = home or not form.glob.startswith(".")
         return f"**/{form.glob}" if is_anywhere else form.glob
     if not folders:
         return f"*{os.path.splitext(name)[1]}"

@@ -54,9 +54,9 @@ class Claude(Installable):
         is_bare = not any(map(Loading(own).at_start, projects))
         either = (*own, "|".join([*own, "AGENTS.md"])) if is_bare else own
         if call.tool == "Read" and all(map(os.path.isfile, call.files)):
-            return Loading(either, either, ".claude/rules", follows_imports=True)
+            return Loading(either, either, (".claude/rules",), follows_imports=True)
         if call.tool in ("Write", "Edit") or (call.tool == "Bash" and _only_shows_files(call)):
-            return Loading(either, own, ".claude/rules", follows_imports=True)
+            return Loading(either, own, (".claude/rules",), follows_imports=True)
         return Loading(either, follows_imports=True)
 
     def encode(self, event: Event, reply: Reply) -> Output:

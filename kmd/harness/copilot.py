@@ -7,6 +7,11 @@ from kmd.harness.base import PLUGIN, Installable, Payload, Places, compact, embe
 from kmd.harness.claude import Claude
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event
 from kmd.harness.reply import Output, Reply
+from kmd.lean_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 _KEYS = {
     "sessionId": "session_id",
@@ -53,6 +58,14 @@ class Copilot(Installable):
         changes = {"tool_input": embedded(payload.get("tool_input")), "failed": "error" in payload}
         # A subagent has a session of its own, but its work counts for its parent's.
         return payload | changes | {"session_id": payload.get("parent_agent_id") or payload.get("session_id")}
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        own = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+        if call.line is not None or call.written:
+            return Loading(own, follows_imports=True)
+        return Loading(own, own, (".github/instructions", ".claude/rules"), follows_imports=True)
 
     def encode(self, event: Event, reply: Reply) -> Output:
         """Give each field both at the top and in Claude Code's envelope, as the registration decides."""

@@ -3,6 +3,11 @@
 from kmd.harness.base import LAUNCH, Installable, Payload, Places, compact, embedded, renamed
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event
 from kmd.harness.reply import Output, Reply, joined
+from kmd.lean_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 _KEYS = {"conversation_id": "session_id", "generation_id": "prompt_id", "tool_output": "tool_response"}
 
@@ -46,6 +51,12 @@ class Cursor(Installable):
 
     def hears(self, event: Event) -> bool:
         return super().hears(event) and not event.has_failed
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        own = ("AGENTS.md",)
+        return Loading(own, own, (".cursor/rules",)) if call.tool == "Read" else Loading(own)
 
     def encode(self, event: Event, reply: Reply) -> Output:
         if event.name == PRETOOL:

@@ -11,6 +11,9 @@ from kmd.lean_typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
+
 
 class Gemini(Installable):
     name, title, program, run_with = "gemini", "Gemini CLI", "gemini", "0.72.0"
@@ -47,6 +50,12 @@ class Gemini(Installable):
         if payload.get("source") == "resume":  # what hooks said before is gone
             changes["source"] = "clear"
         return payload | changes
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        own = ("GEMINI.md",)
+        return Loading(own, own if call.line is None else (), follows_imports=True)
 
     def encode(self, event: Event, reply: Reply) -> Output:
         if event.name != PRETOOL:

@@ -43,7 +43,8 @@ class Kiro(Installable):
     def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
         from kmd.harness.loading import Loading
 
-        return Loading(start=("AGENTS.md",), rules=".kiro/steering")
+        is_read = call.line is None and not call.written
+        return Loading(("AGENTS.md",), rules=(".kiro/steering",) if is_read else ())
 
     def encode(self, event: Event, reply: Reply) -> Output:
         if event.name == PRETOOL and reply.objections:

@@ -10,7 +10,7 @@ class Loading(NamedTuple):
 
     start: tuple[str, ...] = ()  # when the session starts, from its folder and those above
     nested: tuple[str, ...] = ()  # with this call, from the further folders that hold its files
-    rules: str = ""  # the folder of rule files whose globs it matches against this call's files
+    rules: tuple[str, ...] = ()  # the folders of rule files whose globs it matches against this call's files
     follows_imports: bool = False  # written `@path`
 
     def at_start(self, folder: str) -> list[str]:

@@ -10,6 +10,9 @@ from kmd.lean_typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
+
 _USERS = ".config/opencode"
 
 
@@ -28,6 +31,12 @@ class OpenCode(Installable):
     next_step = "Restart OpenCode."
     events = {event: event for event in EVENTS}
     script = os.path.join(os.path.dirname(__file__), "opencode.js")
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        own = ("AGENTS.md|CLAUDE.md",)
+        return Loading(own, own if call.line is None and not call.written else ())
 
     def encode(self, event: Event, reply: Reply) -> Output:
         if event.name == PRETOOL:

@@ -1,7 +1,12 @@
 """Qwen Code, which speaks as Claude Code does."""
 
 from kmd.harness.base import EVENTS, LAUNCH, Installable, Payload, Places
-from kmd.harness.event import POSTTOOL, PRETOOL
+from kmd.harness.event import POSTTOOL, PRETOOL, Event
+from kmd.lean_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 
 class Qwen(Installable):
@@ -24,3 +29,8 @@ class Qwen(Installable):
 
     def recognises(self, payload: Payload) -> bool:
         return ".qwen" in str(payload.get("transcript_path"))
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        return Loading(("QWEN.md", "AGENTS.md"), follows_imports=True)

@@ -4,6 +4,12 @@ import sys
 
 from kmd.harness.base import EVENTS, LAUNCH, PLUGIN, Payload, Places
 from kmd.harness.copilot import Copilot
+from kmd.harness.event import Event
+from kmd.lean_typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kmd.harness.loading import Loading
+    from kmd.triggers.call import Call
 
 _PROFILES = {"darwin": "Library/Application Support", "win32": "AppData/Roaming"}
 _USERS_SERVERS = f"{_PROFILES.get(sys.platform, '.config')}/Code/User/mcp.json"
@@ -25,3 +31,9 @@ class VsCode(Copilot):
 
     def recognises(self, payload: Payload) -> bool:
         return "timestamp" in payload and "permission_mode" not in payload
+
+    def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
+        from kmd.harness.loading import Loading
+
+        # It only lists the others for its agent, unless the person attaches a file that they match.
+        return Loading(("AGENTS.md", "CLAUDE.md"))

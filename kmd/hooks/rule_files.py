@@ -53,9 +53,8 @@ def _loaded_anyway(request: Request, found: list[tuple[GoverningPage, str]]) -> 
     files += [it for folder in below for it in loading.with_call(folder)]
     for page, file in found:
         own = os.path.join(root, page.place)
-        if real(file) == own or (
-            file in touched and loading.rules and f"/{loading.rules}/" in f"/{page.place}"
-        ):
+        is_matched = file in touched and any(f"/{folder}/" in f"/{page.place}" for folder in loading.rules)
+        if is_matched or real(file) == own:
             files.append(own)
     texts = _with_imports(files, root, loading.follows_imports)
     yield from map(text_key, texts.values())
