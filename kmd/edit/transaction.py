@@ -15,6 +15,7 @@ from typing import NamedTuple
 from kmd.config.state import state_folder
 from kmd.errors import KmdError
 from kmd.system import files
+from kmd.system.checkout import checkout_root
 from kmd.system.lock import locked
 from kmd.text.secrets import redacted
 
@@ -101,9 +102,19 @@ def moved(path: str, old: str, new: str) -> str:
 
 
 def inside(root: str, path: str) -> Path:
-    """Locate a path for writing. Raises KmdError if it is hidden, leaves the vault or passes a symlink."""
+    """Like `located`, but also raise KmdError if the path is hidden or outside the vault."""
+    if any(part.startswith(".") for part in path.replace(os.sep, "/").split("/")):
+        raise KmdError(f"{path} is hidden or outside the vault")
+    return located(root, path)
+
+
+def located(root: str, path: str) -> Path:
+    """Locate a path for writing. Raises KmdError if it leaves the vault's checkout, or passes a symlink."""
     parts, location = path.replace(os.sep, "/").split("/"), root
-    if os.path.splitdrive(path)[0] or not parts[0] or any(part.startswith(".") for part in parts):
+    while parts[0] == ".." and parts[1:] and location != (checkout_root(root) or root):
+        parts, location = parts[1:], os.path.dirname(location)
+    barred = {".", "..", ".git", files.DOT_KMD}
+    if os.path.splitdrive(path)[0] or not parts[0] or barred.intersection(map(str.lower, parts)):
         raise KmdError(f"{path} is hidden or outside the vault")
     for part in parts:
         if len(os.fsencode(part)) > _LONGEST_NAME:
@@ -116,7 +127,7 @@ def inside(root: str, path: str) -> Path:
 def read(root: str, path: str) -> bytes:
     """Read a file, raising KmdError. A planner's OSError would be taken for a fault of the index."""
     try:
-        return inside(root, path).read_bytes()
+        return located(root, path).read_bytes()
     except OSError as error:
         raise KmdError(f"{path} cannot be read ({error.strerror})") from None
 
@@ -147,7 +158,7 @@ def writing(root: str) -> Iterator[JournalEntry | None]:
 def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
     """Write a plan. `command` is an idempotency key, by which a second run recognises the plan as its own."""
     _check(root, plan)
-    move = (*plan.move, inside(root, plan.move[0]).stat().st_ino) if plan.move else None
+    move = (*plan.move, located(root, plan.move[0]).stat().st_ino) if plan.move else None
     journal, entry = Journal(root), JournalEntry(command, plan.receipt, move, plan.changes)
     if move or len(plan.changes) > 1:
         journal.begin(entry)
@@ -164,8 +175,8 @@ def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
 
 def _check(root: str, plan: Plan) -> None:
     for path, before, _ in plan.changes:
-        inside(root, path)
-        location = inside(root, present := moved(path, plan.move[1], plan.move[0]) if plan.move else path)
+        located(root, path)
+        location = located(root, present := moved(path, plan.move[1], plan.move[0]) if plan.move else path)
         if files.content_of(location) != before:
             raise KmdError(f"{present} changed after kmd read it; nothing was written, so run this again")
         if before is not None and not os.access(location.parent, os.W_OK):
@@ -184,7 +195,7 @@ def _write_all(root: str, changes: list[Change]) -> None:
 
 
 def _move(root: str, old: str, new: str) -> bool:
-    source, target = inside(root, old), inside(root, new)
+    source, target = located(root, old), located(root, new)
     if not (target.exists() and source.samefile(target)):
         target.parent.mkdir(parents=True, exist_ok=True)
         return files.rename_if_free(source, target)
@@ -198,7 +209,7 @@ def _move(root: str, old: str, new: str) -> bool:
 
 
 def _write(root: str, change: Change) -> bool:
-    return files.write_if_unchanged(inside(root, change.path), change.before, change.after)
+    return files.write_if_unchanged(located(root, change.path), change.before, change.after)
 
 
 def _resume(root: str, journal: Journal) -> JournalEntry | None:
@@ -208,7 +219,7 @@ def _resume(root: str, journal: Journal) -> JournalEntry | None:
         return None
     kept: list[str] = []
     for change in sorted(map(Change._make, entry.changes), key=lambda change: change.after is None):
-        if files.content_of(inside(root, change.path)) == change.after:
+        if files.content_of(located(root, change.path)) == change.after:
             continue
         # A page is deleted only once its text is known to be safe elsewhere.
         if (change.after is None and kept) or not _write(root, change):
@@ -219,6 +230,6 @@ def _resume(root: str, journal: Journal) -> JournalEntry | None:
 
 
 def _resume_move(root: str, old: str, new: str, inode: int) -> bool:
-    source, target = inside(root, old), inside(root, new)
+    source, target = located(root, old), located(root, new)
     is_due = source.exists() and (source.stat().st_ino == inode or not target.exists())
     return _move(root, old, new) if is_due else target.exists()

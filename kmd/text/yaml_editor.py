@@ -63,6 +63,15 @@ def with_item_replaced(text: str, key: str, position: int, item: str) -> str:
     return _verified(edited, source.values | {key: items}, key)
 
 
+def with_item_value(text: str, key: str, position: int, inner: str, value: str) -> str:
+    """Change a key of a mapping that is an item of a top-level list."""
+    source = _Source(text)
+    items = list(source.values[key])
+    items[position] = items[position] | {inner: value}
+    start, end, *_ = source.spans[key, position, inner]
+    return _verified(source.spliced(start, end, scalar(value)), source.values | {key: items}, key)
+
+
 def flow_list(items: Iterable[str]) -> str:
     return f"[{', '.join(map(scalar, items))}]"
 

@@ -28,7 +28,7 @@ DATED = "t"  # not a page, but some trigger's `when` reads its `updated`
 PRIVATE = "p"  # a page of a content folder that git ignores, and that `library` therefore cannot name
 
 _NEVER_ENTERED = (".git", DOT_KMD)
-_OWN = tuple(f"{folder}/" for folder in (*DOMAINS, "templates"))  # entered even if git ignores them
+OWN_FOLDERS = tuple(f"{folder}/" for folder in (*DOMAINS, "templates"))  # entered even if git ignores them
 _PAGE_ENDINGS = (f"/{LIBRARY}", f"/{DATED}")
 
 
@@ -196,7 +196,7 @@ class _Lister:
         if is_hidden:
             subfolders = list(filter(self._is_wanted, subfolders))
         elif self.ignored and not role:
-            subfolders = [it for it in subfolders if it.startswith(_OWN) or not self._is_ignored(it)]
+            subfolders = [it for it in subfolders if it.startswith(OWN_FOLDERS) or not self._is_ignored(it)]
         if self._cache and not (role or flaws):
             unmarked = (entry[: entry.index("/") + 2] for entry in listed)
             self._cache.keep(path, "\0".join(unmarked), subfolders)

@@ -137,19 +137,6 @@ def test_a_page_moved_under_an_exclusion_is_meant_to_leave_search(vault, kmd):
     assert vault.read("vault.yaml") == config
 
 
-def test_links_outside_the_vault_are_only_listed(vault, kmd):
-    vault.git("init", "-q", "..")
-    vault.configure('library: ["../docs/**"]\n')
-    vault.write("notes/a.md", page("[d](../../docs/d.md)"))
-    outside = vault.write("../docs/d.md", "[[a]]\n\n[a](../vault/notes/a.md)")
-    assert kmd("mv", "a", "notes/sub/").err == (
-        "../docs/d.md:3 is outside the vault; point its link at notes/sub/a.md by hand\n"
-    )
-    assert outside.read_text(encoding="utf-8") == "[[a]]\n\n[a](../vault/notes/a.md)"
-    assert vault.read("notes/sub/a.md") == page("[d](../../../docs/d.md)")
-    assert "outside the vault" in kmd("mv", "d", "e", status=1).err
-
-
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

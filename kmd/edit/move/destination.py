@@ -3,15 +3,17 @@
 import os
 import posixpath
 import re
+from pathlib import Path
 
 from kmd.config.settings import CONFIG_FILE
 from kmd.config.starter import DOMAINS, SCHEMA_FILE
-from kmd.edit.transaction import inside
+from kmd.edit.transaction import inside, located
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.search import lookup
 from kmd.system.paths import is_device
 from kmd.vault import paths
+from kmd.vault.library import Library
 
 _UNLINKABLE = re.compile(r'[#^|\[\]:*?"<>\\\0-\x1f\ud800-\udfff]|%%|^\s|[\s.]$|[\s.]\.md$')
 
@@ -34,7 +36,12 @@ def destination(snapshot: Snapshot, found: str, old: str, new: str) -> str:
 
 def occupant(snapshot: Snapshot, path: str) -> str | None:
     """Return what already holds a path, here or in a clone on a disk that ignores letter case."""
-    if os.path.lexists(inside(snapshot.config.root, path)) and not lookup.owners(snapshot, path):
+    locate = located if path in Library(snapshot.config) else inside
+    return _occupant(snapshot, path, locate(snapshot.config.root, path))
+
+
+def _occupant(snapshot: Snapshot, path: str, location: Path) -> str | None:
+    if os.path.lexists(location) and not lookup.owners(snapshot, path):
         return path
     owners = sorted((owner.rstrip("/") for owner in lookup.owners(snapshot, path)), key=path.__ne__)
     return next((owner for owner in owners if paths.folded(owner) == paths.folded(path)), None)
@@ -47,7 +54,7 @@ def _place(root: str, source: str, old: str, new: str) -> str:
         return here
     first = spelt.partition("/")[0]
     is_inside = not paths.is_outside(here)
-    if is_inside and os.path.isdir(first):
+    if (is_inside or paths.is_outside(source)) and os.path.isdir(first):
         return here
     if _is_folder(root, first):
         return spelt
@@ -64,17 +71,23 @@ def _is_folder(root: str, path: str) -> bool:
 
 def _has_extension(path: str, extension: str) -> bool:
     """Whether a path has its extension already. A page's name may hold a dot, as `release-1.2` does."""
-    return path.endswith(".md") if extension == ".md" else bool(re.search(r"\.[A-Za-z]\w*$", path))
+    if extension in paths.PAGE_EXTENSIONS:
+        return paths.has_page_extension(path)
+    return bool(re.search(r"\.[A-Za-z]\w*$", path))
 
 
 def _check(snapshot: Snapshot, source: str, target: str) -> None:
     root = snapshot.config.root
-    inside(root, source)
+    located(root, source)
+    # A file leaves the vault, or goes into hiding, only for the library.
+    library = Library(snapshot.config)
+    is_at_large = paths.is_outside(target) and (paths.is_outside(source) or source in library)
+    is_listed = target in library or f"{target}/any.md" in library
+    location = (located if is_at_large or is_listed else inside)(root, target)
     if {CONFIG_FILE, SCHEMA_FILE} & {source, target} or target.startswith(f"{source}/"):
         raise KmdError(f"{source} cannot be moved to {target}")
-    if (taken := occupant(snapshot, target)) not in (None, source):
+    if (taken := _occupant(snapshot, target, location)) not in (None, source):
         raise KmdError(f"{taken} already exists; choose another name, or fold a page into it with --merge")
-    location = inside(root, target)
     if blocker := next((folder for folder in location.parents if folder.is_file()), None):
         raise KmdError(f"{blocker.name} is a file, and cannot hold {location.name}")
     new_folders = [folder.name for folder in location.parents if not folder.exists()]

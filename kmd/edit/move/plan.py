@@ -1,8 +1,9 @@
 """Plan the move of a page, a folder or an attachment, or the merge of two pages."""
 
+import os
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,10 +11,11 @@ from pathlib import Path
 from kmd.config.settings import CONFIG_FILE, Config, parse_config
 from kmd.edit import pages
 from kmd.edit.move.destination import destination
+from kmd.edit.move.mentions import Mentions
 from kmd.edit.move.merge import check_mergeable, fold, lifted_exclusions
 from kmd.edit.move.relink import SOURCES, relinked, relinked_canvas
 from kmd.edit.move.retarget import Retargeter
-from kmd.edit.preview import findings_for, resolver_after
+from kmd.edit.preview import findings_for, if_ignored, ignored, resolver_after
 from kmd.edit.transaction import Change, Plan, moved, read
 from kmd.errors import KmdError
 from kmd.index import links
@@ -21,18 +23,24 @@ from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import is_managed
 from kmd.rules.finding import ERROR
 from kmd.search import lookup
+from kmd.system.ignored import ignored_test
 from kmd.text import yaml_editor
 from kmd.text.globs import literal
 from kmd.text.terminal import counted
 from kmd.vault import paths
+from kmd.vault.applies_to import written_globs
 from kmd.vault.frontmatter import read_frontmatter
 from kmd.vault.library import Library
-from kmd.vault.page import Page
+from kmd.vault.page import Link, Page
 from kmd.vault.parse import parse_page
+from kmd.vault.walk import OWN_FOLDERS
 
 
 def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
-    found = lookup.find(snapshot, old, folders=True)
+    folder = f"{lookup.from_here(snapshot.config.root, old)}/"
+    # A folder of the library lies in no listing if the walk starts at it.
+    is_start = paths.is_outside(folder) and folder.strip("./") and snapshot.files(folder)
+    found = folder if is_start else lookup.find(snapshot, old, folders=True)
     source, target = found.rstrip("/"), destination(snapshot, found, old, new)
     if source == target:
         return Plan(warnings=[f"{source} is there already; nothing was written"])
@@ -41,7 +49,10 @@ def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
     for path in move.pages:
         move.rehome(path)
     changes = [Change(move.place(path), *texts) for path, texts in move.texts.items() if texts[0] != texts[1]]
-    return Plan(changes, [f"moved {source} -> {target}", *move.receipt], (source, target), move.warnings)
+    warnings = move.warnings + move.leftovers()
+    if not ignored(snapshot.config, [found]):
+        warnings += if_ignored(snapshot.config, [target + found[len(source) :]])
+    return Plan(changes, [f"moved {source} -> {target}", *move.receipt], (source, target), warnings)
 
 
 def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
@@ -52,6 +63,7 @@ def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
     merged = fold(target, kept, source, addition, time.time(), move.resolver)
     if move.pages[target]:
         move.require_no_worse([source, target], move.page(target, merged))
+    move.warnings += move.leftovers(skipped=(source, target))
     changes = [
         Change(target, before, merged),
         *(Change(path, *texts) for path, texts in move.texts.items() if texts[0] != texts[1]),
@@ -67,27 +79,55 @@ class _Move:
         self._config, self._library = snapshot.config, Library(snapshot.config)
         self.place: Callable[[str], str] = partial(moved, old=source, new=target)
         self.resolver = resolver_after(snapshot, map(self.place, files), set(files))
-        self.pages = {path: snapshot.current_page(path) for path in files if path.endswith(".md")}
+        self.pages = {
+            path: snapshot.current_page(path)
+            for path in files
+            if paths.has_page_extension(path) and not os.path.islink(f"{self._config.root}/{path}")
+        }
         self.texts: dict[str, tuple[bytes, bytes]] = {}  # each file that was read, before and after
         self.receipt: list[str] = []
         self.warnings: list[str] = []
-        retargeter = Retargeter(snapshot.resolver, self.resolver, self.place)
-        for path in _possible_sources(snapshot, source, files, [*map(self.place, files)]):
-            (self._warn_of_outside_links if paths.is_outside(path) else self._relink)(path, retargeter)
+        retargeter = Retargeter(self._config.root, snapshot.resolver, self.resolver, self.place)
+        sources = _possible_sources(snapshot, source, files, [*map(self.place, files)])
+        for path in self._ours_among(sources):
+            self._relink(path, retargeter.target)
+        self._mentions = Mentions(self._config.root, source, target)
+        self._mentioning = self._search()
+        for path in self._mentioning:
+            is_unlisted = paths.is_outside(path) and not snapshot.current_page(path)
+            if is_unlisted and paths.has_page_extension(path) and path not in self.texts:
+                with suppress(KmdError):  # it is listed instead
+                    self._relink(path, retargeter.plain_target)
 
-    def _warn_of_outside_links(self, path: str, retargeter: Retargeter) -> None:
-        page = self._snapshot.current_page(path)
-        for link in page.links if page else ():
-            found = self._snapshot.resolver.resolve(path, link).path
-            if found and (self.place(found) != found or self.resolver.resolve(path, link).path != found):
-                with suppress(KmdError):
-                    if not retargeter.target(path, link):
-                        continue
-                self.warnings.append(
-                    f"{path}:{link.line} is outside the vault; point its link at {self.place(found)} by hand"
-                )
+    def _ours_among(self, files: list[str]) -> list[str]:
+        """Leave out symlinks, and what git ignores beyond the vault's own folders."""
+        root = self._config.root
+        files = [path for path in files if not os.path.islink(f"{root}/{path}")]
+        doubtful = {it for it in files if not it.startswith(OWN_FOLDERS) and self.place(it) == it}
+        try:
+            private = set(filter(ignored_test(root, doubtful), doubtful)) if doubtful else set()
+        except OSError as error:
+            raise KmdError(f"git cannot say which files it ignores ({error}), so nothing was moved") from None
+        return [path for path in files if path not in private or path in self._ends]
 
-    def _relink(self, path: str, retargeter: Retargeter) -> None:
+    def _search(self) -> list[str]:
+        try:
+            return self._mentions.files()
+        except OSError:
+            self.warnings.append(f"git could not search for other mentions of {self._ends[0]}; look for them")
+            return []
+
+    def leftovers(self, skipped: Container[str] = ()) -> list[str]:
+        """Return a warning for each line that will still name the old path."""
+        found = []
+        for path in (path for path in self._mentioning if path not in skipped):
+            with suppress(KmdError):
+                content = self.texts[path][1] if path in self.texts else read(self._config.root, path)
+                lines = self._mentions.lines(new := self.place(path), content)
+                found += [f"{new}:{line} still names {written}; change it by hand" for line, written in lines]
+        return found
+
+    def _relink(self, path: str, retarget: Callable[[str, Link], str | None]) -> None:
         try:
             before = read(self._config.root, path)
         except KmdError as error:
@@ -98,7 +138,7 @@ class _Move:
         if path.endswith(".canvas"):
             after, count = relinked_canvas(before, self.place)
         else:
-            after, count = relinked(path, before, partial(retargeter.target, path))
+            after, count = relinked(path, before, partial(retarget, path))
         self.texts[path] = before, after
         if count:
             self.receipt.append(f"  {self.place(path)}: {counted(count, 'link')} rewritten")
@@ -134,8 +174,10 @@ class _Move:
     def rehome(self, path: str) -> None:
         """Make `scope` and `topic` agree with the new path, where the page must be no less valid."""
         new, (before, after) = self.place(path), self.texts[path]
+        if (was := self.pages[path]) and was.library and new in self._library:
+            self._warn_if_recast(was, self._library.parse(new, after))
         if not paths.in_domain(new):
-            if (was := self.pages[path]) and was.indexable and new not in self._library:
+            if was and was.indexable and new not in self._library:
                 self.warnings.append(f"{new} is outside the vault's pages, so search will not find it")
             return
         page = self.page(new, after)
@@ -145,6 +187,16 @@ class _Move:
                 page = self.page(new, after)
         self.texts[path] = before, after
         self.require_no_worse([path], page)
+
+    def _warn_if_recast(self, was: Page, now: Page) -> None:
+        """A library page can have its kind, its scope and its code from where it lies."""
+        for key, old, new in (
+            ("kind", was.kind, now.kind),
+            ("scope", was.scope, now.scope),
+            ("applies_to", ", ".join(written_globs(was)), ", ".join(written_globs(now))),
+        ):
+            if old and old != new:
+                self.warnings.append(f"the {key} of {now.path} changes from {old} to {new or 'none'}")
 
     def require_no_worse(self, origins: list[str], page: Page) -> None:
         for found in findings_for(self._snapshot, page, self._config, self.resolver):
@@ -169,7 +221,7 @@ def _possible_sources(snapshot: Snapshot, source: str, files: list[str], arrival
     found = {*files, *links.may_link_to(snapshot, files + arrivals)}
     if not all(path.endswith((".md", "/")) and paths.in_domain(path) for path in files):
         found.update(links.may_cite(snapshot, SOURCES, source))  # raw material, which no link table holds
-    return sorted(path for path in found if path.endswith((".md", ".canvas")))
+    return sorted(path for path in found if path.endswith((*paths.PAGE_EXTENSIONS, ".canvas")))
 
 
 def _with_globs_moved(config: Config, text: str, move: tuple[str, str], arrivals: Iterable[str]) -> str:
@@ -177,8 +229,12 @@ def _with_globs_moved(config: Config, text: str, move: tuple[str, str], arrivals
     old, new = map(literal, move)
     for position, written in enumerate(config.library):
         prefix, glob = re.findall(r"(?s)^(!?(?:\.?/)?)(.*)", written)[0]
-        if moved(glob, old, new) != glob:
-            text = yaml_editor.with_item_replaced(text, "library", position, prefix + moved(glob, old, new))
+        if (following := prefix + moved(glob, old, new)) == written:
+            continue
+        if isinstance(config.values["library"][position], str):
+            text = yaml_editor.with_item_replaced(text, "library", position, following)
+        else:
+            text = yaml_editor.with_item_value(text, "library", position, "glob", following)
     if not (uncovered := _uncovered(config, text, arrivals)):
         return text
     # Inside a content domain pages are listed one by one, so that new pages there are governed.

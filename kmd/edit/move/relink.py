@@ -14,7 +14,7 @@ from kmd.text import yaml_editor
 from kmd.text.yaml_reader import Literal, Place, YamlError, read_spans, read_yaml
 from kmd.vault import markdown
 from kmd.vault.frontmatter import NAME_KEYS, Unquoted, texts_in
-from kmd.vault.page import NAME, REFERENCE_FIELDS, WIKILINK, Link
+from kmd.vault.page import MARKDOWN, NAME, REFERENCE_FIELDS, WIKILINK, Link
 from kmd.vault.parse import parse_page
 
 Retarget = Callable[[Link], str | None]
@@ -45,7 +45,10 @@ def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]
         return content, 0
     try:
         content.decode()
+        labels = _labels(content, links, retarget)
         content = _spliced(content, [link for link in stale if not link.field], retarget)
+        for old, new in labels.items():
+            content = _relabelled(content, old, new)
         if any(link.field for link in stale):
             content = with_frontmatter(content, lambda block: _in_yaml(block, retarget))
     except UnicodeDecodeError:
@@ -55,6 +58,31 @@ def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]
     if [link.target for link in links_in(content)] != wanted:
         raise KmdError(f"the links in {path} cannot hold that name as they are written; choose a plainer one")
     return content, len(stale)
+
+
+def _labels(content: bytes, links: list[Link], retarget: Retarget) -> dict[bytes, bytes]:
+    """Map the old labels of wikilinks with definitions to the new. Foam writes `[a]: a.md` for `[[a]]`."""
+    defined = {link.start - 1 for link in links if link.style == MARKDOWN and not link.field}
+    return {
+        (label := content[link.start + 2 : link.end - 2]): label.replace(
+            link.target.encode(), target.encode(), 1
+        )
+        for link in links
+        if link.style == WIKILINK and link.start in defined and not link.field and (target := retarget(link))
+    }
+
+
+def _relabelled(content: bytes, old: bytes, new: bytes) -> bytes:
+    """Rename a definition, or copy it if a link that is no wikilink still uses its label."""
+    label = rb"\[" + re.escape(old) + rb"\]"
+    is_used = re.search(rb"(?i)(?<!\[)" + label + rb"(?![:(\[])", content)
+    newline = b"\r\n" if b"\r\n" in content else b"\n"
+
+    def renamed(found: re.Match[bytes]) -> bytes:
+        line = b"%s[%s]%s" % (found[1], new, found[2])
+        return found[0] + newline + line if is_used else line
+
+    return re.sub(rb"(?im)^( {0,3})" + label + rb"(:[^\r\n]*)", renamed, content)
 
 
 def _spliced(content: bytes, links: list[Link], retarget: Retarget) -> bytes:
