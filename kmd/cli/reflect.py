@@ -11,6 +11,7 @@ from kmd.errors import UsageError
 from kmd.hooks.firings import activity
 from kmd.reports.reflect import collect as answers
 from kmd.reports.reflect.render import reflection
+from kmd.triggers.trigger import Trigger
 
 
 def reflect(
@@ -41,7 +42,7 @@ def reflect(
 
 
 def _report(config: Config) -> dict[str, Any]:
-    def has_fired(trigger: str) -> bool:
+    def has_fired(trigger: Trigger) -> bool:
         return bool(activity(config.root, trigger).times)
 
     return ask(config, lambda snapshot: answers.reflect(snapshot, project_folder(), has_fired))

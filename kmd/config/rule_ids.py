@@ -13,5 +13,5 @@ RULE_IDS = (
     "tag-alias", "supersession-reciprocal", "supersession-unclear", "reference-cycle", "ambiguous-link",
     "broken-link", "link-path", "link-case", "missing-attachment", "missing-heading", "missing-block",
     "custom-kind-template", "library-glob", "trigger-example", "trigger-never-fires", "trigger-vacuous",
-    "updated-not-advanced", "secret", "story-index",
+    "trigger-page", "updated-not-advanced", "secret", "story-index",
 )  # fmt: skip

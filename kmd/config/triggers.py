@@ -7,10 +7,10 @@ from kmd.config.reading import read_checked
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any
+from kmd.triggers.trigger import ALL_SCOPES as ALL_SCOPES
 from kmd.triggers.trigger import Trigger
 
 LISTS = ("triggers", "triggers_extra")
-ALL_SCOPES = "_all"
 Place = tuple[str, str, int]  # the list's key, the scope, and the position
 
 
@@ -18,7 +18,7 @@ def declared(config: Config) -> Iterator[tuple[Place, Trigger]]:
     for key in LISTS:
         for scope, entries in config.values.get(key, {}).items():
             for position, entry in enumerate(entries):
-                yield (key, scope, position), Trigger.read(entry)
+                yield (key, scope, position), Trigger.read(entry, scope)
 
 
 def effective(
@@ -26,10 +26,13 @@ def effective(
 ) -> tuple[list[Trigger], list[str]]:
     """Return the triggers in order, and the ids passed over as repeats. `base` is from `--triggers`."""
     own, extra = (config.values.get(key, {}) for key in LISTS)
-    entries = [*own.get(scope, ()), *extra.get(ALL_SCOPES, ()), *extra.get(scope, ())]
+    lists = ((own, scope), (extra, ALL_SCOPES), (extra, scope))
+    listed = [
+        Trigger.read(entry, name) for by_scope, name in lists if name for entry in by_scope.get(name, ())
+    ]
     chosen: dict[str, Trigger] = {}
     repeats = []
-    for trigger in (*(() if scope in own else base), *map(Trigger.read, entries)):
+    for trigger in (*(() if scope in own else base), *listed):
         if chosen.setdefault(trigger.id, trigger) is not trigger:
             repeats.append(trigger.id)
     return list(chosen.values()), repeats

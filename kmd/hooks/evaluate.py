@@ -8,16 +8,14 @@ from kmd.harness.event import PRETOOL, PROMPT
 from kmd.harness.reply import Reply
 from kmd.hooks.judges import other_judges
 from kmd.hooks.request import Request
-from kmd.lean_typing import TYPE_CHECKING, Any
-from kmd.triggers.conditions import CONDITIONS, UNMET
-from kmd.triggers.matchers import HIT, Prompt, match_call, match_prompt
+from kmd.hooks.turns import HELD_WARNINGS, note_event
+from kmd.lean_typing import Any
+from kmd.triggers.matchers import HIT, Prompt, match_call, match_prompt, offences_of
 from kmd.triggers.trigger import Trigger
 
-if TYPE_CHECKING:
-    from kmd.index.snapshot import Snapshot
-    from kmd.text.globs import Globs
-
 Trace = dict[str, Any]
+_TIMED_OUT = "timeout"
+_CONDITIONS = {"changed", "unless", "when"}
 
 
 def evaluate(request: Request) -> Reply:
@@ -26,23 +24,74 @@ def evaluate(request: Request) -> Reply:
     reply.trace = {"event": request.event.name, "scope": None, "duplicates": [], "triggers": []}
     due: dict[object, tuple[Request, Trigger, Trace]] = {}
     for judge in _judges(request):
+        note_event(judge)
         for trigger, trace in _traced(judge, reply.trace, is_own=judge is request):
             key = (judge.root, trigger.id, trigger.message)
-            if key not in due and _is_due(judge, trigger, trace):
+            if key not in due and is_due(judge, trigger, trace):
                 due[key] = judge, trigger, trace
+    gates = [each for each in due.values() if each[1].is_gate]
+    _hold_up(gates, reply)
     # A reminder that the harness would drop is kept for the next call.
-    hushed = not request.harness.context_with_denial and any(it.blocks for _, it, _ in due.values())
+    hushed = not request.harness.context_with_denial and bool(reply.objections)
 
-    lists = {"block": reply.objections, "inject": reply.context, "warn": reply.warnings}
-    for judge, trigger, trace in due.values():
-        trace["dedup"] = "suppressed" if hushed and not trigger.blocks else _dedup(judge, trigger)
+    lists = {"inject": reply.context, "warn": reply.warnings}
+    for judge, trigger, trace in (each for each in due.values() if not each[1].is_gate):
+        trace["dedup"] = "suppressed" if hushed else _dedup(judge, trigger)
         trace["fired"] = trace["dedup"] != "suppressed"
-        if trace["fired"] and trigger.message not in lists[trigger.enforce]:
-            lists[trigger.enforce].append(trigger.message)
+        if trace["fired"] and (text := wording(judge, trigger)) not in lists[trigger.enforce]:
+            lists[trigger.enforce].append(text)
+    if request.event.name == PROMPT and (held := request.session.take(HELD_WARNINGS)):
+        reply.warnings.append(held)
+    if request.options.explain and request.event.name == PRETOOL and request.call.line:
+        reply.trace |= _as_read(request)
     for trace in reply.trace["triggers"]:
         if trace["considered"]:
             trace.setdefault("fired", False)
     return reply
+
+
+def _hold_up(gates: list[tuple[Request, Trigger, Trace]], reply: Reply) -> None:
+    """Deny the call if a block hit. Otherwise leave it to the person, if a gate asks or could not tell."""
+    blocks = [each for each in gates if each[1].blocks and each[2]["matcher"] == HIT]
+    for judge, trigger, trace in blocks or gates:
+        text = wording(judge, trigger)
+        if trace["matcher"] == _TIMED_OUT:
+            text = f'kmd could not tell in time whether this call breaks the rule "{trigger.id}": {text}'
+        if not (blocks or judge.harness.can_ask):
+            from kmd.hooks.asking import has_been_asked
+
+            if has_been_asked(judge, trigger.name):
+                trace["dedup"] = "answered"
+                continue
+        trace["dedup"], trace["fired"] = _dedup(judge, trigger), True
+        if text not in (said := reply.objections if blocks or not judge.harness.can_ask else reply.questions):
+            said.append(text)
+    if reply.objections and not blocks:
+        from kmd.hooks.asking import ASK_FIRST
+
+        reply.objections.append(ASK_FIRST)
+
+
+def wording(judge: Request, trigger: Trigger) -> str:
+    """Return what a trigger says, with the page that explains it."""
+    if "page" not in trigger.written:
+        return trigger.message
+    from kmd.hooks.explaining_page import page_path
+
+    try:
+        path = page_path(judge, trigger.written["page"])
+    except Exception as error:  # the gate must still hold
+        judge.warn(f'the page of trigger "{trigger.id}" is not found: {error}')
+        path = None
+    return f"{trigger.message} (See {path or trigger.written['page']})"
+
+
+def _as_read(request: Request) -> Trace:
+    call = request.call
+    commands = [
+        {"words": command.words, "folder": command.folder} for command in call.commands if command.words
+    ]
+    return {"commands": commands, "reads": call.read, "writes": call.written}
 
 
 def _judges(request: Request) -> list[Request]:
@@ -62,14 +111,20 @@ def _judges(request: Request) -> list[Request]:
     return [request, *others]
 
 
-def _traced(judge: Request, summary: Trace, *, is_own: bool) -> list[tuple[Trigger, Trace]]:
-    """Match a judge's triggers, and add the traces to the summary."""
+def triggers_of(judge: Request, *, is_own: bool) -> tuple[list[Trigger], list[str]]:
+    """Return a judge's triggers, and the ids passed over as repeats."""
     triggers, repeats = effective(judge.config, judge.scope, _from_file(judge) if is_own else ())
-    for id in repeats:
-        judge.warn(f'more than one trigger is named "{id}"; only the first counts')
     if not judge.has_shared_triggers:
         shared = [trigger.written for trigger in effective(judge.config, None)[0]]
         triggers = [trigger for trigger in triggers if trigger.written not in shared]
+    return triggers, repeats
+
+
+def _traced(judge: Request, summary: Trace, *, is_own: bool) -> list[tuple[Trigger, Trace]]:
+    """Match a judge's triggers, and add the traces to the summary."""
+    triggers, repeats = triggers_of(judge, is_own=is_own)
+    for id in repeats:
+        judge.warn(f'more than one trigger is named "{id}"; only the first counts')
     if judge.config_error and judge.event.name == PRETOOL:
         from kmd.hooks.invalid_config import fixes_config
 
@@ -80,6 +135,10 @@ def _traced(judge: Request, summary: Trace, *, is_own: bool) -> list[tuple[Trigg
     )
     traced = [(trigger, _match(judge, trigger, prompt) | owner) for trigger in triggers]
     summary["triggers"] += [trace for _, trace in traced]
+    if "changes" in vars(judge.call):
+        from kmd.hooks.unseen import note_earlier_text
+
+        note_earlier_text(judge)
     if is_own:
         summary |= {"scope": judge.scope, "duplicates": repeats}
     return traced
@@ -104,8 +163,16 @@ def _match(request: Request, trigger: Trigger, prompt: Prompt) -> Trace:
         return {"id": trigger.id, "considered": True, **verdicts, "matched": HIT in verdicts.values()}
     try:
         verdict = match_call(trigger, request.call)
+        if verdict == HIT and trigger.judges_text and not trigger.blocks:
+            from kmd.hooks.unseen import note_offences
+
+            note_offences(request, trigger, offences_of(request.call, trigger))
     except Exception as error:
-        verdict = _skip(request, trigger, error)
+        if isinstance(error, TimeoutError) and trigger.is_gate:
+            request.warn(f'trigger "{trigger.id}" cannot tell: {error}')
+            verdict = _TIMED_OUT
+        else:
+            verdict = _skip(request, trigger, error)
     return {"id": trigger.id, "enforce": trigger.enforce, "considered": True, "matcher": verdict}
 
 
@@ -115,55 +182,46 @@ def _skip(request: Request, trigger: Trigger, error: Exception) -> str:
     return "error"
 
 
-def _is_due(request: Request, trigger: Trigger, trace: Trace) -> bool:
+def is_due(request: Request, trigger: Trigger, trace: Trace) -> bool:
     """Whether the trigger matched, and none of its conditions holds it back."""
-    if not (trace.get("matched") or trace.get("matcher") == HIT):
+    if not (trace.get("matched") or trace.get("matcher") in (HIT, _TIMED_OUT)):
         return False
-    for key, condition in CONDITIONS.items():
-        if key in trigger.written:
-            try:
-                trace[key] = condition(trigger.written[key], _Facts(request))
-            except Exception as error:
-                _skip(request, trigger, error)
-                trace[key] = "unknown"
-            if trace[key] != UNMET:
-                return False
+    if _CONDITIONS.isdisjoint(trigger.written):
+        return True
+    from kmd.hooks.facts import Facts
+    from kmd.triggers.conditions import UNMET, conditions_of
+
+    for condition in conditions_of(trigger):
+        try:
+            trace[condition.key] = condition.test(trigger, Facts(request))
+        except Exception as error:
+            _skip(request, trigger, error)
+            trace[condition.key] = "unknown"
+        if trace[condition.key] != UNMET:
+            return False
     return True
 
 
-class _Facts:
-    """Answers what conditions ask."""
-
-    def __init__(self, request: Request) -> None:
-        self._request = request
-
-    def last_updated(self, *lists: "Globs") -> list[float | None]:
-        from kmd.index import dates
-        from kmd.index.refresh import Step, consult
-
-        def latest(snapshot: "Snapshot") -> list[float | None]:
-            return [dates.latest(snapshot.db, globs) for globs in lists]
-
-        # The call's other gates are answered with this one, and must not wait for the index's lock.
-        return consult(self._request.config, latest, Step.CHECK, wait=False)
-
-
 def _dedup(request: Request, trigger: Trigger) -> str:
-    policy: Any = "exempt" if trigger.blocks else trigger.dedup
+    policy: Any = "exempt" if trigger.is_gate else trigger.dedup
     if policy in ("exempt", "never"):
         # An event comes twice where both a plugin and the user's settings register kmd.
         event_key = None if request.is_probe else request.event.key
-        is_first = not event_key or request.session.claim(f"{trigger.id}@{event_key}", lasting=True)
+        is_first = not event_key or request.session.claim(f"{trigger.name}@{event_key}", lasting=True)
         outcome = policy if is_first or policy == "exempt" else "suppressed"
     else:
         bucket = "" if policy == "session" else f"@{int(time.time() // (policy['minutes'] * 60))}"
-        is_first = request.session.claim(trigger.id + bucket)
+        is_first = request.session.claim(trigger.name + bucket)
         outcome = "fresh" if is_first else "suppressed"
     if is_first and not request.is_probe:
-        from kmd.hooks.firings import record_firing
-
-        try:
-            record_firing(request.root, trigger.id)
-        except OSError as error:
-            request.warn(f"cannot record that a trigger fired ({error.strerror or error})")
+        count_firing(request, trigger)
     return str(outcome)
+
+
+def count_firing(request: Request, trigger: Trigger) -> None:
+    from kmd.hooks.firings import record_firing
+
+    try:
+        record_firing(request.root, trigger)
+    except OSError as error:
+        request.warn(f"cannot record that a trigger fired ({error.strerror or error})")

@@ -39,6 +39,18 @@ def other_judges(request: Request) -> Iterator[Request]:
             yield package
 
 
+def project_judges(request: Request) -> Iterator[Request]:
+    """Yield the event as the session's scope sees it, and as each package does that has triggers."""
+    yield request
+    for repo in _packages(request):
+        if (judge := _judge(request, repo, by_file=True)) and judge.scope != request.scope:
+            judge.has_shared_triggers = False
+            yield judge
+        if repo != request.call.roots[0] and (package := _judge(request, repo, by_file=True)):
+            package.call, package.has_shared_triggers = package.call.seen_from([repo], repo), False
+            yield package
+
+
 def _key(request: Request) -> tuple[str, str | None] | None:
     try:
         return request.root, request.scope

@@ -22,6 +22,10 @@ _WARNED = "warned@"
 def answer(request: Request) -> Reply:
     config = request.config
     capture.note_call(request)
+    if request.call.line:
+        from kmd.hooks.awaited import note_shell_call
+
+        note_shell_call(request)
     if request.config_error or not _may_have_written(request):
         return Reply()
     from kmd.index.refresh import consult

@@ -129,6 +129,13 @@ class Session:
         except OSError as error:
             self._failed(error)
 
+    def moment(self, key: str) -> float | None:
+        """Return when a lasting key was recorded, by the clock that dates files."""
+        try:
+            return os.lstat(self._path(key, True)).st_mtime
+        except OSError:
+            return None
+
     def _path(self, key: str, lasting: bool) -> str:
         name = file_name(key)
         return os.path.join(self._session, f"#{name}") if lasting else os.path.join(self._context, name)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 
 from kmd.config.settings import CONFIG_FILE, Config
+from kmd.config.triggers import declared
 from kmd.index import versions
 from kmd.index.fulltext import FullText
 from kmd.index.store import Store
 from kmd.lean_typing import Any, NamedTuple
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
 from kmd.vault import lifecycle, paths
-from kmd.vault.page import Page
+from kmd.vault.page import WIKILINK, Link, Page
 from kmd.vault.resolve import Resolver
 
 _HELD_SHOWN = 5
@@ -57,11 +58,30 @@ class Snapshot:
         return [path for (path,) in rows]
 
     def findings(self) -> list[Finding]:
-        return self._findings("1", self._uncached)
+        return self._findings("1", self._uncached + self._cited)
+
+    @cached_property
+    def _cited(self) -> list[Finding]:
+        """The findings on the pages that triggers name. Few do, so they are not cached."""
+        if not any("page" in trigger.written for _, trigger in declared(self.config)):
+            return []
+        from kmd.rules.engine import check_cited
+
+        return check_cited(self.config, self.page_named)
+
+    def page_named(self, name: str) -> Page | None:
+        """Return the page that a wikilink in `vault.yaml` would lead to."""
+        path = self.resolver.resolve(
+            CONFIG_FILE, Link(name.strip("[]").partition("#")[0], "", 1, WIKILINK)
+        ).path
+        return self.current_page(path) if path else None
 
     @cached_property
     def errors(self) -> list[Finding]:
-        return self._findings("severity = 'error'", errors_among(self._uncached))
+        return self._findings(
+            "severity = 'error'",
+            errors_among(self._uncached + (self._cited if "trigger-page" in self.config.rules else [])),
+        )
 
     def _findings(self, test: str, uncached: list[Finding]) -> list[Finding]:
         rows = self.db.execute(f"SELECT path, line, rule, severity, message FROM findings WHERE {test}")

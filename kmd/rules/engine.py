@@ -1,6 +1,6 @@
 """Run the rules."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from kmd.config.rule_ids import RULE_IDS
 from kmd.config.settings import CONFIG_FILE, Config
@@ -20,12 +20,32 @@ from kmd.rules import (  # noqa: F401
 )
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Linked, Neighbours
-from kmd.rules.rule import Plan, Problem, clock_rule, config_rule, link_rule, page_rule, plan_rule, tree_rule
+from kmd.rules.rule import (
+    Plan,
+    Problem,
+    cited_rule,
+    clock_rule,
+    config_rule,
+    link_rule,
+    page_rule,
+    plan_rule,
+    tree_rule,
+)
 from kmd.rules.secrets import SECRET
 from kmd.vault import paths
 from kmd.vault.page import Flaw, Page
 
-_GROUPS = files.FLAW_RULES, [SECRET], page_rule, link_rule, plan_rule, clock_rule, config_rule, tree_rule
+_GROUPS = (
+    files.FLAW_RULES,
+    [SECRET],
+    page_rule,
+    link_rule,
+    plan_rule,
+    clock_rule,
+    config_rule,
+    cited_rule,
+    tree_rule,
+)
 RULES = {rule.id: rule for group in _GROUPS for rule in group}
 page_rule.sort(key=lambda rule: RULE_IDS.index(rule.id))  # whichever module was imported first
 
@@ -70,6 +90,10 @@ def clock_matters_until(page: Page) -> float:
 
 def check_config(config: Config) -> list[Finding]:
     return config_rule.run(CONFIG_FILE, config, config)
+
+
+def check_cited(config: Config, page_named: Callable[[str], Page | None]) -> list[Finding]:
+    return cited_rule.run(CONFIG_FILE, config, config, page_named)
 
 
 def check_tree(config: Config, files: Collection[str]) -> list[Finding]:

@@ -75,6 +75,7 @@ link_rule: Group[[Linked, Neighbours]] = Group()
 plan_rule: Group[[Plan]] = Group()
 clock_rule: Group[[Page, float]] = Group()
 config_rule: Group[[Config]] = Group()
+cited_rule: Group[[Config, Callable[[str], Page | None]]] = Group()
 tree_rule: Group[[Config, Collection[str]]] = Group()
 
 

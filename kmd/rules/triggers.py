@@ -1,24 +1,31 @@
 """Rules that prove a trigger before it is trusted."""
 
-import os
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from kmd.config.settings import Config
 from kmd.config.triggers import ALL_SCOPES, LISTS, Place, declared
 from kmd.rules.finding import ERROR, WARNING
-from kmd.rules.rule import Problem, Problems, config_rule, quoted, tree_rule
+from kmd.rules.rule import Problem, Problems, cited_rule, config_rule, quoted, tree_rule
+from kmd.shell.commands import is_assignment
 from kmd.text import words
 from kmd.text.globs import Globs
 from kmd.text.spelling import suggest
-from kmd.triggers import regexes
-from kmd.triggers.call import Call
-from kmd.triggers.conditions import page_globs
-from kmd.triggers.matchers import GLOB, HIT, MATCHERS, REGEX, WORDS, Matcher, Prompt, match_call, match_prompt
-from kmd.triggers.trigger import Trigger
+from kmd.triggers import examples, regexes, runs
+from kmd.triggers.conditions import CONDITIONS, page_globs
+from kmd.triggers.matchers import COMMAND, GLOB, HIT, MATCHERS, MESSAGE, REGEX, WORDS
+from kmd.triggers.trigger import Trigger, listed
+from kmd.vault.lifecycle import is_retired
+from kmd.vault.page import Page
 
-# Examples run where no file is, so that they mean the same in every clone.
-_NOWHERE = os.path.abspath("/kmd-example-project")
+_ODD_SPACE = "[\u00a0\u2000-\u200b\u202f\u2060\ufeff]"
+_REGEX_SYNTAX = r"\\[bsSdw.]|\w\.[*+]|\.\+| \.\* |^!?\^|\$$|\(\?|\||\][*+]|\)[*+?]"
+_INSTEAD = {
+    "stop": "a stop rule reads `changed: [src], unless: {ran: make test}`, and a call needs `on: pretool`",
+    "prompt": "a prompt has `keywords` and `intent`, and a call needs `on: pretool`",
+    "pretool": "remove it, or use `on: prompt`",
+}
 
 
 @config_rule("trigger-example", ERROR)
@@ -42,8 +49,8 @@ def example_holds(config: Config) -> Problems:
                examples: {fires: [git push -f], passes: [git push]}}
     """
     for place, trigger in declared(config):
-        for expectation, examples in trigger.written.get("examples", {}).items():
-            for position, example in enumerate(examples):
+        for expectation, cases in trigger.written.get("examples", {}).items():
+            for position, example in enumerate(cases):
                 if problem := _disproof(trigger, example, should_fire=expectation == "fires"):
                     line = config.line_of(*place, "examples", expectation, position)
                     yield Problem(line, f'trigger "{trigger.id}" {problem}', "fix the matcher or the example")
@@ -54,8 +61,9 @@ def can_fire(config: Config) -> Problems:
     """A trigger, or a part of it, can have no effect.
 
     It is listed under a scope that does not exist, has a key that its event ignores, blocks a prompt, has a
-    `when` that is only text, has globs that only exclude, or has a JavaScript regex that Python cannot match
-    in the same way.
+    `when` that is only text, has globs that only exclude, has a `runs` that is really a regex or a shell
+    line, has a no-break space in a pattern or glob, or has a JavaScript regex that Python cannot match in the
+    same way.
 
     Fails, as `vault.yaml`:
 
@@ -115,12 +123,48 @@ def has_pages_to_compare(config: Config, files: Collection[str]) -> Problems:
                 yield Problem(config.line_of(*place, "when"), message, "write the glob from the vault's root")
 
 
+@cited_rule("trigger-page", WARNING)
+def page_is_live(config: Config, page_named: Callable[[str], Page | None]) -> Problems:
+    """The `page` that explains a trigger is gone or retired. The rule may have outlived its reason.
+
+    Given `notes/logging.md`:
+
+        ---
+        title: Logging
+        tags: [cache]
+        updated: 2026-01-02
+        ---
+
+    Fails, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: debug, on: pretool, enforce: block, reason: Use the logger., adds: debugger, page: logs}
+
+    Passes, as `vault.yaml`:
+
+        triggers_extra:
+          _all:
+            - {id: debug, on: pretool, enforce: block, reason: Use the logger., adds: debugger, page: logging}
+    """
+    for place, trigger in declared(config):
+        name = trigger.written.get("page")
+        if name and (not (page := page_named(name)) or is_retired(page)):
+            problem = f"its page {page.path} is retired" if page else f"no page is named {quoted(name)}"
+            remedy = "name the page that explains it now, or remove the trigger"
+            yield Problem(config.line_of(*place, "page"), f'trigger "{trigger.id}": {problem}', remedy)
+
+
 def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: bool) -> str | None:
-    shown = quoted(example if isinstance(example, str) else f"{example['tool']} {example['input']}")
+    shown = quoted(
+        example
+        if isinstance(example, str)
+        else ", ".join(f"{key}: {value}" for key, value in example.items())
+    )
     if trigger.on == "prompt" and not isinstance(example, str):
         return f"is for prompts, but {shown} is a tool call"
     try:
-        verdict = _verdict(trigger, example)
+        verdict = examples.verdict(trigger, example)
     except regexes.Unusable as error:
         return f"cannot judge {shown}: {error}"
     if (verdict == HIT) == should_fire:
@@ -130,21 +174,15 @@ def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: b
     return f"should pass {shown}, but fires"
 
 
-def _verdict(trigger: Trigger, example: Any) -> str:
-    if trigger.on == "prompt":
-        return HIT if HIT in match_prompt(trigger, Prompt(example)).values() else "miss"
-    if isinstance(example, str):
-        example = {"tool": "Bash", "input": {"command": example}}
-    return match_call(trigger, Call(example["tool"], example["input"], _NOWHERE, lambda: [_NOWHERE]))
-
-
 def _dead_parts(config: Config, place: Place, trigger: Trigger) -> Iterator[tuple[str, str, str]]:
     """Yield each key that can have no effect, with the problem and the remedy."""
-    for matcher in MATCHERS:
-        if matcher.event == trigger.on:
-            yield from ((matcher.key, *fault) for fault in _dead_values(matcher, trigger.values(matcher.key)))
-        elif matcher.key in trigger.written:
-            yield matcher.key, f"`{matcher.key}` means nothing with `on: {trigger.on}`", "remove it"
+    events = {it.key: it.events for it in MATCHERS} | {it.key: it.events for it in CONDITIONS}
+    for key in trigger.written:
+        if trigger.on not in events.get(key, [trigger.on]):
+            yield key, f"`{key}` means nothing with `on: {trigger.on}`", _INSTEAD[trigger.on]
+    for key, takes, values in _patterns(trigger):
+        if trigger.on in events[key]:
+            yield from ((key, *fault) for fault in _dead_values(key, takes, values))
     if trigger.on == "prompt" and trigger.blocks:
         yield "enforce", "a prompt is never blocked", "use inject or warn, or gate the tool call"
     if isinstance(trigger.written.get("when"), str):
@@ -157,11 +195,55 @@ def _dead_parts(config: Config, place: Place, trigger: Trigger) -> Iterator[tupl
         yield "id", "an earlier trigger for this scope has the same id, and wins", "rename one"
 
 
-def _dead_values(matcher: Matcher, values: Sequence[str]) -> Iterator[tuple[str, str]]:
-    if matcher.takes == GLOB and values and not Globs(values):
-        yield f"`{matcher.key}` only excludes files", "add a glob of those to match"
+def _patterns(trigger: Trigger) -> Iterator[tuple[str, str, Sequence[str]]]:
+    """Yield each list of patterns, with its key and what they are."""
+    written = trigger.written
+    yield from ((it.key, it.takes, trigger.values(it.key)) for it in MATCHERS if it.takes != MESSAGE)
+    yield from (("message", REGEX, listed(value)) for value in written.get("message", {}).values())
+    yield "changed", GLOB, trigger.values("changed")
+    yield "unless", GLOB, listed(written.get("unless", {}).get("changed"))
+    yield "unless", COMMAND, trigger.awaited
+    if isinstance(when := written.get("when"), dict):
+        yield from (("when", GLOB, when[key]) for key in ("fresh", "than"))
+
+
+def _dead_values(key: str, takes: str, values: Sequence[str]) -> Iterator[tuple[str, str]]:
+    if takes == GLOB and values and not Globs(values):
+        yield (
+            f"`{key}` only excludes {'branches' if key == 'branch' else 'files'}",
+            "add a glob of those to match",
+        )
+    if takes == COMMAND and values and all(value[0] == "!" for value in values):
+        yield f"`{key}` only excludes commands", 'add the one to match, as in [pytest, "!uv run pytest"]'
     for value in values:
-        if matcher.takes == WORDS and not words.split(value):
+        if takes != WORDS and (space := re.search(_ODD_SPACE, value)):
+            yield (
+                f"{quoted(value)} holds a no-break or invisible space (U+{ord(space[0]):04X})",
+                "type it again",
+            )
+        elif takes == WORDS and not words.split(value):
             yield f"{quoted(value)} has no word in it", "use `intent` for punctuation"
-        elif matcher.takes == REGEX and (reason := regexes.incompatibility(value)):
+        elif takes == REGEX and (reason := regexes.incompatibility(value)):
             yield f"it is off, since /{value}/ has no equal in Python: {reason}", "rewrite it"
+        elif takes == COMMAND:
+            yield from _not_a_command(value)
+
+
+def _not_a_command(value: str) -> Iterator[tuple[str, str]]:
+    try:
+        spelt = runs.patterns(value.removeprefix("!"))
+    except ValueError:
+        yield f"{quoted(value)} has an open quote", "close it"
+        return
+    if not spelt or any(
+        is_assignment(each[0]) or {*each} & {"&&", "||", ";", "|", ">", ">>"} for each in spelt
+    ):
+        yield (
+            f"{quoted(value)} is not one command",
+            "give a program and its words, as in [make lint, make test]",
+        )
+    elif re.search(_REGEX_SYNTAX, value):
+        remedy = 'write words, as in "git push {--force,-f}", or give the regex to `command`'
+        yield f"{quoted(value)} is a regex, not a command in words", remedy
+    elif any(word.count("{") != word.count("}") for each in spelt for word in each):
+        yield f"{quoted(value)} has an open brace", "inside [...] or {...}, YAML needs quotes around it"

@@ -20,13 +20,13 @@ class CwdTracker:
         self._pushed: list[Folders] = []
         self._if_failed: Folders = []  # where it is if a `cd` of this `&&` chain failed
         self._handled: Folders = []  # those of them that went on to an `||`
-        self._stops_on_error = False
+        self.stops_on_error = False
 
     def follow(self, ran: Sequence[Command], earlier: Sequence[Command]) -> None:
         """Apply one command of the line. `ran` holds it once for each folder and each turn of a loop."""
         program, words = ran[0].program.lower(), ran[0].words[1:]
         if program == "set":
-            self._stops_on_error |= any(word == "errexit" or word.startswith("-e") for word in words)
+            self.stops_on_error |= any(word == "errexit" or word.startswith("-e") for word in words)
         elif program in ("exit", "return"):
             self.folders = [folder for folder in self.folders if folder not in self._handled] or self.folders
         elif program == "popd" and self._pushed:
@@ -43,7 +43,7 @@ class CwdTracker:
         elif separator in ("||", "end"):
             if separator == "||":
                 self._handled = self._if_failed
-            elif self._stops_on_error:
+            elif self.stops_on_error:
                 self._if_failed = []
             self.folders, self._if_failed = _distinct(self.folders + self._if_failed), []
             if separator == "end":

@@ -22,6 +22,10 @@ def repaired(root: Node, source: bytes) -> bytes | None:
     for operator in _operators(root):
         if not (opening := re.compile(_OPENING).match(source, source.find(b"<<", operator.start_byte))):
             continue
+        if (before := source[: opening.start()].rstrip(b" ")).endswith(
+            b" -"
+        ):  # a word that the grammar drops
+            return b"%b'-' %b" % (before[:-1], source[opening.start() :])
         dash, spelled, rest = opening.groups()
         delimiter = spelled.translate(None, b"'\"\\")
         follows = rb"$\n?|(?=[)`])" if _is_in_substitution(operator) else rb"$\n?"

@@ -13,6 +13,7 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
+from kmd.shell.commands import END_OF_UNKNOWN, UNKNOWN
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -26,6 +27,7 @@ _CONNECTORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
 _REDIRECTIONS = {">", ">>", ">|", "&>", "&>>", ">&", "<", "<&", "<<<"}
 _SILENT = {"comment", "file_descriptor", "heredoc_body", "heredoc_end", "<<", "<<-", ">&-", "<&-"}
 _MOST_REPAIRS = 32
+SPELT_OUT = " "  # a variable that no line can set; with it, what is not known is marked
 
 
 class Token(NamedTuple):
@@ -87,6 +89,27 @@ def value(nodes: list[Node], variables: dict[str, str]) -> list[str]:
     return [word.translate(_PLAIN_BRACES) for word in words]
 
 
+def heredoc_text(token: Token, variables: dict[str, str]) -> str:
+    """Return what a heredoc feeds its command."""
+    start, *body = token.nodes
+    written = "".join(map(text, body))
+    if SPELT_OUT not in variables:
+        return written
+    if body:  # the grammar leaves out the first line's indentation
+        around = start.parent or start
+        before = (around.text or b"")[: body[0].start_byte - around.start_byte]
+        written = before.rpartition(b"\n")[2].decode(errors="replace") + written
+    if start.prev_sibling and start.prev_sibling.type == "<<-":
+        written = re.sub(r"(?m)^\t+", "", written)
+    if not {*text(start)}.isdisjoint("'\"\\"):
+        return written
+
+    def expansion(found: re.Match[str]) -> str:
+        return found[1] or _looked_up(found[0], variables) or f"{UNKNOWN}{found[0]}{END_OF_UNKNOWN}"
+
+    return re.sub(r"\\([$`\\])|\$(?:\w+|\{[^}]*\}|\([^)]*\))|`[^`]*`", expansion, written)
+
+
 # Private-use characters mark what was outside quotes, and so still means something to the shell.
 _BREAK = "\uf8f0"
 _BRACES = str.maketrans("{,}", "\uf8f1\uf8f2\uf8f3")
@@ -96,12 +119,13 @@ _SWAP_BRACES = _BRACES | _PLAIN_BRACES
 
 def _unquoted(node: Node, variables: dict[str, str], *, quoted: bool) -> str:
     written = text(node)
-    if node.type in _EXPANSIONS or (node.type in _SUBSTITUTIONS and not quoted):
+    if node.type in _EXPANSIONS or (node.type in _SUBSTITUTIONS and (SPELT_OUT in variables or not quoted)):
         known = _looked_up(written.strip(), variables)
         if known is not None:
             return known if quoted else _BREAK.join(known.split())
     if node.type in _EXPANSIONS | _SUBSTITUTIONS:
-        return "$(...)" if "\n" in written else written
+        written = "$(...)" if "\n" in written else written
+        return f"{UNKNOWN}{written.strip()}{END_OF_UNKNOWN}" if SPELT_OUT in variables else written
     if node.type == "raw_string":
         return written[1:-1]
     if node.type == "ansi_c_string":

@@ -1,15 +1,10 @@
 """Which paths a shell command would create, change, move or delete."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from kmd.shell import patches
-from kmd.shell.commands import Arguments, Command, find_globs
-
-# A path may end in one of these. Shell wildcards stay in it.
-INTO = "/"  # if it is a folder, something in it changes
-TREE = "/**"  # if it is a folder, everything in it changes
+from kmd.shell.commands import INTO, TREE, Arguments, Command, find_globs
 
 # Programs that change each operand, with their options that take a value.
 _CHANGE_OPERANDS = {
@@ -38,7 +33,8 @@ _REWRITE_OPTIONS = {
     "clang-format": "-i",
     "yq": "-i --inplace",
 }
-_RUNNERS = {"npx", "bunx", "uvx", "uv run", "poetry run", "pnpm exec", "bundle exec"}
+_NEVER_CREATING = {"rm", "rmdir", "unlink", "shred", "rimraf", "trash", "remove-item", "del", "find", "git"}
+_NEVER_CREATING |= {"chmod", "chown", "chgrp", "sed", "gsed", "perl", "awk", "gawk", "gzip", "gunzip", "xz"}
 _CMDLETS = {"set-content", "add-content", "clear-content", "out-file", "new-item"}
 _POWERSHELL = {"remove-item": ["rm", "-r"], "del": ["rm", "-r"], "move-item": ["mv"], "copy-item": ["cp"]}
 _NAMED = r"""(?:['"]([^'"\n]+)['"]|(\w+))"""
@@ -51,17 +47,39 @@ _WRITING_CODE = (
 
 def written_by(command: Command) -> Iterator[str]:
     """Yield the absolute paths that a command writes. Each may end in `INTO` or `TREE`."""
-    for path in (*command.outputs, *_targets(command)):
-        reach = TREE if path.endswith(TREE) else INTO if path.endswith(INTO) else ""
-        if located := command.locate(path.removesuffix(reach) or reach[:1]):
-            yield located.replace(os.sep, "/").rstrip("/") + reach
+    return command.locate_all([*command.outputs, *_targets(command)])
+
+
+def made_by(command: Command) -> list[str]:
+    """List the absolute paths that a command would create, if they are not there."""
+    if command.words[:2] == ["git", "mv"]:
+        command = command.running(command.words[1:])
+    if command.program in ("cp", "mv"):
+        return [target for _, target in copies(command)]
+    if command.program in ("apply_patch", "patch") or command.words[:2] == ["git", "apply"]:
+        parts = patches.sections("\n".join([*command.words, command.stdin])) if any(_targets(command)) else ()
+        return list(command.locate_all(new for old, new, _ in parts if new != old))
+    if command.program.lower() in _NEVER_CREATING or command.program in _REWRITE_OPTIONS:
+        return []
+    return [path for path in written_by(command) if not path.endswith((INTO, TREE))]
+
+
+def copies(command: Command) -> Iterator[tuple[str, str]]:
+    """Yield each file or folder that `cp`, `mv` or `install` takes, with where it goes."""
+    from kmd.shell.reads import expanded
+
+    into = "-t --target-directory"
+    arguments = command.arguments(f"{into} -m -o -g")
+    *words, last = (arguments.operands + arguments.values(into)) or [""]
+    if (target := command.locate(last)) and "\0" not in "".join(command.words):
+        is_folder = last.endswith("/") or arguments.has(into) or os.path.isdir(target)
+        for path in filter(None, map(command.locate, words)):
+            for source in expanded(path) or [path]:
+                yield source, os.path.join(target, os.path.basename(source)) if is_folder else target
 
 
 def _targets(command: Command) -> Iterable[str]:
     program, words = command.program, command.words[1:]
-    if program in _RUNNERS or f"{program} {''.join(words[:1])}" in _RUNNERS:
-        rest = words if program in _RUNNERS else words[1:]
-        return _targets(command.running(Arguments(rest, "-p --with --python", options_first=True).operands))
     if program in _CHANGE_OPERANDS:
         return Arguments(words, _CHANGE_OPERANDS[program]).operands
     if program in _OUTPUT_OPTIONS:
@@ -72,7 +90,7 @@ def _targets(command: Command) -> Iterable[str]:
         return _each(arguments.operands, INTO) if arguments.has(_REWRITE_OPTIONS[program]) else ()
     if program.lower() in _CMDLETS or program.lower() in _POWERSHELL:
         return _powershell(command)
-    finder = _TARGET_FINDERS.get(program.rstrip("0123456789."))
+    finder = _TARGET_FINDERS.get(command.family)
     return finder(command) if finder else ()
 
 
@@ -120,6 +138,8 @@ def _after_script(arguments: Arguments, script_options: str) -> list[str]:
 def _sed(command: Command) -> list[str]:
     words = [word for word in command.words[1:] if word]  # BSD's sed takes `-i ''`
     words = ["-i" if word.startswith("-i.") else word for word in words]
+    if "-i" in words[:-1] and words[at := words.index("-i") + 1][0] == "." and words[at][1:].isalpha():
+        del words[at]  # and its suffix as a word of its own
     arguments = Arguments(words, "-e -f -l --expression --file")
     if not arguments.has("-i -I --in-place"):
         return []
@@ -179,14 +199,7 @@ def _git(command: Command) -> Iterable[str]:
 
 def _inline_code(command: Command) -> Iterator[str]:
     """Yield the files that a one-off script names and writes in one of the plainest ways."""
-    code = "\n".join([*command.arguments("-c -e --eval").values("-c -e --eval"), command.stdin])
-    for call in re.finditer(_WRITING_CODE, code) if code else ():
-        name = call[call.lastindex or 0]
-        variable = (
-            rf"""\b{re.escape(name)}\s*=\s*(?:(?:pathlib\.)?Path\()?['"]([^'"\n]+)['"]\)?\s*(?:$|[;\n])"""
-        )
-        is_literal = code[call.start(call.lastindex or 0) - 1] in "'\""
-        yield from [name] if is_literal else re.findall(variable, code[: call.start()])[-1:]
+    return command.named_in_code(command.arguments("-c -e --eval").values("-c -e --eval"), _WRITING_CODE)
 
 
 def _powershell(command: Command) -> Iterable[str]:

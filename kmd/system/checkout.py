@@ -3,6 +3,7 @@
 import os
 from stat import S_ISVTX
 
+from kmd.system.files import text_of
 from kmd.system.paths import ancestors, real
 
 
@@ -49,6 +50,21 @@ def worktrees(checkout: str) -> list[str]:
     names = os.listdir(records) if os.path.isdir(records) else []
     links = (_path_in(os.path.join(records, name), "gitdir") for name in names)
     return [main, *(os.path.dirname(link) for link in links if link)]
+
+
+def git_folder(checkout: str) -> str:
+    """Return the folder that holds a checkout's own `HEAD`."""
+    return _path_in(checkout, ".git") or os.path.join(checkout, ".git")
+
+
+def current_branch(checkout: str) -> str | None:
+    """Return the branch that is checked out, or None if there is none."""
+    head = (text_of(os.path.join(git_folder(checkout), "HEAD")) or "").strip()
+    if head == "ref: refs/heads/.invalid":  # the repository keeps its references in a reftable
+        from kmd.system.git import git
+
+        return git(checkout, "branch", "--show-current").strip() or None
+    return head.partition("ref: refs/heads/")[2] or None
 
 
 def _path_in(folder: str, name: str) -> str | None:

@@ -28,6 +28,17 @@ def content_of(path: "Path") -> bytes | None:
         return None
 
 
+def text_of(path: str) -> str | None:
+    """Read any file as text, or return None if it is missing, unreadable, over 16 MiB or no plain file."""
+    try:
+        if not os.path.isfile(path) or os.path.getsize(path) > 16 << 20:
+            return None
+        with open(path, "rb") as file:
+            return file.read().decode(errors="replace")
+    except OSError:
+        return None
+
+
 def write_atomically(path: "Path", content: bytes) -> None:
     """Write a user's file, keeping its permissions. A symlink is replaced, not followed."""
     _write(path, content, lambda draft: _replace(draft, path))

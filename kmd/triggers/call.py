@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from kmd.lean_typing import TYPE_CHECKING, Any
@@ -11,21 +11,27 @@ from kmd.triggers import tools
 
 if TYPE_CHECKING:
     from kmd.shell.commands import Command
+    from kmd.triggers.changes import FileChange
 
 _PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "targetFile", "source", "destination")
 _PATCH_KEYS = ("patch", "input", "command")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
+_GLOB_KEYS = ("glob", "include", "include_pattern", "includePattern")
 _MOST_GUESSED = 20_000  # characters of a shell line
 _PUNCTUATION = str.maketrans(dict.fromkeys("'\"`;&|<>()=\0", " "))
 
 
 class Call:
     within: str | None = None  # if set, globs match only the files in this folder
+    # What an example states, in place of the disk: files' text by absolute path, and the branch.
+    given: Mapping[str, str | None] = {}
+    given_branch: str | None = None
 
     def __init__(self, tool: str, arguments: Any, cwd: str, roots: Callable[[], list[str]]) -> None:
         """`roots` gives the folders that globs start from: the project's root, and its other worktrees."""
         self.tool, self.arguments, self.cwd, self._roots = tool, arguments, cwd, roots
         self.fields: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+        self.memo: dict[Any, Any] = {}  # what the matchers work out, and several triggers need
 
     @cached_property
     def roots(self) -> list[str]:
@@ -57,16 +63,31 @@ class Call:
 
     @cached_property
     def commands(self) -> list["Command"]:
+        return self._parsed(spelt_out=False)
+
+    @cached_property
+    def spelt_out(self) -> list["Command"]:
+        """The commands, with the text that they pass in full."""
+        return self._parsed(spelt_out=True)
+
+    def _parsed(self, *, spelt_out: bool) -> list["Command"]:
         if not self.line:
             return []
         from kmd.shell.line import commands
 
         is_powershell = self.tool.lower() in ("powershell", "execute_pwsh")
-        return commands(self.line.replace("\\", "/") if is_powershell else self.line, self.folder)
+        return commands(
+            self.line.replace("\\", "/") if is_powershell else self.line, self.folder, spelt_out=spelt_out
+        )
 
     @cached_property
     def spellings(self) -> list[str]:
         return [spelling for command in self.commands for spelling in command.spellings()]
+
+    @property
+    def patches(self) -> list[str]:
+        """The texts of the input that may be patches."""
+        return [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
 
     @cached_property
     def files(self) -> list[str]:
@@ -76,8 +97,7 @@ class Call:
             items = self.fields.get(key)
             for item in items if isinstance(items, list) else ():
                 named.append(item.get("path") if isinstance(item, dict) else item)
-        texts = [self.arguments] if isinstance(self.arguments, str) else self._strings(_PATCH_KEYS)
-        if texts and (self.line is None or "apply_patch" in self.line):
+        if (texts := self.patches) and (self.line is None or "apply_patch" in self.line):
             from kmd.shell.patches import in_patch
 
             named += [path for text in texts for path in in_patch(text)]
@@ -93,6 +113,50 @@ class Call:
             paths = (path for command in self.commands for path in written_by(command))
             return [path for path in dict.fromkeys(paths) if "\0" not in path]
         return self.files if tools.is_writer(self.tool) and self.fields.get("command") != "view" else []
+
+    @cached_property
+    def read(self) -> list[str]:
+        """The absolute paths that it would show or copy, in the form of `written`."""
+        if self.line is not None:
+            from kmd.shell.reads import shown_by
+
+            paths = (path for command in self.commands for path in shown_by(command))
+            return [path for path in dict.fromkeys(paths) if "\0" not in path]
+        words = {*self.tool.lower().rpartition("__")[2].replace("-", "_").split("_")}
+        if "grep" in words or {"search", "content"} <= words:
+            from kmd.shell.reads import searched
+
+            names = (name for each in self._strings(_GLOB_KEYS) if "\0" not in each for name in each.split())
+            return searched([path.replace(os.sep, "/") for path in self.files or [self.cwd]], names)
+        is_reader = tools.is_named("Read", self.tool) or not words.isdisjoint(
+            ("read", "view", "notebookread")
+        )
+        return self.files if is_reader or self.fields.get("command") == "view" else []
+
+    @cached_property
+    def created(self) -> list[str]:
+        """The absolute paths that it would write, and that do not exist yet."""
+        if self.line is not None:
+            from kmd.shell.writes import made_by
+
+            paths = [path for command in self.commands for path in made_by(command) if "\0" not in path]
+        elif any(map(self._is_missing, self.written)):
+            from kmd.triggers.edits import made_by_tool
+
+            paths = made_by_tool(self)
+        else:
+            return []
+        return list(filter(self._is_missing, map(os.path.normpath, paths)))
+
+    @cached_property
+    def changes(self) -> list["FileChange"]:
+        """What it would do to the text of files, as far as its input shows. Paths are absolute."""
+        from kmd.triggers.edits import drafted
+
+        return drafted(self).changes()
+
+    def _is_missing(self, path: str) -> bool:
+        return self.given[path] is None if path in self.given else not os.path.lexists(path)
 
     @cached_property
     def guessed_paths(self) -> list[str]:

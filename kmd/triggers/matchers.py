@@ -7,16 +7,18 @@ runs, since most events need little.
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
+from kmd.lean_typing import TYPE_CHECKING, Any
 from kmd.triggers import tools
 from kmd.triggers.call import Call
 from kmd.triggers.trigger import Trigger
 
 if TYPE_CHECKING:
+    from kmd.shell.commands import Command
     from kmd.text.words import Phrases
+    from kmd.triggers.changes import Offence
 
 HIT = "hit"
-REGEX, GLOB, WORDS, NAME = "regex", "glob", "words", "name"
+REGEX, GLOB, WORDS, NAME, COMMAND, MESSAGE = "regex", "glob", "words", "name", "command", "message"
 
 
 class Prompt:
@@ -30,89 +32,203 @@ class Prompt:
         return Phrases(self.text)
 
 
-class Matcher(NamedTuple):
-    key: str
-    event: str
-    takes: str  # what its values are
-    test: Callable[[Any, Sequence[str]], bool]  # takes the Prompt or the Call, and the values
-    miss: str = "miss"  # what `--explain` prints when the test fails
+class Matcher:
+    def __init__(
+        self,
+        key: str,
+        events: str,
+        takes: str,  # what its values are
+        test: Callable[[Any, Trigger], bool],  # takes the Prompt or the Call
+        wording: str | dict[str, str],  # its part of a trigger's description
+    ) -> None:
+        self.key, self.events, self.takes, self.test, self.wording = key, events.split(), takes, test, wording
 
 
-def _has_keyword(prompt: Prompt, keywords: Sequence[str]) -> bool:
-    return prompt.phrases.has_any(keywords)
+def _has_keyword(prompt: Prompt, trigger: Trigger) -> bool:
+    return prompt.phrases.has_any(trigger.values("keywords"))
 
 
-def _has_intent(prompt: Prompt, sources: Sequence[str]) -> bool:
+def _has_intent(prompt: Prompt, trigger: Trigger) -> bool:
     from kmd.triggers import regexes
 
-    return regexes.found(sources, [prompt.text], ignore_case=True)
+    return regexes.found(trigger.values("intent"), [prompt.text], ignore_case=True)
 
 
-def _has_tool(call: Call, names: Sequence[str]) -> bool:
-    return tools.is_named("|".join(names), call.tool)
+def _has_tool(call: Call, trigger: Trigger) -> bool:
+    return tools.is_named("|".join(trigger.values("tool")), call.tool)
 
 
-def _has_arguments(call: Call, sources: Sequence[str]) -> bool:
+def _has_arguments(call: Call, trigger: Trigger) -> bool:
     from kmd.triggers import regexes
 
+    sources = trigger.values("args_match")
     # `^(?!.*"cwd")` was written for the JSON, and would match any bare command line.
     typed = [call.line] if call.line and not any(map(regexes.is_negative, sources)) else []
     return regexes.found(sources, [*typed, call.json])
 
 
-def _has_command(call: Call, sources: Sequence[str]) -> bool:
+def _has_command(call: Call, trigger: Trigger) -> bool:
     if not call.line:
         return False
     from kmd.triggers import regexes
 
-    return regexes.found(sources, call.spellings, as_command=True)
+    return regexes.found(trigger.values("command"), call.spellings, as_command=True)
 
 
-def _names_file(call: Call, globs: Sequence[str]) -> bool:
+def _runs(call: Call, trigger: Trigger) -> bool:
+    return bool(commands_running(call, trigger.values("runs")))
+
+
+def _names_file(call: Call, trigger: Trigger) -> bool:
     if not call.files:
         return False
     from kmd.triggers import paths
 
-    return paths.names_any(call, globs)
+    return paths.names_any(call, trigger.values("files"))
 
 
-def _writes_file(call: Call, globs: Sequence[str]) -> bool:
-    if not call.written:
+def _reads(call: Call, trigger: Trigger) -> bool:
+    return _any_covered(call, trigger.values("reads"), call.read, wild=call.read != call.files)
+
+
+def _writes(call: Call, trigger: Trigger) -> bool:
+    return _any_covered(call, trigger.values("writes"), call.written, wild=bool(call.line))
+
+
+def _creates(call: Call, trigger: Trigger) -> bool:
+    return bool(call.written) and _any_covered(call, trigger.values("creates"), call.created, wild=False)
+
+
+def _any_covered(call: Call, globs: Sequence[str], touched: list[str], *, wild: bool) -> bool:
+    if not touched:
         return False
     from kmd.triggers import paths
 
-    return paths.writes_any(call, globs)
+    return paths.any_covered(call, globs, touched, wild=wild)
 
 
+def _offends(call: Call, trigger: Trigger) -> bool:
+    return any(not offence.is_excused for offence in offences_of(call, trigger))
+
+
+def _breaks_message_rule(call: Call, trigger: Trigger) -> bool:
+    if not (call.line and any(program in call.line for program in ("git", "gh", "glab"))):
+        return False
+    from kmd.triggers.changes import breaks_message_rule
+    from kmd.triggers.messages import messages
+
+    found = messages(call, selected_commands(call, trigger, call.spelt_out), is_named=trigger.names_commands)
+    return any(breaks_message_rule(trigger, message) for message in found)
+
+
+def _is_on_branch(call: Call, trigger: Trigger) -> bool:
+    from kmd.text.globs import Globs
+    from kmd.triggers.branches import branches
+
+    wanted = Globs(trigger.values("branch"))
+    return any(branch and branch in wanted for branch in branches(call, trigger))
+
+
+# The cheap ones come first, since a call's first miss ends the work on a trigger.
 MATCHERS = (
-    Matcher("keywords", "prompt", WORDS, _has_keyword),
-    Matcher("intent", "prompt", REGEX, _has_intent),
-    Matcher("tool", "pretool", NAME, _has_tool, "tool-miss"),
-    Matcher("args_match", "pretool", REGEX, _has_arguments, "args-miss"),
-    Matcher("files", "pretool", GLOB, _names_file, "files-miss"),
-    Matcher("command", "pretool", REGEX, _has_command, "command-miss"),
-    Matcher("writes", "pretool", GLOB, _writes_file, "writes-miss"),
+    Matcher("keywords", "prompt", WORDS, _has_keyword, "has the words {}"),
+    Matcher("intent", "prompt", REGEX, _has_intent, "matches {}"),
+    Matcher("tool", "pretool", NAME, _has_tool, "uses {}"),
+    Matcher("runs", "pretool", COMMAND, _runs, "runs {}"),
+    Matcher("args_match", "pretool", REGEX, _has_arguments, "has input matching {}"),
+    Matcher("files", "pretool", GLOB, _names_file, "names {}"),
+    Matcher("command", "pretool", REGEX, _has_command, "runs a command matching {}"),
+    Matcher("reads", "pretool", GLOB, _reads, "reads {}"),
+    Matcher("writes", "pretool", GLOB, _writes, "writes {}"),
+    Matcher("creates", "pretool", GLOB, _creates, "creates {}"),
+    Matcher("adds", "pretool", REGEX, _offends, "adds a line matching {}"),
+    Matcher("lacks", "pretool", REGEX, _offends, "leaves a new file without {}"),
+    Matcher(
+        "message",
+        "pretool",
+        MESSAGE,
+        _breaks_message_rule,
+        {"has": "has {} in its message", "lacks": "lacks {} in its message"},
+    ),
+    Matcher("branch", "pretool stop", GLOB, _is_on_branch, "on the branch {}"),
 )
 
 
 def matchers_on(event: str) -> list[Matcher]:
-    return [matcher for matcher in MATCHERS if matcher.event == event]
+    return [matcher for matcher in MATCHERS if event in matcher.events]
 
 
 def match_call(trigger: Trigger, call: Call) -> str:
-    """Return `hit` if every matcher of the trigger does, or else name the first that missed."""
-    for matcher in matchers_on("pretool"):
-        if (values := trigger.values(matcher.key)) and not matcher.test(call, values):
-            return matcher.miss
+    """Return `hit` if every matcher of the trigger does, or else name the first that missed.
+
+    A regex's timeout is raised only if no other matcher misses.
+    """
+    timeout = None
+    for matcher in MATCHERS:
+        try:
+            if (
+                trigger.written.get(matcher.key, []) != []
+                and trigger.on in matcher.events
+                and not matcher.test(call, trigger)
+            ):
+                return f"{matcher.key.removesuffix('_match')}-miss"
+        except TimeoutError as error:
+            timeout = error
+    if timeout:
+        raise timeout
     return HIT
+
+
+def commands_running(
+    call: Call, written: Sequence[str], among: "list[Command] | None" = None
+) -> "list[Command]":
+    """Return the call's commands that match commands in words. Most lines need no parsing to tell."""
+    if not may_run(call, written):
+        return []
+    from kmd.triggers.runs import matching
+
+    return matching(written, call.commands if among is None else among)
+
+
+def may_run(call: Call, written: Sequence[str]) -> bool:
+    """Whether the line holds the first plain words of some pattern."""
+    if not (line := call.line):
+        return False
+    openings = (each.partition("{")[0].split()[:2] for each in written if each[:1] != "!")
+    return any(all(it in line for it in words if it.isalpha() and it != "run") for words in openings)
+
+
+def selected_commands(call: Call, trigger: Trigger, among: "list[Command] | None" = None) -> "list[Command]":
+    """Return the commands that the trigger's `runs` or `command` matches, or all if it has neither."""
+    commands = call.commands if among is None else among
+    if written := trigger.values("runs"):
+        return commands_running(call, written, commands)
+    if sources := trigger.values("command"):
+        from kmd.triggers import regexes
+
+        return [it for it in commands if regexes.found(sources, it.spellings(), as_command=True)]
+    return commands
+
+
+def offences_of(call: Call, trigger: Trigger) -> "list[Offence]":
+    """Apply a trigger's `adds` and `lacks` to a call. Without globs they hold for all of the project."""
+    if not (call.written or (call.line and "apply" in call.line)):
+        return []
+    from kmd.triggers import changes, paths
+
+    covers = paths.selector(call)
+    has_globs = any(map(trigger.values, ("writes", "creates", "files")))
+    # Text that comes in from outside the project has not just moved.
+    ours = [it for it in call.changes if covers(["**"], it.path) or (has_globs and it.added)]
+    return changes.offences(trigger, ours, covers)
 
 
 def match_prompt(trigger: Trigger, prompt: Prompt) -> dict[str, str]:
     """Return `hit`, `miss` or `unset` for each matcher. One hit is enough."""
     verdicts = {}
     for matcher in matchers_on("prompt"):
-        if values := trigger.values(matcher.key):
-            verdicts[matcher.key] = HIT if matcher.test(prompt, values) else matcher.miss
+        if trigger.values(matcher.key):
+            verdicts[matcher.key] = HIT if matcher.test(prompt, trigger) else "miss"
         else:
             verdicts[matcher.key] = "unset"
     return verdicts

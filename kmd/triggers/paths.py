@@ -1,7 +1,7 @@
-"""Match the paths of a call against a trigger's `files` or `writes`."""
+"""Match the paths of a call against a trigger's globs."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from kmd.system.paths import holds, spellings
@@ -14,31 +14,45 @@ _MOST_FILES = 20_000  # looked at for one wildcard or folder
 
 def names_any(call: Call, written: Sequence[str]) -> bool:
     """Test `files`. A path counts from the project's root, from the working directory, and as absolute."""
-    guard = _Guard(written, [*call.roots, call.cwd], call.within, anywhere=True)
-    return any(map(guard.covers, call.files))
+    return any(map(_Guard(written, [*call.roots, call.cwd], call, anywhere=True).covers, call.files))
 
 
-def writes_any(call: Call, written: Sequence[str]) -> bool:
-    """Test `writes`. A path counts from the project's root, and as absolute for a glob that is."""
-    guard = _Guard(written, call.roots, call.within)
-    if not call.line:
-        return any(map(guard.covers, call.written))
-    return any(guard.overlaps(path) if _has_wildcard(path) else guard.covers(path) for path in call.written)
+def any_covered(call: Call, written: Sequence[str], paths: Sequence[str], *, wild: bool = True) -> bool:
+    """Test other keys' globs. A path counts from the project's root, and as absolute for a glob that is.
+
+    With `wild`, the paths are a shell's, and may hold wildcards.
+    """
+    if not paths:
+        return False
+    guard = _Guard(written, call.roots, call)
+    return any(guard.overlaps(path) if wild and _has_wildcard(path) else guard.covers(path) for path in paths)
+
+
+def selector(call: Call) -> Callable[[Sequence[str], str], bool]:
+    """Return the test of whether globs take in an absolute path, for use on many."""
+    guards: dict[int, _Guard] = {}
+
+    def covers(written: Sequence[str], path: str) -> bool:
+        if (key := hash(tuple(written))) not in guards:
+            guards[key] = _Guard(written, call.roots, call)
+        return guards[key].covers(path)
+
+    return covers
 
 
 def from_roots(path: str, bases: Sequence[str]) -> list[str]:
     """Spell an absolute path from each of the bases that holds it, both as written and past any symlink."""
-    return [name for form in _forms(path) for name in _from_bases(form, _with_real(bases))]
+    return [name for form in _forms(path, spellings(path)) for name in _from_bases(form, _with_real(bases))]
 
 
 class _Guard:
     """A trigger's globs, set at the folders where they start."""
 
     def __init__(
-        self, written: Sequence[str], bases: Sequence[str], within: str | None, *, anywhere: bool = False
+        self, written: Sequence[str], bases: Sequence[str], call: Call, *, anywhere: bool = False
     ) -> None:
-        self._bases, self._anywhere = _with_real(bases), anywhere
-        self._within = within
+        self._within, self._memo, self._anywhere = call.within, call.memo, anywhere
+        self._bases = list(dict.fromkeys(spelt for base in bases for spelt in self._spellings(base)))
         self._written = [glob for glob in written if not glob.lstrip("!").startswith("~/")]
         self._relative = Globs(self._written)
         absolute = [glob for glob in map(_with_home, written) if _is_absolute(glob.removeprefix("!"))]
@@ -48,9 +62,9 @@ class _Guard:
         self._absolute_inside = Globs(it for it in absolute if it.lstrip("!").rstrip("/*") not in tops)
 
     def covers(self, path: str) -> bool:
-        if self._within and not any(holds(self._within, form) for form in spellings(path)):
+        if self._within and not any(holds(self._within, form) for form in self._spellings(path)):
             return False
-        for form in _forms(path):
+        for form in _forms(path, self._spellings(path)):
             tries = [(self._relative, name) for name in _from_bases(form, self._bases)]
             tries.append((self._absolute_inside if tries else self._absolute, form.lstrip("/")))
             if self._anywhere:
@@ -82,8 +96,21 @@ class _Guard:
             for home in map(globs.fixed_folder, self._placed())
             if _are_nested(folder, home)
         }
-        files = (file for home in homes for file in islice(_files_under(home), _MOST_FILES))
-        return any(globs.matches(written, file) and self.covers(file) for file in files)
+        files = (file for home in homes for file in self._files_under(home))
+        # Resolving a path is slow, so the names are tried first.
+        marks = [globs.longest_literal(glob.rpartition("/")[2]) for glob in self._placed()]
+        likely = (file for file in files if any(mark in file for mark in marks))
+        return any(globs.matches(written, file) and self.covers(file) for file in likely)
+
+    def _spellings(self, path: str) -> list[str]:
+        if (key := ("spellings", path)) not in self._memo:
+            self._memo[key] = spellings(path)
+        return self._memo[key]  # type: ignore[no-any-return]
+
+    def _files_under(self, top: str) -> list[str]:
+        if (key := ("files", top)) not in self._memo:
+            self._memo[key] = list(islice(files_under(top), _MOST_FILES))
+        return self._memo[key]  # type: ignore[no-any-return]
 
     def _expands_to_guarded(self, written: str) -> bool:
         from glob import iglob
@@ -130,7 +157,7 @@ def _are_nested(first: str, second: str) -> bool:
     return first.startswith(second) or second.startswith(first)
 
 
-def _files_under(top: str) -> Iterator[str]:
+def files_under(top: str) -> Iterator[str]:
     for folder, folders, files in os.walk(top):
         folders[:] = [name for name in folders if name != ".git"]
         yield from (f"{_slashed(folder)}/{name}" for name in files)
@@ -141,9 +168,9 @@ def _with_home(glob: str) -> str:
     return f"{sign}{_slashed(os.path.expanduser('~'))}/{rest}" if tilde and sign in ("", "!") else glob
 
 
-def _forms(path: str) -> list[str]:
+def _forms(path: str, spelt: list[str]) -> list[str]:
     ending = "/" if path.endswith("/") else ""
-    return [_slashed(form) + ending for form in spellings(path)]
+    return [_slashed(form) + ending for form in spelt]
 
 
 def _from_bases(form: str, bases: Sequence[str]) -> list[str]:

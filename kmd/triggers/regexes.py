@@ -3,7 +3,9 @@
 import re
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 
 from kmd.lean_typing import Any
 from kmd.triggers.javascript import NoEqual, Translation
@@ -13,6 +15,10 @@ TIME_LIMIT = 0.25  # of processor time, so that a busy machine does not turn a g
 
 class Unusable(Exception):
     """This regex gives no answer, so its trigger cannot."""
+
+
+class TimedOut(Unusable, TimeoutError):
+    pass
 
 
 def syntax_error(source: str) -> str | None:
@@ -44,22 +50,34 @@ def found(
     sources: Sequence[str], texts: Sequence[str], *, ignore_case: bool = False, as_command: bool = False
 ) -> bool:
     """Whether any pattern matches in any text. A command is matched from its start, as one line."""
-    flags = re.IGNORECASE if ignore_case else 0
+    return any(_matches(sources, texts, re.IGNORECASE if ignore_case else 0, as_command, only_first=True))
+
+
+def matching(sources: Sequence[str], texts: Sequence[str]) -> set[str]:
+    """Return the texts in which any pattern matches."""
+    return {text for hits in _matches(sources, texts, 0, False, only_first=False) for text in hits}
+
+
+def _matches(
+    sources: Sequence[str], texts: Sequence[str], flags: int, as_command: bool, *, only_first: bool
+) -> Iterator[list[str]]:
+    """Yield the texts that each pattern matches."""
     deadline = time.process_time() + TIME_LIMIT
-    for source in sources:
+    for source in sources if texts else ():
         translation = _translate(source, dot_all=as_command)
-        opening = "" if ignore_case else translation.opening
-        candidates = [text for text in texts if opening in text]
+        opening = "" if flags else translation.opening
         try:
-            if candidates and _run(translation.python, flags, candidates, as_command, deadline):
-                return True
+            if candidates := [text for text in texts if opening in text]:
+                yield _run(
+                    translation.python, flags, candidates, as_command, deadline, 1 if only_first else None
+                )
         except TimeoutError:
-            raise Unusable(f"/{source}/ ran for more than {TIME_LIMIT * 1000:.0f} ms") from None
+            raise TimedOut(f"/{source}/ ran for more than {TIME_LIMIT * 1000:.0f} ms") from None
         except (NoEqual, re.error) as error:
             raise Unusable(f"/{source}/ cannot be used: {error}") from None
-    return False
 
 
+@lru_cache(maxsize=1024)
 def _translate(source: str, *, dot_all: bool = False) -> Translation:
     try:
         return Translation(source, dot_all=dot_all)
@@ -67,21 +85,23 @@ def _translate(source: str, *, dot_all: bool = False) -> Translation:
         raise Unusable(f"/{source}/ cannot be used: {error}") from None
 
 
-def _run(python: str, flags: int, texts: list[str], anchored: bool, deadline: float) -> bool:
+def _run(
+    python: str, flags: int, texts: list[str], anchored: bool, deadline: float, most: int | None
+) -> list[str]:
     def left() -> float:
         return max(deadline - time.process_time(), 0.001)
 
     pattern = _compile(python, flags)
     if isinstance(pattern, re.Pattern) and (restore := _start_timer(left())):
         try:
-            return any(map(pattern.match if anchored else pattern.search, texts))
+            return list(islice(filter(pattern.match if anchored else pattern.search, texts), most))
         finally:
             restore()
     started = time.process_time()
     pattern = _compile_slowly(python, flags)
     deadline += time.process_time() - started  # importing the module is not the pattern's doing
     test = pattern.match if anchored else pattern.search
-    return any(test(text, timeout=left()) for text in texts)
+    return list(islice((text for text in texts if test(text, timeout=left())), most))
 
 
 def _start_timer(seconds: float) -> Callable[[], None] | None:

@@ -7,6 +7,7 @@ import pytest
 from kmd.config.scope import scope_at
 from kmd.config.settings import load_config
 from kmd.hooks.firings import activity
+from kmd.triggers.trigger import Trigger
 from tests.project import answer, gate, hint
 from tests.support import CONFIG, page
 
@@ -176,9 +177,9 @@ def test_an_event_delivered_twice_gives_context_once_and_counts_once_but_always_
         ("deny", ["hint!"]),
     ]
     project.shell("rm x", dry_run=True)
-    times, last = activity(str(project / "vault"), "gate")
+    times, last = activity(str(project / "vault"), Trigger.read(gate(), "shop"))
     assert (times, last) == (2, pytest.approx(time.time(), abs=60))
-    assert activity(str(project / "vault"), "other") == (0, None)
+    assert activity(str(project / "vault"), Trigger.read(gate(), "blog")) == (0, None)
 
 
 def test_explain_shows_the_walk_and_records_nothing(project):
@@ -194,6 +195,9 @@ def test_explain_shows_the_walk_and_records_nothing(project):
             {"id": "hint", "enforce": "inject", "considered": True, "matcher": "hit"}
             | {"dedup": "fresh", "fired": True},
         ],
+        "commands": [{"words": ["ls"], "folder": str(project.root)}],
+        "reads": [],
+        "writes": [],
         "outcome": {"stdout": project.shell("ls").stdout, "stderr": [], "exitCode": 0},
     }
     trace = json.loads(project.prompt("go", explain=True))

@@ -17,6 +17,7 @@ from kmd.index.links import orphans
 from kmd.index.snapshot import Snapshot
 from kmd.search import duplicates
 from kmd.text.timestamps import DAY, instant, stamp
+from kmd.triggers.trigger import Trigger
 from kmd.vault import memory, paths
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
@@ -29,8 +30,8 @@ _FEWEST_FOR_PHRASES = 30
 _CHARACTERS_FOR_PHRASES = 6000  # of a page
 
 
-def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[str], bool]) -> dict[str, Any]:
-    """Gather the upkeep report. `has_fired` takes a trigger's id. `folder` is where the work goes on."""
+def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[Trigger], bool]) -> dict[str, Any]:
+    """Gather the upkeep report. `folder` is where the work goes on."""
     live = live_pages(snapshot)
     drifts = drift(snapshot, folder)
     sections: dict[str, list[dict[str, Any]]] = {
@@ -112,7 +113,7 @@ def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
     ]
 
 
-def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list[dict[str, Any]]:
+def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[Trigger], bool]) -> list[dict[str, Any]]:
     """List the triggers that have never fired, each with the finding on its lines as the cause."""
     config = snapshot.config
     faults = {
@@ -131,7 +132,7 @@ def _idle_triggers(snapshot: Snapshot, has_fired: Callable[[str], bool]) -> list
             "cause": next((faults[line] for line in lines if line in faults and owners[line] == 1), None),
         }
         for (_, scope, _), trigger, lines in triggers
-        if not has_fired(trigger.id)
+        if not has_fired(trigger)
     ]
 
 

@@ -1,0 +1,26 @@
+"""When a session's work began, and how often the person has spoken since."""
+
+from kmd.hooks.request import Request
+
+BEGAN = "began"
+RAN_SHELL = "ran-shell"  # since the work was last searched for unseen lines
+HELD_WARNINGS = "held-warnings"  # from stop, for the next prompt
+STOPPED = "stopped"
+IDLE = "idle@"  # and the time of a stop; the key's own time is that of the next prompt or call
+_TURN = "turn@"
+
+
+def note_event(request: Request) -> None:
+    """Record the session's first prompt or call, end an idle time, and count the person's prompts."""
+    request.session.claim(BEGAN, lasting=True)
+    if (stopped := request.session.moment(STOPPED)) and request.session.take(STOPPED) is not None:
+        request.session.claim(f"{IDLE}{stopped}", lasting=True)
+    key = request.event.key
+    is_counted = request.event.is_from_person and not request.event.text("agent_id")
+    # An event comes twice where kmd is registered twice.
+    if is_counted and (not key or request.session.claim(f"prompt@{key}", lasting=True)):
+        request.session.claim(f"{_TURN}{turn(request) + 1}", lasting=True)
+
+
+def turn(request: Request) -> int:
+    return len(request.session.keys(_TURN, lasting=True))
