@@ -1,11 +1,12 @@
 """Find the evidence that a page has drifted. See docs/memory.md."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from kmd.code import substance
-from kmd.code.files import Place, defines, destination, lost_path, words_in
+from kmd.code.files import Place, defines, destination, is_code, lost_path, words_in
 from kmd.code.findings import CHANGED, Evidence, fixed_part, removal
 from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, is_about_code, last_name
 from kmd.code.repository import Repository
@@ -85,7 +86,13 @@ class Case:
 
         if lost := lost_path(reference, self._place, self._is_strict, code.files, code.all_files, was_there):
             self.depends.adds.add(last_name(reference))
-            yield from self._removal(reference, lost, code.all_files.at(lost))
+            # A tool's folder that the code itself spells out is one that it reads or writes for its users.
+            is_dotted = re.match(r"\.(?!github/)\w.*/", reference.name)
+            users = code.checkout.files_with(reference.name, code.head) if is_dotted else []
+            if user := next(filter(is_code, users), None):
+                self.depends.changes.add(user)
+            else:
+                yield from self._removal(reference, lost, code.all_files.at(lost))
 
     def _glob(self, reference: Reference) -> Iterator[Evidence]:
         code, root = self._code, self._place.root

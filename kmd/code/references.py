@@ -18,10 +18,15 @@ _RECORD_NAMES = re.compile(
         | roadmaps? | rfcs? | proposals? | archived? | post-?mortems? | blog | migrations? | migrating
         | upgrad(?:e|ing) | \d{4}-\d\d-\d\d ) (?=[/_.\s-]) | (?:^|/) (?:history|news|changes) \.md$"""
 )
-# A sentence with one of these speaks of what was, or of what not to use.
+# A line with one of these speaks of what was.
 _NO_CLAIM = re.compile(
-    r"""(?ix) \b(?: (?:re)?moved | renamed | deleted | replace[ds] | formerly | previously | used\ to
-        | no\ longer | deprecated | superseded | (?:was|were|is|are)\ gone )\b"""
+    r"""(?ix) (?: ^\W* | \b(?:was|were|been|we)\ ) (?: (?:re)?moved | renamed | deleted | replaced ) \b
+        | \b(?: (?<!is\ )(?<!are\ ) (?:moved|renamed)\ (?:from|to) | formerly | previously | no\ longer
+              | used\ to\ (?:be|live) )\b"""
+)
+# What must not be added is not meant to be there.
+_BANNED = re.compile(
+    r"(?i)\b(?:don't|do\snot|never)\s(?:add|store|create|(?:re)?introduce)\b(?:[^.;:\x01]|e\.g\.)*\x01?$"
 )
 _NEGATED = re.compile(
     r"(?i)\b(?:not|no|never|instead of|rather than|the old|the former)(?: use| the)?[ *_]*$"
@@ -89,7 +94,11 @@ def _in_body(page: Page) -> Iterator[Reference]:
     for number, line in enumerate(source.split(b"\n"), page.body_line):
         mask, offset = visible[offset : offset + len(line)], offset + len(line) + 1
         if markdown.CODE in mask or b"/" in mask:
-            yield from _in_line(line, bytes(mask), number)
+            for found in _in_line(line, bytes(mask), number):
+                end = offset - len(line) - 1 + line.find(found.text.encode())
+                before = visible[max(0, end - 100) : end].decode(errors="ignore")
+                if found.kind != IDENTIFIER or not _BANNED.search(before):
+                    yield found
     if page.library:
         for link in page.links:
             if link.style == MARKDOWN and not link.field and link.target.strip("./"):

@@ -96,6 +96,11 @@ class Checkout:
         found = self._git("grep", *flags, "-f", "-", stdin="\n".join(words), success=(0, 1))
         return re.findall(r"([^\0]*)\0(\w+)\n", found)
 
+    def files_with(self, text: str, commit: str) -> list[str]:
+        """List the files of a commit that hold a text."""
+        found = self._git("grep", "-FIlz", "--no-color", "--no-textconv", "-e", text, commit, success=(0, 1))
+        return [name.partition(":")[2] for name in found.split("\0")[:-1]]
+
     def differences(self, *ends: str) -> dict[str, str | None]:
         """Map each file that `git diff` finds changed, of those that were there, to its name now, if any."""
         flags = ["-z", "--name-status", "-M", "--no-ext-diff", "--no-relative", "--diff-filter=DMRT"]
