@@ -84,7 +84,8 @@ def _candidates(
             roots[row.scope] = root if root and checkout_root(root) == checkout.top else None
         if root := roots[row.scope]:
             name = checkout.name(os.path.join(config.root, row.path)) if is_shared else None
-            yield snapshot.page(row.id), place_of(checkout, root, name), name
+            page = snapshot.page(row.id)
+            yield page, place_of(checkout, root, page, name), name
 
 
 class _Change:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from kmd.code import substance
@@ -16,6 +17,7 @@ from kmd.text import globs
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
 
+_MOST_DEFINITIONS = 2  # a name that more files define, such as `close`, singles out none
 _MOST_MOVES = 20  # that are followed for one file
 
 
@@ -63,12 +65,12 @@ class Case:
                 found += self._glob(reference)
             else:
                 found += self._path(reference) if reference.kind == PATH else self._command(reference)
-        entries = [each.text for each in self._named if each.kind == GLOB]
-        self.matches_nothing = bool(entries) and not self._governed
+        self.matches_nothing = bool(applies_to(self._page)) and not self._governed
         return list(dict.fromkeys(found))
 
     @cached_property
     def _governed(self) -> list[str]:
+        """The files whose changes can count. A rule file's globs only say when it is loaded."""
         return self._code.files.covered(self._place.root, applies_to(self._page).lines)
 
     def _path(self, reference: Reference) -> Iterator[Evidence]:
@@ -138,11 +140,12 @@ class Case:
         word = reference.name
         if files := holders[self._code.head, word]:
             self.depends.changes.add(files[0])
-            for file in sorted(set(files).intersection(self._governed)):
-                if substance.definition(self._code.at_head(file), word):
-                    yield from self._change(
-                        reference, file, lambda content: substance.definition(content, word)
-                    )
+            near = sorted(set(files).intersection(self._governed))
+            defining = (file for file in near if substance.definition(self._code.at_head(file), word))
+            found = list(islice(defining, _MOST_DEFINITIONS + 1))
+            self.depends.changes.update(found)
+            for file in found if len(found) <= _MOST_DEFINITIONS else ():
+                yield from self._change(reference, file, lambda content: substance.definition(content, word))
         elif had := [file for commit in self.past_commits(reference) for file in holders[commit, word]]:
             self.depends.words.add(word)
             yield from self._loss(reference, had, lambda content: bool(words_in(content, {word.encode()})))

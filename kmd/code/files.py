@@ -11,6 +11,9 @@ from typing import NamedTuple
 from kmd.code.references import TARGET, Reference
 from kmd.system.git import Checkout
 from kmd.text import globs
+from kmd.vault.applies_to import written_globs
+from kmd.vault.instructions import form_of, home_of
+from kmd.vault.page import Page
 
 _MAKEFILE = re.compile(r"(?:^|/)(?:GNUm|[Mm])akefile[^/]*$|\.mk$")
 _RULE = re.compile(rb"(?m)^([^\s:=#][^\n:=#]*+)::?(?!=)")
@@ -36,10 +39,14 @@ class Place(NamedTuple):
         return [name for name in dict.fromkeys(found) if name.strip(".") and not name.startswith("../")]
 
 
-def place_of(code: Checkout, root: str, name: str | None) -> Place:
-    """`name` is the page's path in the checkout, if it lies there."""
-    folder = None if name is None else f"{posixpath.dirname(name)}/".lstrip("/")
-    return Place(f"{code.name(root)}/".lstrip("/"), folder)
+def place_of(code: Checkout, root: str, page: Page, name: str | None) -> Place:
+    """`name` is the page's path in the checkout, if it lies there. A rule file's globs start at its home."""
+    start = f"{code.name(root)}/".lstrip("/")
+    if name is None:
+        return Place(start, None)
+    if page.is_instructions and not written_globs(page) and (form := form_of(name)) and form.globs_key:
+        start = home_of(name, form)
+    return Place(start, f"{posixpath.dirname(name)}/".lstrip("/"))
 
 
 class Files:

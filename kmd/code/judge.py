@@ -27,7 +27,7 @@ def judge(snapshot: Snapshot, code: Checkout, own: Checkout | None, pages: Roote
             if named := references(page := snapshot.page(row.id)):
                 name = name_in(own, vault, page.path) if own else ""
                 history = PageHistory(page, f"{vault}/{page.path}", home, name)
-                place = place_of(code, root, name if own is code else None)
+                place = place_of(code, root, page, name if own is code else None)
                 cases[page.path] = Case(page, named, history, repository, place, own is code)
         holders = _holders(repository, list(cases.values()))
         found = {path: case.evidence(holders) for path, case in cases.items()}

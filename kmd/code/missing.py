@@ -23,7 +23,7 @@ def missing_paths(config: Config, path: str, folder: str) -> list[Reference]:
     folders = [root, config.root, os.path.dirname(os.path.join(config.root, path))]
     found = []
     for reference in references(page):
-        if reference.kind == GLOB:
+        if reference.kind == GLOB and not page.is_instructions:
             fixed = (
                 glob if globs.literal_prefix(glob) == glob else globs.fixed_folder(glob)
                 for glob in globs.normalised(reference.text)
@@ -37,7 +37,11 @@ def missing_paths(config: Config, path: str, folder: str) -> list[Reference]:
 
 def _is_missing(path: str, folders: list[str]) -> bool:
     first, _, rest = path.removeprefix("./").partition("/")
-    if not (first.strip(".") and rest) or any(os.path.lexists(f"{folder}/{path}") for folder in folders):
+    if (
+        not (first.strip(".") and rest)
+        or " " in path
+        or any(os.path.lexists(f"{folder}/{path}") for folder in folders)
+    ):
         return False
     is_file = "." in os.path.basename(rest) and "." not in first
     return is_file or any(os.path.isdir(f"{folder}/{first}") for folder in folders)

@@ -40,7 +40,7 @@ _COMMAND = re.compile(
 )
 _NAME = re.compile(r"(?a)@?(?:\w++(?:\.|::|#|->))*+([A-Za-z_]\w{2,}+)(\(.*\))?")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[A-Z]{2}[a-z]")
-_LONGEST = 300
+_LONGEST, _LONGEST_LINE = 300, 10_000
 _SAME_LINE = 0.8  # of its words
 _MOST_WORDS = 200
 
@@ -56,6 +56,15 @@ class Reference(NamedTuple):
 def is_about_code(page: Page) -> bool:
     """Whether the page's job is to describe this code, so that its identifiers count too."""
     return page.is_instructions or bool(applies_to(page))
+
+
+def own_globs(page: Page) -> list[str]:
+    """Return a page's `applies_to`, else those of a rule file's globs that name a place."""
+    if (written := written_globs(page)) or not (
+        form := page.is_instructions and instructions.form_of(page.path)
+    ):
+        return written
+    return [glob for glob in instructions.rule_globs(page, form) if "/" in glob]
 
 
 def references(page: Page) -> list[Reference]:
@@ -74,7 +83,7 @@ def references(page: Page) -> list[Reference]:
 def _globs(page: Page) -> Iterator[tuple[str, int]]:
     """Pair each glob with its line: its key's, unless there is room under the key for a line each."""
     keys = ("applies_to", *(form.globs_key for form in instructions.FORMS))
-    first, written = next((page.lines[key] for key in keys if key in page.lines), 1), written_globs(page)
+    first, written = next((page.lines[key] for key in keys if key in page.lines), 1), own_globs(page)
     end = min((line for line in page.lines.values() if line > first), default=page.body_line - 1)
     return zip(written, count(first + 1) if end - first > len(written) else repeat(first), strict=False)
 
@@ -93,7 +102,7 @@ def _in_body(page: Page) -> Iterator[Reference]:
     offset = 0
     for number, line in enumerate(source.split(b"\n"), page.body_line):
         mask, offset = visible[offset : offset + len(line)], offset + len(line) + 1
-        if markdown.CODE in mask or b"/" in mask:
+        if len(line) < _LONGEST_LINE and (markdown.CODE in mask or b"/" in mask):
             for found in _in_line(line, bytes(mask), number):
                 end = offset - len(line) - 1 + line.find(found.text.encode())
                 before = visible[max(0, end - 100) : end].decode(errors="ignore")
@@ -126,7 +135,13 @@ def _in_span(text: str, number: int, start: int) -> Iterator[Reference]:
     code = text.strip()
     yield from _commands(code, number)
     yield from (path for path in _paths(text, number, start) if " " not in code or "/" in path.name)
-    if (name := _NAME.fullmatch(code)) and (name[2] or _COMPOUND.search(name[1]) or code.istitle()):
+    if re.fullmatch(r"[\w.-]++/[\w./-]*+ [\w ./-]++", code) and _FILE_NAME.search(code):  # a name with spaces
+        yield Reference(PATH, code, code, number, start + text.index(code))
+    if (
+        (name := _NAME.fullmatch(code))
+        and name[1] not in ("func", "function")
+        and (name[2] or _COMPOUND.search(name[1]) or code.istitle())
+    ):
         yield Reference(IDENTIFIER, code, name[1], number)
 
 

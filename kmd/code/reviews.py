@@ -6,10 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from kmd.code.references import GLOB, Reference, has_line
+from kmd.code.references import GLOB, Reference, has_line, own_globs
 from kmd.code.repository import Repository
 from kmd.text.timestamps import DAY, instant, is_bare_date
-from kmd.vault.applies_to import written_globs
 from kmd.vault.page import Page
 from kmd.vault.parse import parse_page
 
@@ -38,7 +37,7 @@ class PageHistory:
     def writing(self, reference: Reference) -> Writing:
         """Find when a reference's line was written. A small edit leaves it the same line."""
         if reference.kind == GLOB:
-            return self._first_with(lambda version: reference.text in written_globs(version))
+            return self._first_with(lambda version: reference.text in own_globs(version))
         return self._first_with(lambda version: has_line(version, self._page, reference))
 
     def _first_with(self, holds: Callable[[Page], bool]) -> Writing:

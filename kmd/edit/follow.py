@@ -1,5 +1,6 @@
 """Rewrite a page's references to files that have moved."""
 
+import re
 from typing import Any
 
 from kmd.code.findings import MOVED
@@ -11,7 +12,10 @@ from kmd.vault.applies_to import split_globs
 
 def with_moves_followed(path: str, content: bytes, evidence: list[dict[str, Any]]) -> bytes:
     """`updated` is left alone, since following a move is no review."""
-    moved = [each for each in evidence if each["change"] == MOVED]
+    # A name with one of these would end its code span, or start a link or a list.
+    moved = [
+        it for it in evidence if it["change"] == MOVED and not re.search(r"[`\r\n]|\[\[|, ", it["moved_to"])
+    ]
     in_text = {(it["line"], it["reference"]): it["moved_to"] for it in moved if it["kind"] == PATH}
     lines = content.split(b"\n")
     for it in sorted(references(pages.editable(path, content)), key=lambda each: -each.start):

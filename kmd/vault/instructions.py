@@ -60,7 +60,7 @@ def governed_globs(page: Page, place: str) -> list[str]:
     form = form_of(place)
     if not form or _only_imports(page.body):
         return []
-    written = ["**"] if _is_always_on(page, form) else _written_globs(page, form)
+    written = ["**"] if _is_always_on(page, form) else rule_globs(page, form)
     home = literal(home_of(place, form))
     lines = []
     for glob in written:
@@ -82,7 +82,8 @@ def _is_always_on(page: Page, form: Form) -> bool:
     return not form.folder or (form.tool == "claude" and not page.texts(form.globs_key))
 
 
-def _written_globs(page: Page, form: Form) -> list[str]:
+def rule_globs(page: Page, form: Form) -> list[str]:
+    """Return a rule file's globs as they are written."""
     if (page.text("trigger") or page.text("inclusion")) not in ("", "glob", "fileMatch"):
         return []
     globs = []

@@ -313,3 +313,12 @@ def test_it_is_never_guessed(decided, tmp_path, monkeypatch):
     assert "submodule" in reason(decided)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert reason(decided) == "git is not installed"
+
+
+def test_a_rule_files_globs_start_at_its_home(project):
+    project.configure("library: ['../**/.claude/rules/*.md']\n")
+    project.write("web/.claude/rules/api.md", "---\npaths:\n  - '*.ts'\n  - api/**\n---\nSee `api/a b.ts`.\n")
+    project.commit("Start", 2, "web/api/a b.ts", "api/other.ts")
+    project.git("mv", "web/api", "web/routes")
+    project.commit("Move", 3)
+    assert marks(project) == ["api/** moved routes/** by Move", "api/a b.ts moved routes/a b.ts by Move"]
