@@ -23,7 +23,7 @@ _STATUSES = {
 }
 _PARTLY = r"(?i)\b(?:partly|partially|partial|in part|parts? of)\b"
 _MOST_SUMMARY = 240
-_LONGEST_LINE = 2000  # characters that are read of it
+_MOST_READ, _LONGEST_LINE = 1 << 20, 2000  # characters
 
 _LABELLED = r"(?i)[\W_]*+(?:(?:adr|decision|current) )?{}[*_`\s]*+[:|][*_\s]*+(.*)"
 _CLAUSE_END = r"[,;(→\u2013\u2014]|->|\. | - |\b(?:but|and|then|now|later)\b"
@@ -84,14 +84,13 @@ def prose_lines(page: Page) -> list[Line]:
     headings = {heading.line: heading for heading in page.headings}
     title = next((it for it in page.headings if it.level == 1), None)
     lines, section = [], ""
-    pairs = zip(page.body.split("\n"), _line_marks(page.body), strict=True)
-    for number, (text, is_prose) in enumerate(pairs, page.body_line):
+    for number, text in enumerate(_prose_or_nothing(page.body[:_MOST_READ]), page.body_line):
         heading = headings.get(number)
         if heading and ":" in heading.text and not text.lstrip().startswith("#"):
             heading = None  # fields above a `---`, which is frontmatter that lacks its first line
         if heading and heading is not title and not (heading.text == page.title and not section):
             section = section_name(heading.text)
-        text = re.sub(r"<!--.*?-->", "", text[:_LONGEST_LINE]).rstrip() if is_prose else ""
+        text = re.sub(r"<!--.*?-->", "", text[:_LONGEST_LINE]).rstrip() if text else ""
         lines.append(Line(number, text, section, heading.level if heading else 0))
     return lines
 
@@ -130,18 +129,13 @@ def plain(text: str) -> str:
     )
 
 
-def _line_marks(body: str) -> Iterator[bool]:
-    for source, masked in zip(body.encode().split(b"\n"), _same_lines(body), strict=True):
-        is_span = source.strip().startswith(b"`") and not source.strip().startswith(b"```")
-        yield bool(masked.strip(b"\0\1\2\3 \t")) or (is_span and masked.endswith(b"\n") and len(masked) > 1)
-
-
-def _same_lines(body: str) -> Iterator[bytes]:
-    """Yield each line as masked, with its line break, which is masked too within a block."""
-    masked, start = bytes(markdown.masked(body)), 0
-    for line in body.encode().split(b"\n"):
-        yield masked[start : start + len(line) + 1]
-        start += len(line) + 1
+def _prose_or_nothing(body: str) -> Iterator[str]:
+    """Yield each line, or nothing in the place of one that lies in a code block or a comment."""
+    masked, end = markdown.masked(body), -1
+    for line in body.split("\n"):
+        start, end = end + 1, end + 1 + len(line.encode())
+        is_span = line[:1] == "`" and line[:3] != "```" and masked[end : end + 1] in b"\n"
+        yield line if is_span or masked[start:end].strip(b"\0\1\2\3 \t") else ""
 
 
 def _field_text(value: object) -> str:
@@ -233,7 +227,22 @@ def _decision(lines: list[Line]) -> str:
             text = f"{text} {re.sub(r'^[ >]*+(?:[-*+] )?', '', line.text)}"
         if len(text) > _LONGEST_LINE:
             break
-    return _clipped(plain(text))
+    return _clipped(_with_options_named(plain(text), headings))
+
+
+def _with_options_named(text: str, headings: list[Line]) -> str:
+    """Say what a bare "Option 5" is, if one heading does."""
+
+    def named(option: re.Match[str]) -> str:
+        form = re.compile(
+            rf"(?i)#+ (?:option {re.escape(option[1])}\s*[-:.)\u2013\u2014]|{re.escape(option[1])}\.) (.+)"
+        )
+        names = {found[1] for it in headings if (found := form.match(plain(it.text)))}
+        return f"{option[0]} ({names.pop()})" if len(names) == 1 else option[0]
+
+    return re.sub(
+        r"\b[Oo]ption ([A-Z]|\d++(?:\.\d++)?+)\b(?!\s*[-:(\u2013\u2014]|\. \w)", named, text, count=3
+    )
 
 
 def _clipped(text: str) -> str:

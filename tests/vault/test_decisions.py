@@ -76,6 +76,7 @@ def test_the_decision_is_the_summary():
     options = "# Q\n\n## Decision Drivers\n\nCost.\n\n## Decision Outcome\n\n"
     page = record(f"{options}Chosen: **[a queue](q.md)**, because\n\n* it is\n  cheap\n\n### Pros\n\nMany.\n")
     assert page.summary == "Chosen: a queue, because it is cheap"
+    assert record(f"{options}Option 2.\n\n## Options\n### Option 2: Queue\n").summary == "Option 2 (Queue)."
     page = record(nygard("Partly superseded"))
     assert (page.summary, page.updated) == ("(Partly superseded.) We will poll.", "2025-03-04")
 
@@ -138,3 +139,11 @@ def test_a_successor_is_found_by_its_number_unless_two_have_it(team):
 def test_a_page_of_the_vault_can_supersede_a_record(team):
     team.decide("src/", supersedes="0001-poll")
     assert in_force(team) == ["adr-cache"]
+
+
+def test_prime_counts_the_records_that_give_no_status(team):
+    team.write(f"{FOLDER}/0002-push.md", "# Push\n")
+    assert in_force(team) == ["0001-poll"]
+    assert "Records whose status is unknown: 1." in team.run("prime")
+    hits = json.loads(team.run("search", "push", "--kind", "adr", "--status", "unknown", "--json"))["results"]
+    assert [hit["title"] for hit in hits] == ["Push"]

@@ -36,6 +36,9 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         "glossary": _language(glossary) if glossary else "",
         "counts": pages.kind_counts(snapshot, scope),
         "active_adrs": _active(snapshot, scope, "adr"),
+        "adrs_of_unknown_status": sum(
+            it.status == "unknown" for it in pages.live_of_kind(snapshot, scope, "adr")
+        ),
         "current_plan": {key: plans[0][key] for key in ("path", "slug", "title")} if plans else None,
         "memories": _memories(snapshot, scope),
         "drifted": [

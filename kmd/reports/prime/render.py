@@ -49,6 +49,10 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
     primer = _paragraphs(data["primer"])
     memories = {type: [item(it, _confidence(it)) for it in pages] for type, pages in data["memories"].items()}
     decisions = [*map(item, data["active_adrs"]), *memories["decision"]]
+    if unknown := data["adrs_of_unknown_status"]:
+        decisions.append(
+            f"Records whose status is unknown: {unknown}. `search` with kind adr, status unknown."
+        )
     drift = [f"Drift is unknown: {reason}." for reason in data["drift_unknown"]] + [
         f"- {page['path']}{mark(page['path'])}: {clipped(drift_summary(page['evidence']), 380)}"
         for page in data["drifted"]
