@@ -91,7 +91,10 @@ def test_a_wikilink_takes_its_definition_along(vault, kmd):
     text = '[[{0}]] [[{0}|mail]]\n\n[{0}]: {0}.md "Inbox"\n[{0}|mail]: {0}.md'
     vault.write("notes/a.md", page(text.format("inbox")))
     vault.write("notes/b.md", page("[[inbox]] [see][inbox]\n\n[inbox]: inbox.md"))
+    aliased = "[[{0}|mail]]\n\n[{0}]: {0}.md\n\n```\n[inbox]: inbox.md\n```"
+    vault.write("notes/c.md", page(aliased.format("inbox")))
     kmd("mv", "inbox", "tray")
+    assert vault.read("notes/c.md") == page(aliased.format("tray"))
     assert vault.read("notes/a.md") == page(text.format("tray"))
     assert vault.read("notes/b.md") == page("[[tray]] [see][inbox]\n\n[inbox]: tray.md\n[tray]: tray.md")
 

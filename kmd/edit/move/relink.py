@@ -26,6 +26,7 @@ _INLINE = re.compile(rb"\]\(" + _ADDRESS)
 # What stands before a YAML scalar's text: an anchor, a tag or a block's header; then a quote.
 _OPENING = re.compile(r"""^((?:[&!]\S*\s+)*(?:[|>].*\n)?)(['"]?)""")
 _DEFINITION = re.compile(rb"\]:(?:[ \t]*[\r\n]+[> \t]*)?" + _ADDRESS)
+_WHOLE_DEFINITION = re.compile(rb"(?m)^ {0,3}\[(?!\^)[^\[\]\n]++\]:(?=[ \t]*[^\s])" + _ADDRESS)
 _CARD = re.compile(rb'(?<!\\)("file"\s*:\s*)("(?:[^"\\]|\\.)*")')
 
 
@@ -39,13 +40,15 @@ def links_in(content: bytes) -> list[Link]:
 def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]:
     """Rewrite a page's links. Return its text, and how many links changed."""
     links = links_in(content)
+    content, spare = _with_spare_definitions(content, links, retarget)
+    links = links_in(content) if spare else links
     wanted = [retarget(link) or link.target for link in links]
     stale = [link for link, target in zip(links, wanted, strict=True) if target != link.target]
     if not stale:
-        return content, 0
+        return content, spare
     try:
         content.decode()
-        labels = _labels(content, links, retarget)
+        labels = _labels(content, stale, retarget)
         content = _spliced(content, [link for link in stale if not link.field], retarget)
         for old, new in labels.items():
             content = _relabelled(content, old, new)
@@ -57,18 +60,32 @@ def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]
         raise KmdError(f"{path}: {error}") from None
     if [link.target for link in links_in(content)] != wanted:
         raise KmdError(f"the links in {path} cannot hold that name as they are written; choose a plainer one")
-    return content, len(stale)
+    return content, len(stale) + spare
+
+
+def _with_spare_definitions(content: bytes, links: list[Link], retarget: Retarget) -> tuple[bytes, int]:
+    """Rewrite the definitions that no Markdown link uses, such as Foam's `[a]: a.md` for `[[a|text]]`."""
+    used = {link.target for link in links if link.style == MARKDOWN}
+    edits = {}
+    for found in _WHOLE_DEFINITION.finditer(content):
+        link = markdown.link_to(found[found.lastindex or 0].decode(errors="replace"))
+        if link and link.target not in used and (target := retarget(link)):
+            edits[found.span(found.lastindex or 0)] = _encoded(target, found[0], r"\s()" if found[2] else "")
+    with suppress(UnicodeDecodeError):
+        visible = markdown.masked(re.sub(r"\r(?!\n)", "\n", content.decode())) if edits else b""
+        edits = {span: text for span, text in edits.items() if visible[span[0]] == content[span[0]]}
+        return _applied(content, edits), len(edits)
+    return content, 0
 
 
 def _labels(content: bytes, links: list[Link], retarget: Retarget) -> dict[bytes, bytes]:
-    """Map the old labels of wikilinks with definitions to the new. Foam writes `[a]: a.md` for `[[a]]`."""
-    defined = {link.start - 1 for link in links if link.style == MARKDOWN and not link.field}
+    """Map old to new, for the labels under which Foam may define the wikilinks that change."""
     return {
-        (label := content[link.start + 2 : link.end - 2]): label.replace(
-            link.target.encode(), target.encode(), 1
-        )
+        label: label.replace(link.target.encode(), target.encode(), 1)
         for link in links
-        if link.style == WIKILINK and link.start in defined and not link.field and (target := retarget(link))
+        if link.style == WIKILINK and not link.field and (target := retarget(link))
+        for whole in [content[link.start + 2 : link.end - 2]]
+        for label in (whole, whole.partition(b"|")[0], link.target.encode())
     }
 
 
@@ -79,6 +96,10 @@ def _relabelled(content: bytes, old: bytes, new: bytes) -> bytes:
     newline = b"\r\n" if b"\r\n" in content else b"\n"
 
     def renamed(found: re.Match[bytes]) -> bytes:
+        # One in code is an example, and one for an address elsewhere only shares the name.
+        is_prose = markdown.masked(content.decode())[found.end(1)] == ord("[")
+        if not is_prose or b"://" in found[2]:
+            return found[0]
         line = b"%s[%s]%s" % (found[1], new, found[2])
         return found[0] + newline + line if is_used else line
 
@@ -90,6 +111,10 @@ def _spliced(content: bytes, links: list[Link], retarget: Retarget) -> bytes:
     for link in links:
         if target := retarget(link):
             edits |= _edits(content, link, target)
+    return _applied(content, edits)
+
+
+def _applied(content: bytes, edits: dict[tuple[int, int], str]) -> bytes:
     pieces, position = [], 0
     for (start, end), written in sorted(edits.items()):
         pieces += [content[position:start], written.encode()]
