@@ -96,7 +96,7 @@ def make_folder(folder: str) -> None:
         raise PermissionError(f"{folder} lies behind a symlink")
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
-        _hide_from_git(folder)
+    _hide_from_git(folder)
 
 
 def kmd_home() -> str:
@@ -167,5 +167,7 @@ def _hide_from_git(folder: str) -> None:
     base, found, inside = folder.rpartition(f"{os.sep}{DOT_KMD}{os.sep}")
     if found:
         ignore = os.path.join(base + found, inside.split(os.sep)[0], ".gitignore")
-        if not os.path.lexists(ignore):
-            replace_file(ignore, b"*\n")
+        # An empty one is what a writer leaves if it is killed.
+        if not os.path.lexists(ignore) or not os.lstat(ignore).st_size:
+            with open(ignore, "wb") as file:
+                file.write(b"*\n")

@@ -99,5 +99,6 @@ def test_a_glob_that_passes_through_the_code_takes_only_its_pages(project):
 
 def test_the_index_and_state_ignore_themselves(project, kmd):
     project.write(".kmd/.gitignore", "config.local.yaml\n")
+    project.write(".kmd/db/left-by-an-earlier-release", "")
     kmd("sync", str(project / "vault"))
     assert project.git("status", "--porcelain", "-uall", ".kmd") == "?? .kmd/.gitignore\n"
