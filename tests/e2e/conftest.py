@@ -1,4 +1,4 @@
-"""`client` runs a test with both real clients; `claude` and `codex` with one."""
+"""`any_client` runs a test with each real client, `client` with Claude Code and Codex, the rest with one."""
 
 import socket
 import tempfile
@@ -6,17 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.clients import Claude, Codex
+from tests.e2e.clients import CLIENTS, INSTALLED, Claude, Codex
 from tests.e2e.scripted_model import ScriptedModel
-from tests.support import REPOSITORY
-
-INSTALLED = REPOSITORY / ".clients" / "node_modules"
 
 
 def started(kind):
-    program = next(INSTALLED.glob(kind.package), None)
+    program = max(INSTALLED.glob(kind.package), default=None)
     if not program:
-        pytest.skip("Claude Code and Codex are not installed; `make e2e` installs them and runs these tests")
+        pytest.skip("the real clients are not installed; `make e2e` installs them and runs these tests")
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         pytest.skip("the real clients run only where there is no network; `make e2e` arranges that")
     # Codex does not make its helper programs for a home under /tmp.
@@ -31,6 +28,11 @@ def started(kind):
 @pytest.fixture(params=[Claude, Codex], ids=lambda kind: kind.name)
 def client(request):
     yield from started(request.param)
+
+
+@pytest.fixture(params=CLIENTS)
+def any_client(request):
+    yield from started(CLIENTS[request.param])
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
-"""A model that follows a script, on loopback. It speaks the Messages API and the Responses API."""
+"""A model that follows a script, on loopback. It speaks the API of each client."""
 
 import json
+import re
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,7 +29,7 @@ class ScriptedModel(ThreadingHTTPServer):
 
     def next_step(self, request):
         self.replies += 1
-        if "messages" in request and not request.get("tools"):  # Claude Code asking for a title
+        if "input" not in request and not request.get("tools"):  # a client asking for a title
             return say("done")
         self.requests.append(request)
         return self.script.pop(0) if self.script else say("done")
@@ -37,13 +38,16 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        stream = {"/v1/messages": _messages, "/v1/responses": _responses}.get(self.path.partition("?")[0])
+        stream = _STREAMS.get(re.split("[/:]", self.path.partition("?")[0])[-1])
         if not stream:
             self.send_error(404)
             return
-        events = stream(self.server.next_step(request), f"{self.server.replies:04}", request["model"])
+        events = stream(self.server.next_step(request), f"{self.server.replies:04}", request.get("model"))
         body = "".join(
-            f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events
+            f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n"
+            if kind
+            else f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n"
+            for kind, data in events
         )
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -86,3 +90,29 @@ def _responses(step, serial, _model):
     yield "response.created", {"response": {"id": f"resp_{serial}"}}
     yield "response.output_item.done", {"output_index": 0, "item": item}
     yield "response.completed", {"response": {"id": f"resp_{serial}", "usage": usage}}
+
+
+def _completions(step, serial, model):
+    function = {"name": step.tool, "arguments": json.dumps(step.input)}
+    call = {"index": 0, "id": f"call_{serial}", "type": "function", "function": function}
+    delta = {"role": "assistant"} | ({"tool_calls": [call]} if step.tool else {"content": step.input})
+    chunk = {"id": f"chat_{serial}", "object": "chat.completion.chunk", "created": 1, "model": model}
+    usage = {"prompt_tokens": step.tokens, "completion_tokens": 1, "total_tokens": step.tokens + 1}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step.tool else "stop"}
+    yield None, chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    yield None, chunk | {"choices": [end], "usage": usage}
+    yield None, "[DONE]"
+
+
+def _contents(step, _serial, _model):
+    part = {"functionCall": {"name": step.tool, "args": step.input}} if step.tool else {"text": step.input}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield None, {"candidates": [candidate], "usageMetadata": {"promptTokenCount": step.tokens}}
+
+
+_STREAMS = {
+    "messages": _messages,
+    "responses": _responses,
+    "completions": _completions,
+    "streamGenerateContent": _contents,
+}

@@ -26,9 +26,7 @@ def by_plugin(client):
 
 
 def for_the_project(client):
-    if client.name == "codex":
-        trust = f'[projects.{json.dumps(str(client.project.root))}]\ntrust_level = "trusted"\n'
-        client.home.write(".codex/config.toml", client.home.read(".codex/config.toml") + trust)
+    client.trust()
     client.run("kmd", "install", client.name)
     return "wiki"
 
@@ -112,7 +110,7 @@ def test_doctor_agrees_with_codex_about_trust(codex, wire):
         trust = f"[hooks.state.{json.dumps(hook['key'])}]\n"
         trust += "".join(f"{key} = {json.dumps(value)}\n" for key, value in hashes)
         codex.home.write(".codex/config.toml", codex.home.read(".codex/config.toml") + trust)
-    assert [hook["trustStatus"] for hook in hooks_known_to(codex)] == ["trusted"] * 5
+    assert [hook["trustStatus"] for hook in hooks_known_to(codex)] == ["trusted"] * 6
     assert "no problems" in codex.run("kmd", "doctor").stdout
     codex.home.write(
         ".codex/config.toml", codex.home.read(".codex/config.toml") + "[features]\nhooks = false\n"
