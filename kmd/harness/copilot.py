@@ -55,7 +55,9 @@ class Copilot(Installable):
 
     def translate(self, payload: Payload) -> Payload:
         payload = renamed(payload, _KEYS)
-        changes = {"tool_input": embedded(payload.get("tool_input")), "failed": "error" in payload}
+        ending = str(payload.get("tool_response")).rpartition("completed with exit code ")
+        has_failed = "error" in payload or bool(ending[1] and not ending[2].startswith("0"))
+        changes = {"tool_input": embedded(payload.get("tool_input")), "failed": has_failed}
         # A subagent has a session of its own, but its work counts for its parent's.
         return payload | changes | {"session_id": payload.get("parent_agent_id") or payload.get("session_id")}
 

@@ -46,7 +46,8 @@ class Gemini(Installable):
         if isinstance(prompt := payload.get("prompt"), str):  # a headless run puts the orientation first
             changes["prompt"] = re.sub(r"(?s)\A<hook_context>.*?</hook_context>\s*", "", prompt)
         if isinstance(response := payload.get("tool_response"), dict):
-            changes["failed"] = bool(response.get("error"))
+            has_status = re.search(r"(?m)^Exit Code: [1-9]", str(response.get("llmContent")))
+            changes["failed"] = bool(response.get("error") or has_status)
         if payload.get("source") == "resume":  # what hooks said before is gone
             changes["source"] = "clear"
         return payload | changes

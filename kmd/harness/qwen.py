@@ -27,6 +27,9 @@ class Qwen(Installable):
     hooks_off = ("disableAllHooks", True)
     reads_parents = False
 
+    def hears(self, event: Event) -> bool:
+        return super().hears(event) and self.trigger(event) != "SubagentStart"
+
     def recognises(self, payload: Payload) -> bool:
         return ".qwen" in str(payload.get("transcript_path"))
 

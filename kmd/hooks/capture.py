@@ -18,7 +18,7 @@ def note_call(request: Request) -> None:
     """Record whether a finished call changed the project, or wrote a page."""
     if not _asks_to_record(request) or request.session.has(_RECORDED, lasting=True):
         return
-    has_failed = request.event.text("hook_event_name") == "PostToolUseFailure"
+    has_failed = request.event.has_failed
     if has_failed and request.call.line is None:
         return
     if not has_failed and _has_remembered(request):

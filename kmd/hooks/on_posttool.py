@@ -86,7 +86,7 @@ def _may_have_written(request: Request) -> bool:
     call = request.call
     if call.line is not None or (not call.files and "command" in call.fields):
         return True
-    return not tools.is_named("Read|Grep|Glob", call.tool) and bool(_in_vault(request, call.files))
+    return not tools.is_named("Read|Grep|Glob", call.tool, call.jobs) and bool(_in_vault(request, call.files))
 
 
 def _in_vault(request: Request, files: list[str]) -> list[str]:

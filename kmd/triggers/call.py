@@ -13,9 +13,8 @@ if TYPE_CHECKING:
     from kmd.shell.commands import Command
     from kmd.triggers.changes import FileChange
 
-_PATH_KEYS = ("file_path", "notebook_path", "path", "filePath", "targetFile", "source", "destination")
-_PATCH_KEYS = ("patch", "input", "command")
-_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory")
+_PATCH_KEYS = ("patch", "patchText", "input", "command")
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "working_directory", "directory")
 _GLOB_KEYS = ("glob", "include", "include_pattern", "includePattern")
 _MOST_GUESSED = 20_000  # characters of a shell line
 _PUNCTUATION = str.maketrans(dict.fromkeys("'\"`;&|<>()=\0", " "))
@@ -38,9 +37,13 @@ class Call:
         return self._roots()
 
     @cached_property
+    def jobs(self) -> set[str]:
+        return tools.jobs(self.tool, self.fields)
+
+    @cached_property
     def line(self) -> str | None:
         """What a shell call runs, as typed."""
-        if not tools.is_shell(self.tool):
+        if tools.SHELL not in self.jobs:
             return None
         line = self.fields.get("command", self.fields.get("cmd", self.arguments))
         if isinstance(line, list):
@@ -92,16 +95,12 @@ class Call:
     @cached_property
     def files(self) -> list[str]:
         """The absolute paths that the input names. A shell line's words are not among them."""
-        named: list[Any] = self._strings(_PATH_KEYS)
-        for key in ("operations", "paths"):
-            items = self.fields.get(key)
-            for item in items if isinstance(items, list) else ():
-                named.append(item.get("path") if isinstance(item, dict) else item)
+        named = tools.named_paths(self.fields)
         if (texts := self.patches) and (self.line is None or "apply_patch" in self.line):
             from kmd.shell.patches import in_patch
 
             named += [path for text in texts for path in in_patch(text)]
-        usable = (native(path) for path in named if isinstance(path, str) and path and "\0" not in path)
+        usable = (native(path) for path in named if path and "\0" not in path)
         return [os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path))) for path in usable]
 
     @cached_property
@@ -112,7 +111,8 @@ class Call:
 
             paths = (path for command in self.commands for path in written_by(command))
             return [path for path in dict.fromkeys(paths) if "\0" not in path]
-        return self.files if tools.is_writer(self.tool) and self.fields.get("command") != "view" else []
+        is_writer = bool(self.jobs & {tools.WRITE, tools.EDIT}) or tools.has_writing_name(self.tool)
+        return self.files if is_writer and self.fields.get("command") != "view" else []
 
     @cached_property
     def read(self) -> list[str]:
@@ -128,9 +128,7 @@ class Call:
 
             names = (name for each in self._strings(_GLOB_KEYS) if "\0" not in each for name in each.split())
             return searched([path.replace(os.sep, "/") for path in self.files or [self.cwd]], names)
-        is_reader = tools.is_named("Read", self.tool) or not words.isdisjoint(
-            ("read", "view", "notebookread")
-        )
+        is_reader = tools.READ in self.jobs
         return self.files if is_reader or self.fields.get("command") == "view" else []
 
     @cached_property

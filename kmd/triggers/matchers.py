@@ -55,7 +55,7 @@ def _has_intent(prompt: Prompt, trigger: Trigger) -> bool:
 
 
 def _has_tool(call: Call, trigger: Trigger) -> bool:
-    return tools.is_named("|".join(trigger.values("tool")), call.tool)
+    return tools.is_named("|".join(trigger.values("tool")), call.tool, call.jobs)
 
 
 def _has_arguments(call: Call, trigger: Trigger) -> bool:

@@ -93,9 +93,11 @@ def test_codex_waits_for_a_slow_server(codex):
 @pytest.mark.parametrize("any_client", ["claude", "qwen", "copilot", "opencode"], indirect=True)
 def test_a_subagent_is_oriented_and_gated(any_client):
     set_up(any_client)
-    told = any_client.converse("go", any_client.subagent(), any_client.shell("touch denied"))
-    assert told[1].count("SAW_orientation") == 1
-    assert "SAW_shell" in told[2]
+    steps = any_client.shell("touch allowed"), any_client.shell("touch denied")
+    told = any_client.converse("go", any_client.subagent(), *steps)
+    # Qwen Code drops what is said as a subagent starts, so there it follows the first call.
+    assert told[2 if any_client.name == "qwen" else 1].count("SAW_orientation") == 1
+    assert "SAW_shell" in told[3]
     assert not (any_client.project / "denied").exists()
 
 
