@@ -43,6 +43,8 @@ def broken_by(
     no `commit`, and `code.drift.sentence` words it. Raises `Unknown` if git fails.
     """
     checkout = Checkout(folder, "the project", needs_history=False)
+    if not checkout.head:
+        return {}
     moves = checkout.differences("--cached", base) if staged else checkout.differences(base)
     moves = {old: new for old, new in moves.items() if only is None or old in only}
     if not moves:

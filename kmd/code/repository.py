@@ -5,7 +5,7 @@ from functools import cached_property
 
 from kmd.code.files import Files, is_code, words_in
 from kmd.system.cache import Cached
-from kmd.system.commit_graph import DELETED, Contents, History
+from kmd.system.commit_graph import Contents, History
 from kmd.system.git import Checkout
 
 
@@ -51,8 +51,7 @@ class Repository:
 
     def had(self, commit: int, path: str) -> bool:
         """Whether a commit has a file, or a folder."""
-        last = (self.history.changes(file, commit)[:1] for file in self.all_files.at(path))
-        return any(letter != DELETED for change in last for _, letter in change)
+        return self.contents.has(self.history.ids[commit], path)
 
     def holders(self, wanted: dict[str, set[str]]) -> dict[tuple[str, str], list[str]]:
         """Find the files of code that hold each word at each commit. `wanted` gives the words by commit.

@@ -5,6 +5,7 @@ from kmd.harness.reply import Reply
 from kmd.hooks import capture
 from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD
+from kmd.hooks.turns import note_work
 from kmd.lean_typing import TYPE_CHECKING, NamedTuple
 from kmd.system.paths import holds, real, relative
 from kmd.triggers import tools
@@ -22,6 +23,7 @@ _WARNED = "warned@"
 def answer(request: Request) -> Reply:
     config = request.config
     capture.note_call(request)
+    note_work(request)
     if request.call.line:
         from kmd.hooks.awaited import note_shell_call
 

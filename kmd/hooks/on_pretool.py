@@ -4,6 +4,7 @@ from kmd.config.locate import NoVaultError
 from kmd.harness.reply import Reply
 from kmd.hooks.evaluate import evaluate
 from kmd.hooks.request import Request
+from kmd.hooks.turns import note_work
 
 
 def answer(request: Request) -> Reply:
@@ -12,6 +13,7 @@ def answer(request: Request) -> Reply:
         try:
             from kmd.hooks.pointers import pointers
 
+            note_work(request)
             reply.context += pointers(request, reply.context + reply.warnings)
         except NoVaultError:  # only another project's gates judged the call
             pass

@@ -4,7 +4,7 @@ from kmd.config.triggers import declared
 from kmd.harness.reply import Reply
 from kmd.hooks.capture import reminder_to_record
 from kmd.hooks.request import Request
-from kmd.hooks.turns import STOPPED
+from kmd.hooks.turns import STOPPED, WORKED
 from kmd.system.paths import real
 
 _HANDOFF_REASON = "The vault has errors. Fix them before you finish, so that the index can update"
@@ -35,5 +35,9 @@ def _objections(request: Request) -> Reply:
         from kmd.hooks.stop_rules import judge_work
 
         judge_work(request, reply)
+    if request.session.take(WORKED) is not None:
+        from kmd.hooks.references import broken_by_work
+
+        reply.objections += broken_by_work(request)
     reply.objections += reminder_to_record(request)
     return reply

@@ -4,6 +4,7 @@ from kmd.hooks.request import Request
 
 BEGAN = "began"
 RAN_SHELL = "ran-shell"  # since the work was last searched for unseen lines
+WORKED = "worked"  # by a call that may have changed a file, since the last stop
 HELD_WARNINGS = "held-warnings"  # from stop, for the next prompt
 STOPPED = "stopped"
 IDLE = "idle@"  # and the time of a stop; the key's own time is that of the next prompt or call
@@ -20,6 +21,11 @@ def note_event(request: Request) -> None:
     # An event comes twice where kmd is registered twice.
     if is_counted and (not key or request.session.claim(f"prompt@{key}", lasting=True)):
         request.session.claim(f"{_TURN}{turn(request) + 1}", lasting=True)
+
+
+def note_work(request: Request) -> None:
+    if request.call.tool not in ("Read", "Grep", "Glob"):
+        request.session.claim(WORKED, lasting=True)
 
 
 def turn(request: Request) -> int:

@@ -121,10 +121,20 @@ class Contents:
 
     def read(self, commit: str, path: str) -> bytes | None:
         """Return a file as a commit has it, or with no commit as it is staged. None if it is not there."""
-        return None if "\n" in path or "\r" in path else self.blob(f"{commit or ':0'}:{path}")
+        return self.blob(f"{commit or ':0'}:{path}")
+
+    def has(self, commit: str, path: str) -> bool:
+        """Whether a commit has a file or a folder."""
+        return self._object(f"{commit}:{path}") is not None
 
     def blob(self, name: str) -> bytes | None:
         """Return an object's content. A file that is too large gives a line that stands for it."""
+        kind, content = self._object(name) or (b"", b"")
+        return content if kind == b"blob" else None
+
+    def _object(self, name: str) -> tuple[bytes, bytes] | None:
+        if "\n" in name or "\r" in name:
+            return None
         try:
             os.write(self._input.fileno(), os.fsencode(name) + b"\n")
             header = self._output.readline()
@@ -138,9 +148,8 @@ class Contents:
         if (size := int(written)) > LARGEST_FILE:
             for done in range(0, size + 1, _CHUNK):
                 self._output.read(min(_CHUNK, size + 1 - done))
-            return b"\0" + header
-        content = self._output.read(size + 1)[:-1]
-        return content if kind == b"blob" else None
+            return kind, b"\0" + header
+        return kind, self._output.read(size + 1)[:-1]
 
     def close(self) -> None:
         self._process.communicate()

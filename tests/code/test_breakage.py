@@ -1,3 +1,6 @@
+import re
+import time
+
 import pytest
 
 from kmd.code.breakage import broken_by
@@ -95,3 +98,24 @@ def test_posttool_names_a_path_that_was_never_there(described):
     assert "exist" not in write("See `src/main.py`, `and/or`, `text/html` and `example.com/a.js`.")
     assert "names `src/mian.py`, which does not exist" in write("See `src/mian.py`.")
     assert "exist" not in write("See `src/mian.py`, soon.")
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_stop_says_once_what_the_sessions_own_work_broke(described, is_committed):
+    def stop():
+        described.shell("true", "posttool")
+        return described.hook("stop").stdout or ""
+
+    (described / "Makefile").unlink()
+    time.sleep(0.05)
+    described.shell("git mv src/main.py src/app.py")
+    assert stop() == ""
+    described.shell("git mv src/main.py src/app.py")
+    time.sleep(0.05)
+    described.git("mv", "src/main.py", "src/app.py")
+    if is_committed:
+        described.git("commit", "-qm", "Rename")
+    said = stop()
+    assert re.search(rf"{NOTE}: line \d+ names `src/main.py`, which this change moved to `src/app.py`", said)
+    assert "make lint" not in said
+    assert stop() == ""
