@@ -33,60 +33,67 @@ class JudgedVault:
         self.root = (work / self.name).resolve()
         self.queries = _records((folder / "queries.jsonl").read_bytes())
         corpus = _records(gzip.decompress((folder / "corpus.jsonl.gz").read_bytes()))
-        paths = self._write(corpus, semantic)
+        paths = write_vault(self.root, corpus, semantic)
         self.grades: dict[str, dict[str, float]] = defaultdict(dict)
         for line in (folder / "qrels.tsv").read_text(encoding="utf-8").splitlines():
             query, page, grade = line.split("\t")
             if float(grade) > 0:
                 self.grades[query][paths[page]] = float(grade)
         self.queries = [query for query in self.queries if self.grades[query["id"]]]
-        subprocess.run([sys.executable, "-m", "kmd", "sync", self.root], check=True, capture_output=True)
 
-    def ask(self, queries: Iterable[tuple[str, str | None]], limit: int) -> list[tuple[Results, float]]:
-        """Each answer, with its milliseconds. The freshness check runs once, outside them."""
 
-        def answers(snapshot: Snapshot) -> Iterator[tuple[Results, float]]:
-            for text, scope in queries:
-                start = time.perf_counter()
-                answer = search(snapshot, Query(text, scope, limit=limit, semantic=True))
-                if refusals := [note for note in answer.get("notes", []) if "keyword only" in note]:
-                    raise SystemExit(refusals[0])
-                yield answer, (time.perf_counter() - start) * 1000
+def ask(root: Path, queries: Iterable[tuple[str, str | None]], limit: int) -> list[tuple[Results, float]]:
+    """Each answer, with its milliseconds. The freshness check runs once, outside them."""
 
-        return consult(load_config(str(self.root)), lambda snapshot: list(answers(snapshot)))
+    def answers(snapshot: Snapshot) -> Iterator[tuple[Results, float]]:
+        for text, scope in queries:
+            start = time.perf_counter()
+            answer = search(snapshot, Query(text, scope, limit=limit, semantic=True))
+            if refusals := [note for note in answer.get("notes", []) if "keyword only" in note]:
+                raise SystemExit(refusals[0])
+            yield answer, (time.perf_counter() - start) * 1000
 
-    def _write(self, corpus: list[Record], semantic: bool) -> dict[str, str]:
-        """As library pages, since other people's links lead nowhere here."""
-        scopes = {page["scope"]: {"status": "active"} for page in corpus if page.get("scope")}
-        config = {
-            "scopes": scopes,
-            "kinds": ["note"],
-            "statuses": ["active"],
-            "methodologies": ["sdd"],
-            "tags": {"canonical": [], "aliases": {}},
-            "library": ["**/*.md"],
-            "search": {"semantic": semantic},
-        }
-        (self.root / ".kmd").mkdir(parents=True, exist_ok=True)
-        (self.root / "vault.yaml").write_text(json.dumps(config), encoding="utf-8")
-        paths = {}
-        for number, page in enumerate(corpus):
-            folder = f"projects/{page['scope']}/docs" if page.get("scope") else "docs"
-            paths[page["id"]] = path = f"{folder}/page{number}.md"
-            (self.root / folder).mkdir(parents=True, exist_ok=True)
-            title = json.dumps(page["title"], ensure_ascii=False)
-            (self.root / path).write_bytes(f"---\ntitle: {title}\n---\n{page['text']}\n".encode())
-        return paths
+    return consult(load_config(str(root)), lambda snapshot: list(answers(snapshot)))
+
+
+def write_vault(root: Path, corpus: list[Record], semantic: bool = False) -> dict[str, str]:
+    """Write and sync a vault, and return each page's path by its id."""
+    configure(root, {page["scope"] for page in corpus if page.get("scope")}, semantic)
+    paths = {}
+    for number, page in enumerate(corpus):
+        folder = f"projects/{page['scope']}/docs" if page.get("scope") else "docs"
+        paths[page["id"]] = path = f"{folder}/page{number}.md"
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        title = json.dumps(page["title"], ensure_ascii=False)
+        (root / path).write_bytes(f"---\ntitle: {title}\n---\n{page['text']}\n".encode())
+    subprocess.run([sys.executable, "-m", "kmd", "sync", root], check=True, capture_output=True)
+    return paths
+
+
+def configure(root: Path, scopes: Iterable[str] = (), semantic: bool = False) -> None:
+    """Make a folder a vault of library pages, since other people's links lead nowhere here."""
+    config = {
+        "scopes": {scope: {"status": "active"} for scope in sorted(scopes)},
+        "kinds": ["note"],
+        "statuses": ["active"],
+        "methodologies": ["sdd"],
+        "tags": {"canonical": [], "aliases": {}},
+        "library": ["**/*.md"],
+        "search": {"semantic": semantic},
+        "recall": {},
+    }
+    (root / ".kmd").mkdir(parents=True, exist_ok=True)
+    (root / "vault.yaml").write_text(json.dumps(config), encoding="utf-8")
 
 
 def measure(vault: JudgedVault, others: list[JudgedVault]) -> dict[str, float | None]:
-    asked = vault.ask([(query["text"], query.get("scope")) for query in vault.queries], 10)
+    asked = ask(vault.root, [(query["text"], query.get("scope")) for query in vault.queries], 10)
     rows = [
         ([hit["path"] for hit in answer["results"]], vault.grades[query["id"]], answer["match"])
         for query, (answer, _) in zip(vault.queries, asked, strict=True)
     ]
     right = [match == "strong" for paths, grades, match in rows if paths and paths[0] in grades]
-    foreign = [vault.ask([(query["text"], None) for query in other.queries], 1) for other in others]
+    foreign = [ask(vault.root, [(query["text"], None) for query in other.queries], 1) for other in others]
     silent = [mean(answer["match"] != "strong" for answer, _ in answers) for answers in foreign]
     return {
         "nDCG@10": mean(ndcg(paths, grades) for paths, grades, _ in rows),

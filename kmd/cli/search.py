@@ -81,7 +81,7 @@ def _show_hit(hit: answers.Hit) -> None:
         _line(f"  {hit['excerpt']}")
     if why := hit.get("explain"):
         for clue in why["clues"]:
-            _line(f"  {clue['points']:8.3f}  {clue['kind']} {clue['text']}")
+            _line(f"  {clue['points']:8.3f}  {clue['kind']} {clue['text']}".rstrip())
         if why["lacks"]:
             _line(f"     lacks  {', '.join(why['lacks'])}")
         similarity = why.get("similarity")

@@ -1,21 +1,17 @@
-"""Find where in a page the match is: its line, the heading over it, and a few words of it."""
+"""Make a hit's excerpt from the sentences that answer best, and say where in the page they are."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from kmd.search.ranking import Evidence
-from kmd.text import words
+from kmd.search.sentences import Sentences
 from kmd.vault.page import Page
 
-LONGEST = 160
+TOP_HIT, OTHER_HIT = 320, 160  # characters
+
 _ELLIPSIS = "…"
-_FIELDS = ("title", "summary", "aliases", "tags")
-_PIECE = 3000
-_STRIDE = 40
-_MOST_LINES = 30  # that are read closely
-_MOST_WINDOWS = 8
+_AFTER, _BEFORE = 0.3, 0.2  # what being next to a chosen sentence is worth, where the best is worth 1
+_APART = 0.6  # what any other sentence must be worth
+_SHORTEST = 24
 
 
 class Place(NamedTuple):
@@ -24,102 +20,60 @@ class Place(NamedTuple):
     excerpt: str
 
 
-def locate(page: Page, evidence: list[Evidence], passage: int | None = None) -> Place:
-    """Find the body's best line; failing that, the frontmatter's; failing that, the opening.
-
-    `passage` is where in the body's lines a semantic match starts.
-    """
-    offsets, pieces = _pieces(page.body)
-    matcher = _Matcher(evidence)
-    best = matcher.best(pieces, _MOST_LINES)
-    if best is None:
-        texts = (page.title, page.summary, ", ".join(page.aliases), ", ".join(page.tags))
-        fields = [" ".join(text.split()) for text in texts]
-        if (field := matcher.best(fields, len(fields))) is not None:
-            return Place(page.line_of(_FIELDS[field]), None, _excerpt(fields[field], matcher))
-        onward = range(bisect_left(offsets, passage or 0), len(pieces))
-        best = next((place for place in onward if words.split(pieces[place])), None)
-    if best is None:
-        return Place(1, None, _excerpt(page.summary or page.title, matcher))
-    line = page.body_line + offsets[best]
-    heading = next((heading.text for heading in reversed(page.headings) if heading.line <= line), None)
-    return Place(line, heading, _excerpt(pieces[best], matcher))
+def opening(page: Page, sentences: Sentences, length: int, offset: int = 0) -> Place:
+    """Excerpt a page in which no sentence matches: its summary, or its text from a line of the body on."""
+    start = sentences.text_from(sentences.at_line(offset))
+    if start is None or (page.summary and not offset):
+        key, text = ("summary", page.summary) if page.summary else ("title", page.title)
+        return Place(page.line_of(key), None, _head(" ".join(text.split()), length))
+    return excerpt(sentences, {start: 1}, length)
 
 
-def _pieces(body: str) -> tuple[list[int], list[str]]:
-    """Split a body into lines, with their offsets. A very long line comes as overlapping pieces."""
-    offsets, pieces = [], []
-    for offset, line in enumerate(body.split("\n")):
-        for start in range(0, len(line), _PIECE):
-            offsets.append(offset)
-            pieces.append((_ELLIPSIS if start else "") + line[start : start + _PIECE + 2 * LONGEST])
-    return offsets, pieces
+def excerpt(sentences: Sentences, scores: dict[int, float], length: int) -> Place:
+    """Take the best sentence, then the next best and the neighbours of its section while they fit."""
+    best = next(iter(scores))
+    section = sentences.sections[best]
+    worths = {n: score / scores[best] for n, score in scores.items() if sentences.sections[n] == section}
+    chosen = {best: plain(sentences.texts[best])}
+    while (room := length - len(_joined(chosen)) - len(f" {_ELLIPSIS} ")) >= _SHORTEST:
+        offers = {n: worth for n, worth in worths.items() if worth >= _APART}
+        for place in chosen:
+            offers |= {n: worths.get(n, 0) + _BEFORE for n in sentences.paragraph(place, 1) if n < place}
+            if (after := sentences.text_from(place + 1)) is not None and sentences.sections[after] == section:
+                offers[after] = worths.get(after, 0) + (_AFTER if sentences.runs_on(place) else 0)
+        unused = [n for n in offers if n not in chosen and sentences.is_text(n)]
+        if not unused:
+            break
+        place = max(unused, key=offers.__getitem__)
+        chosen[place] = _head(text := plain(sentences.texts[place]), room)
+        if len(text) > room:
+            break
+    heading = sentences.heading(best)
+    return Place(sentences.line(best), heading and heading.text, _head(_joined(chosen), length))
 
 
-class _Matcher:
-    """Finds the text that holds the most evidence. It filters by substring, and stems only what is left."""
-
-    def __init__(self, evidence: list[Evidence]) -> None:
-        self.worths = [(each.clue, each.clue.weight * each.rarity) for each in evidence]
-        self.stems: dict[str, str] = {}
-        self._learn({word for clue, _ in self.worths for word in words.split(clue.text)})
-        self.roots = dict.fromkeys(map(_root, self.stems.values()), 0.0)
-        self.needles: list[tuple[str, float]] = []
-        for clue, worth in self.worths:
-            stems = [self.stems[word] for word in words.split(clue.text)]
-            self.roots[max(map(_root, stems), key=len)] += worth
-            if clue.kind != "as typed":
-                self.needles.append((f" {' '.join(stems)}{'' if clue.kind == 'prefix' else ' '}", worth))
-
-    def best(self, texts: list[str], most: int) -> int | None:
-        folded = words.fold("\n".join(texts)).split("\n")
-        promise: dict[int, float] = {}
-        for root, worth in self.roots.items():
-            for place in [place for place, text in enumerate(folded) if worth and root in text]:
-                promise[place] = promise.get(place, 0) + worth
-        places = sorted(sorted(promise, key=lambda place: (-promise[place], place))[:most])
-        split = {n: words.split(f"{texts[n]} {words.camel_case_parts(texts[n])}") for n in places}
-        roots = tuple(self.roots)
-        self._learn({word for word in set().union(*split.values()) if word.startswith(roots)})
-        worths = {place: self._worth(texts[place], split[place]) for place in places}
-        return max((place for place in places if worths[place]), key=worths.__getitem__, default=None)
-
-    def _worth(self, text: str, its_words: list[str]) -> float:
-        stemmed = f" {' '.join(map(self.stems.get, its_words, its_words))} "
-        typed = (
-            w for clue, w in self.worths if clue.kind == "as typed" and words.holds_as_typed(text, clue.text)
-        )
-        return sum(worth for needle, worth in self.needles if needle in stemmed) + sum(typed)
-
-    def _learn(self, met: set[str]) -> None:
-        if new := list(met - self.stems.keys()):
-            self.stems.update(zip(new, words.stems(new), strict=True))
+def windows(text: str, length: int) -> list[str]:
+    """List overlapping parts of a sentence that is too long to show whole."""
+    starts = (text.find(" ", n, n + _SHORTEST) + 1 or n for n in range(length // 3, len(text), length // 3))
+    return [_head(text, length), *(_head(_ELLIPSIS + text[start:], length) for start in starts)]
 
 
-def _excerpt(line: str, matcher: _Matcher) -> str:
-    line = " ".join(line.split())
-    if len(line) <= LONGEST:
-        return line
-    windows = [_window(line, start) for start in _starts(line)]
-    return windows[matcher.best(windows, _MOST_WINDOWS) or 0]
+def plain(text: str) -> str:
+    """Put a sentence on one line, without what its links point to."""
+    return " ".join(re.sub(r"\[([^\[\]]*+)\]\([^()\s]*+\)", r"\1", text).split())
 
 
-def _root(stem: str) -> str:
-    """Return what every form of a word starts with: `retry` has the stem `retri`, and `filing` has `file`."""
-    return stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem
+def _joined(chosen: dict[int, str]) -> str:
+    text = ""
+    for place in sorted(chosen):
+        if text:
+            text += " " if place - 1 in chosen or text.endswith(_ELLIPSIS) else f" {_ELLIPSIS} "
+        text += chosen[place]
+    return text
 
 
-def _starts(line: str) -> Iterator[int]:
-    """Yield where an excerpt may begin: at the line's start, then at sentences, then between any words."""
-    yield 0
-    yield from (end.end() for end in re.finditer(r"[.!?] |[。！？](?=.)", line))
-    for start in range(_STRIDE, len(line) - LONGEST + 2 * _STRIDE, _STRIDE):
-        yield line.find(" ", start, start + _STRIDE // 2) + 1 or start
-
-
-def _window(line: str, start: int) -> str:
-    text = (_ELLIPSIS if start else "") + line[start : start + LONGEST + 1]
-    if len(text) <= LONGEST:
+def _head(text: str, length: int) -> str:
+    if len(text) <= length:
         return text
-    space = text.rfind(" ", LONGEST - _STRIDE // 2, LONGEST)
-    return text[: space if space > 0 else LONGEST - 1] + _ELLIPSIS
+    space = text.rfind(" ", max(0, length - _SHORTEST), length)
+    return text[: space if space > 0 else length - 1] + _ELLIPSIS

@@ -10,14 +10,24 @@ from kmd.text import words
 from kmd.text.stop_words import FRAMING_WORDS, STOP_WORDS, grammar_of, without_unspaced_grammar
 
 ClueKind = Literal[
-    "word", "prefix", "spelling", "character", "pair", "part", "identifier", "phrase", "as typed", "name"
+    "word",
+    "prefix",
+    "spelling",
+    "character",
+    "pair",
+    "part",
+    "identifier",
+    "phrase",
+    "as typed",
+    "name",
+    "passage",
 ]
 
 _MAX_QUERY = 10_000
 _PREFIX_LENGTH = 5
 _PREFIX_SHARE = 0.5
 _PAIR_WEIGHT = 0.15
-_FRAMING_STAKE = 0.25
+_FRAMING_STAKE = 0.35
 # Without a stemmer, a word's prefix says more than its exact form, and even the right page misses some words.
 _UNSTEMMED_STAKE = 0.4
 _UNSTEMMED_CREDIT = 1.15
@@ -49,6 +59,11 @@ class Clue(NamedTuple):
     @property
     def match(self) -> str:
         return words.phrase(self.text) + ("*" if self.kind == "prefix" else "")
+
+    @property
+    def is_unstemmed(self) -> bool:
+        """Whether this is a word, or its first letters, in a language other than English."""
+        return self.credit == _UNSTEMMED_CREDIT
 
     @property
     def label(self) -> str:

@@ -47,16 +47,21 @@ class Ranking(NamedTuple):
     def evidence_for(self, page: int) -> list[Evidence]:
         return [each for each in self.evidence if page in each.scores]
 
-    def strength(self, page: int) -> float:
-        """Rate from 0 to 1 how much of the query a page holds, and how prominently."""
+    def need(self, each: Evidence) -> float:
+        """Return a clue's part in what an answer should hold."""
         # In a vault of a few pages no word is rare, and each that it lacks would outweigh all that it holds.
         rarer = math.log(1 + _UNWRITTEN_PAGES / (self.pages + 1))
+        return each.clue.weight * each.clue.stake * (each.rarity + rarer)
+
+    def strength(self, page: int) -> float:
+        """Rate from 0 to 1 how far a page as a whole is about the query. `reading.py` rates its passages."""
         needed = held = length = 0.0
-        for clue, rarity, scores in self.evidence:
+        for each in self.evidence:
+            clue, scores = each.clue, each.scores
             if clue.kind == "name" and page in scores:
                 return 1.0
             length += clue.weight * clue.stake
-            need = clue.weight * clue.stake * (rarity + rarer)
+            need = self.need(each)
             needed += need
             if page in scores:
                 held += need * (1 + scores[page]) / 2 * clue.credit

@@ -7,10 +7,12 @@ from kmd.index import pages
 from kmd.index.pages import PageRow
 from kmd.index.snapshot import Snapshot
 from kmd.search import semantic
-from kmd.search.excerpts import Place, locate
+from kmd.search.excerpts import OTHER_HIT, TOP_HIT, Place, opening
 from kmd.search.filters import Query, allowed, newest_first
 from kmd.search.query import check_length
 from kmd.search.ranking import STRONG, Ranking, rank
+from kmd.search.reading import Reader
+from kmd.search.sentences import Sentences
 from kmd.text.timestamps import stamp
 from kmd.vault.page import Page
 
@@ -44,7 +46,7 @@ def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
     rows, results = pages.by_id(snapshot, moments), []
     for id, moment in moments.items():
         page = snapshot.page(id)
-        hit = _hit(snapshot, page, rows[id], 0, 1, locate(page, []))
+        hit = _hit(snapshot, page, rows[id], 0, 1, opening(page, Sentences(page), OTHER_HIT))
         results.append(hit | {"updated": hit["updated"] or (stamp(moment) if moment else None)})
     notes = [f"These are the newest {len(moments)} of {len(among)}."] if len(among) > len(moments) else []
     return _answer(results, 1, notes)
@@ -54,15 +56,17 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
     ranking = rank(snapshot, query.text, among)
     if not ranking.evidence:
         return _answer([], 0, ["There is nothing to search for: the query has no letter or digit."])
+    reader = Reader(query.text, ranking, snapshot.page)
+    ranking = reader.reranked()
     mix = semantic.mix(snapshot, query.text, ranking) if query.semantic else semantic.Mix(ranking.scores)
     rows = pages.by_id(snapshot, list(mix.scores))
     scores = _live_first(snapshot, mix.scores, rows)
     ids = sorted(scores, key=lambda id: (-scores[id], rows[id].path))[: query.limit]
-    strengths = {id: max(ranking.strength(id), mix.strength(id)) for id in ids}
-    results = []
+    strengths = {id: max(reader.read(id).strength, mix.strength(id)) for id in ids}
+    results: list[Hit] = []
     for id in ids:
-        page = snapshot.page(id)
-        place = locate(page, ranking.evidence_for(id), mix.passage(id))
+        page, length = reader.read(id).page, OTHER_HIT if results else TOP_HIT
+        place = reader.place(id, length, mix.passage(id))
         results.append(_hit(snapshot, page, rows[id], scores[id], strengths[id], place))
         if query.explain:
             results[-1]["explain"] = _explanation(id, ranking, mix, scores[id])

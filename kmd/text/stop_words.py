@@ -10,7 +10,7 @@ import re
 from kmd.text import words
 
 with open(os.path.join(os.path.dirname(__file__), "stop_words.txt"), encoding="utf-8") as _file:
-    _ENGLISH, _FRAMING, _CHATTER, _OTHERS, _UNSPACED_QUESTION_WORDS = (
+    _ENGLISH, _FRAMING, _CHATTER, _EVERYDAY, _OTHERS, _UNSPACED_QUESTION_WORDS = (
         section.strip() for section in re.split(r"(?m)^\[\w+\]\n(?:#.*\n)*", _file.read())[1:]
     )
 _LANGUAGES = [paragraph.partition("|") for paragraph in _OTHERS.split("\n\n")]
@@ -19,6 +19,7 @@ _ENGLISH_WORDS = frozenset(_ENGLISH.split())
 STOP_WORDS = _ENGLISH_WORDS.union(*(asking.split() for asking, _, _ in _LANGUAGES))
 FRAMING_WORDS = frozenset(_FRAMING.split())
 CHATTER_WORDS = frozenset(_CHATTER.split())
+EVERYDAY_WORDS = FRAMING_WORDS.union(_EVERYDAY.split())
 
 # Without their tones, Vietnamese words of substance are spelled like the grammar of many languages.
 _VIETNAMESE_LETTER = "[ơư\u1ea0-\u1ef9]"

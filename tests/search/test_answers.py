@@ -24,7 +24,7 @@ def place(vault, query):
 @pytest.mark.parametrize("saved", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
 def test_a_hit_points_to_its_line(vault, saved):
     vault.write("notes/a.md", saved(page(BODY, summary="About walruses")))
-    assert place(vault, "retry webhooks") == (16, "Retries", "We retried the cat's webhook.")
+    assert place(vault, "retry webhooks") == (16, "Retries", "A category. We retried the cat's webhook.")
     assert place(vault, "cat")[0] == 16
     assert place(vault, "intro") == (7, None, "Intro.")
     assert place(vault, "walrus") == (5, None, "About walruses")
@@ -38,7 +38,7 @@ def test_an_excerpt_of_a_long_line_holds_the_match(vault, filler, word, before, 
     notes(vault, long=f"{filler * before}{word} {filler * after}")
     excerpt = place(vault, word)[2]
     assert word in excerpt
-    assert len(excerpt) <= 160
+    assert len(excerpt) <= 320
 
 
 def test_an_edit_replaces_the_words(vault):

@@ -1,0 +1,209 @@
+"""Read a page for a query: which sentences answer it best, and how likely it is that they do."""
+
+import math
+import re
+from collections.abc import Callable
+from heapq import nlargest
+from itertools import islice
+from typing import NamedTuple
+
+from kmd.search.excerpts import Place, excerpt, opening, plain, windows
+from kmd.search.matching import Matcher
+from kmd.search.query import Clue
+from kmd.search.ranking import STRONG, Evidence, Ranking
+from kmd.search.sentences import Sentences
+from kmd.text import words
+from kmd.vault.decision_sections import decision_among, lists_options, section_name
+from kmd.vault.page import Page
+
+_REREAD = 5  # pages whose best passage counts in their rank
+_PASSAGE_WEIGHT = 0.8
+_LONG = 3000  # characters; a shorter page is its own passage
+_CANDIDATES = 16  # sentences that are weighed with their surroundings
+
+# What a clue counts for in the choice of a sentence, by where it is.
+_OWN_HEADING, _OUTER_HEADING, _NEXT_SENTENCE = 0.7, 0.4, 0.4
+_SUBJECT = 0.5  # its share if the title has it, since the whole page is then about it
+_NUMBER = 1.3
+_DECISION, _OPTIONS = 1.5, 0.5
+
+# What a clue counts for in a passage's strength, by where it is.
+_IN_PARAGRAPH, _NEARBY, _ON_PAGE = 0.67, 0.35, 0.2
+_REACH = 3  # sentences
+_SHORT_QUESTION = 3  # words
+_DOUBT = 0.8  # what is left for lacking a name, or a number
+_TELLING = 0.42  # of a query's weight, in one word
+
+_ASKS_NUMBER = (
+    r"\b(?:when|how (?:many|much|long|often|old|large|big|far)|(?:what|which) (?:year|port|percentage))\b"
+)
+_HAS_NUMBER = r"(?i)\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|once|twice|half|every|an hour)\b"
+_ASKS_DECISION = frozenset({"choose", "chose", "chosen", "decide", "decided", "pick", "picked", "selected"})
+_ASKS_OPTIONS = frozenset({"not", "reject", "rejected", "alternative", "alternatives", "options", "against"})
+
+
+class Reading(NamedTuple):
+    page: Page
+    sentences: Sentences
+    scores: dict[int, float]  # of the sentences that may answer, the best first
+    points: float  # that the best passage adds to the page's score
+    strength: float
+
+
+class Reader:
+    """Reads pages for one query, each of them once."""
+
+    def __init__(self, query: str, ranking: Ranking, load: Callable[[int], Page]) -> None:
+        self._ranking, self._load = ranking, load
+        self._evidence = [each for each in ranking.evidence if each.clue.kind != "name"]
+        self._named = {id for each in ranking.evidence if each.clue.kind == "name" for id in each.scores}
+        self._matcher = Matcher([each.clue for each in self._evidence])
+        self._readings: dict[int, Reading] = {}
+        typed = words.split(query)
+        self._asks_number = bool(re.search(_ASKS_NUMBER, " ".join(typed)))
+        self._asks_options = not _ASKS_OPTIONS.isdisjoint(typed)
+        self._asks_decision = not _ASKS_DECISION.isdisjoint(typed) and not self._asks_options
+        # German gives every noun a capital, so outside English only digits mark a name.
+        is_english = not any(each.clue.is_unstemmed for each in self._evidence)
+        marked = r"(?<=[\w,] )[A-Z0-9]\w+" if is_english else r"\b[0-9]\w+"
+        self._names = set(words.split(" ".join(re.findall(marked, query))))
+
+    def reranked(self) -> Ranking:
+        """Add to the scores of the best pages what their best passages earn, if any of them is long."""
+        ranking = self._ranking
+        readings = {id: self.read(id) for id in islice(ranking.scores, _REREAD)}
+        if all(len(reading.page.body) < _LONG for reading in readings.values()):
+            return ranking
+        points = {id: reading.points for id, reading in readings.items()}
+        scores = {id: score + points.get(id, 0) * _PASSAGE_WEIGHT for id, score in ranking.scores.items()}
+        passage = Evidence(Clue("passage", "", _PASSAGE_WEIGHT, stake=0), 1, points)
+        best_first = dict(sorted(scores.items(), key=lambda each: -each[1]))
+        return ranking._replace(scores=best_first, evidence=[*ranking.evidence, passage])
+
+    def read(self, id: int) -> Reading:
+        if id not in self._readings:
+            self._readings[id] = self._read(id, self._load(id))
+        return self._readings[id]
+
+    def place(self, id: int, length: int, similar: int | None = None) -> Place:
+        """Excerpt a page. `similar` is the line of its body where a semantic match starts."""
+        page, sentences, scores, _, _ = self.read(id)
+        if not scores:
+            return opening(page, sentences, length, similar or 0)
+        best = next(iter(scores))
+        if len(text := plain(sentences.texts[best])) <= length:
+            return excerpt(sentences, scores, length)
+        parts = windows(text, length)
+        found = self._matcher.find(parts)
+        worths = [
+            sum(c.weight * rarity for c, rarity, _ in self._evidence if n in found[c])
+            for n in range(len(parts))
+        ]
+        return excerpt(sentences, scores, length)._replace(excerpt=parts[worths.index(max(worths))])
+
+    def _read(self, id: int, page: Page) -> Reading:
+        sentences = Sentences(page)
+        card = " ".join((page.title, *page.aliases, *page.tags))
+        found = self._matcher.find([*sentences.texts, card, page.summary])
+        scores = self._scores(page, sentences, found)
+        shares = _shares(sentences, found, next(iter(scores), None))
+        points = sum(clue.weight * rarity * shares.get(clue, 0) for clue, rarity, _ in self._evidence)
+        strength = 1 if id in self._named else self._strength(id, shares)
+        if self._asks_number and id not in self._named and not _has_number(page, sentences, scores):
+            strength *= _DOUBT
+        return Reading(page, sentences, scores, points, min(1, strength))
+
+    def _scores(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> dict[int, float]:
+        """Score the likeliest sentences. A clue counts for less the more of the page's sentences have it."""
+        count = len(sentences.texts)
+        worths, own = {}, dict[int, float]()
+        for clue, rarity, _ in self._evidence:
+            if places := [place for place in found[clue] if place < count]:
+                worth = clue.weight * math.sqrt(rarity) * math.log(1 + count / len(places)) ** 0.75
+                worths[clue] = worth = worth * (_SUBJECT if count in found[clue] else 1)
+                for place in places:
+                    own[place] = own.get(place, 0) + worth
+        standing, decision = self._standing(page, sentences)
+        likely = nlargest(_CANDIDATES, own, key=lambda n: (own[n] * standing[sentences.sections[n]], -n))
+        scores = {}
+        for place in {text for n in [*likely, *decision] if (text := sentences.text_from(n)) is not None}:
+            around = _surroundings(sentences, place)
+            score = sum(
+                worth * next((share for near, share in around if near in found[clue]), 0)
+                for clue, worth in worths.items()
+            )
+            if self._asks_number and re.search(_HAS_NUMBER, sentences.texts[place]):
+                score *= _NUMBER
+            scores[place] = score * standing[sentences.sections[place]]
+        if self._asks_decision and decision and (opening := sentences.text_from(decision[0])) is not None:
+            section, best = sentences.sections[opening], max(scores.values())
+            scores = {n: score + best + 1 for n, score in scores.items() if sentences.sections[n] == section}
+        return {n: scores[n] for n in sorted(scores, key=lambda n: (-scores[n], n)) if scores[n]}
+
+    def _standing(self, page: Page, sentences: Sentences) -> tuple[list[float], list[int]]:
+        """Give each section a factor that favours a record's decision, and list that section's heading."""
+        if page.kind != "adr" or self._asks_options:
+            return [1] * len(sentences.outline), []
+        names = ["" if it.text == page.title else section_name(it.text) for it in page.headings]
+        decision = [] if (chosen := decision_among(names)) is None else [sentences.headings[chosen]]
+        factors = {
+            n: _OPTIONS for n, name in zip(sentences.headings, names, strict=True) if lists_options(name)
+        }
+        factors |= dict.fromkeys(decision, _DECISION)
+        inherited = ([factors[n] for n in chain if n in factors] for chain in sentences.outline)
+        return [chain[-1] if chain else 1 for chain in inherited], decision
+
+    def _strength(self, id: int, shares: dict[Clue, float]) -> float:
+        """Rate how much of the query a passage holds."""
+        needs: dict[str, float] = {}
+        present: set[str] = set()
+        held = length = 0.0
+        for each in self._evidence:
+            clue, need = each.clue, self._ranking.need(each)
+            word = clue.implied_by or clue.word or clue.text
+            needs[word] = needs.get(word, 0) + need
+            length += clue.weight * clue.stake
+            if clue in shares or id in each.scores:
+                present.add(word)
+                held += need * shares.get(clue, _ON_PAGE) * clue.credit
+        if not (needed := sum(needs.values())):
+            return 0
+        # The longer a question, the less of it even the right passage holds.
+        strength = held / needed * math.pow(min(max(length, _SHORT_QUESTION), 16) / _SHORT_QUESTION, 0.25)
+        if not self._names.isdisjoint(needs.keys() - present):
+            strength *= _DOUBT
+        telling = max(needs, key=needs.__getitem__)
+        if telling not in present and needs[telling] > needed * _TELLING:
+            return min(strength, STRONG * _DOUBT)
+        return strength
+
+
+def _surroundings(sentences: Sentences, place: int) -> list[tuple[int, float]]:
+    """List a sentence, its headings and its neighbours, each with its share, the greatest first."""
+    chain = sentences.outline[sentences.sections[place]]
+    return [
+        (place, 1),
+        *((heading, _OWN_HEADING) for heading in chain[-1:]),
+        *((heading, _OUTER_HEADING) for heading in chain[:-1]),
+        *((near, _NEXT_SENTENCE) for near in sentences.paragraph(place, 1)),
+    ]
+
+
+def _shares(sentences: Sentences, found: dict[Clue, set[int]], best: int | None) -> dict[Clue, float]:
+    """Say how close each clue comes to the best sentence. The title and summary are close to all."""
+    count = len(sentences.texts)
+    if best is None:
+        return {clue: 1 for clue, places in found.items() if places}
+    close = {count, count + 1, *sentences.outline[sentences.sections[best]], *sentences.paragraph(best, 6)}
+    nearby = set(range(best - _REACH, best + _REACH + 1))
+    rings = ((1, {best}), (_IN_PARAGRAPH, close), (_NEARBY, nearby), (_ON_PAGE, None))
+    return {
+        clue: next(share for share, ring in rings if ring is None or not ring.isdisjoint(places))
+        for clue, places in found.items()
+        if places
+    }
+
+
+def _has_number(page: Page, sentences: Sentences, scores: dict[int, float]) -> bool:
+    near = [sentences.texts[n] for best in islice(scores, 1) for n in sentences.paragraph(best, 1)]
+    return bool(re.search(_HAS_NUMBER, " ".join((page.summary, *near))))

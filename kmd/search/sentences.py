@@ -1,0 +1,99 @@
+"""Cut a page's body into sentences. A heading, list item, table row or line of code counts as one."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+
+from kmd.vault.page import Heading, Page
+
+_LONGEST = 300
+# A full stop, unless it ends an initial or a small number; or a line's end, unless the line was only wrapped.
+_END = re.compile(
+    r"""[.!?。！？\n](?:
+        (?<=[.!?])(?<!\b\w\.)(?<!\b\d\d\.)(?<!\b[A-Z][a-z]\.)["'”»)*]*[ \t\r\n](?![a-z])
+        | (?<=[。！？])
+        | (?<=\n)(?:(?<![^\n]{48}[^\n|;{]\n)|(?=[ \t]*+(?:[-*+] |\d+[.)] |[|\#\r\n]|```|~~~)))
+    )\s*""",
+    re.VERBOSE,
+)
+
+
+class Sentences:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        body = page.body
+        self._lines = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
+        rows = [heading.line - page.body_line for heading in page.headings]
+        self._headings = [self._lines[row] for row in rows]
+        cuts = {0, len(body), *self._headings, *(self._lines[row + 1] for row in rows)}
+        cuts.update(end.end() for end in _END.finditer(body))
+        spans = [span for start, end in pairwise(sorted(cuts)) for span in _shortened(body, start, end)]
+        self._starts = [start for start, _ in spans]
+        self.texts = [body[start:end] for start, end in spans]
+        # For each sentence, the number of headings up to it. For each heading, its sentence.
+        self.sections = [bisect_right(self._headings, start) for start in self._starts]
+        self.headings = [bisect_right(self._starts, start) - 1 for start in self._headings]
+        self.outline = self._outline()  # for each section, the headings over it and then its own
+
+    def line(self, number: int) -> int:
+        """Return the line of the file on which a sentence starts."""
+        return self._page.body_line + bisect_right(self._lines, self._starts[number]) - 1
+
+    def heading(self, number: int) -> Heading | None:
+        section = self.sections[number]
+        return self._page.headings[section - 1] if section else None
+
+    def at_line(self, offset: int) -> int:
+        """Return the first sentence from a line of the body on."""
+        return bisect_left(self._starts, self._lines[offset])
+
+    def is_text(self, number: int) -> bool:
+        """Whether a sentence says something: it is no heading, rule or fence."""
+        text, section = self.texts[number], self.sections[number]
+        is_heading = section and self._starts[number] < self._lines[self._row(section) + 1]
+        return not is_heading and not text.startswith(("```", "~~~")) and any(map(str.isalnum, text))
+
+    def text_from(self, number: int) -> int | None:
+        """Return the first sentence from this one on that says something."""
+        return next(filter(self.is_text, range(number, len(self.texts))), None)
+
+    def runs_on(self, number: int) -> bool:
+        """Whether the next sentence is of the same paragraph, or is what this one's colon announces."""
+        text = self.texts[number]
+        said = text.rstrip()
+        is_same_section = self.sections[number + 1 : number + 2] == [self.sections[number]]
+        return is_same_section and (text.count("\n", len(said)) < 2 or said.endswith(":"))
+
+    def paragraph(self, number: int, reach: int) -> range:
+        """Return the sentences of this one's paragraph, up to `reach` on either side."""
+        first = last = number
+        while first > max(0, number - reach) and self.runs_on(first - 1):
+            first -= 1
+        while last < number + reach and self.runs_on(last):
+            last += 1
+        return range(first, last + 1)
+
+    def _outline(self) -> list[list[int]]:
+        chains: list[list[int]] = [[]]
+        levels: list[int] = []
+        for heading, number in zip(self._page.headings, self.headings, strict=True):
+            levels = [*(level for level in levels if level < heading.level), heading.level]
+            chains.append([*chains[-1][: len(levels) - 1], number])
+        return chains
+
+    def _row(self, section: int) -> int:
+        return self._page.headings[section - 1].line - self._page.body_line
+
+
+def _shortened(body: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Yield a sentence's span, in pieces if it is too long for an excerpt."""
+    end = min(end, len(body))
+    while end - start > _LONGEST:
+        middle = start + min(_LONGEST, (end - start) * 2 // 3)
+        gaps = (body.rfind(gap, start + _LONGEST // 4, middle) + len(gap) for gap in ("; ", ", ", "，", " "))
+        cut = next((place for place in gaps if place > start + 2), middle)
+        yield start, cut
+        start = cut
+    if start < end:
+        yield start, end

@@ -1,0 +1,105 @@
+import pytest
+
+from tests.search.support import ask, found, names, notes
+from tests.support import adr, page
+
+FILLER = "Nothing of note happened in the meeting, and everyone went home early.\n\n" * 12
+RECORD = """## Context
+
+We need a queue for the option of sending invoices later.
+
+## Considered Options
+
+### Option 1: RabbitMQ
+
+This option is a queue that invoices could go through. It was chosen by the other team.
+
+## Decision Outcome
+
+Postgres holds the queue, since we run it already.
+
+### Consequences
+
+Invoices wait up to a minute.
+"""
+
+
+def top(vault, query):
+    return ask(vault, query)["results"][0]
+
+
+def test_a_wrapped_sentence_is_shown_whole(vault):
+    first = "After the last attempt has failed, and an hour has passed, a webhook"
+    notes(vault, a=f"{FILLER}{first}\ngoes to the [dead letter table](https://example.com/x).")
+    hit = top(vault, "Where does a failed webhook go?")
+    assert (hit["line"], hit["excerpt"]) == (30, f"{first} goes to the dead letter table.")
+
+
+def test_the_text_under_a_matching_heading_is_shown(vault):
+    notes(
+        vault,
+        a=page(f"# Berths\n\n{FILLER}## Night rates\n\nHalf price.\n\n## Fuel\n\nDiesel.", title="Berths"),
+    )
+    hit = top(vault, "night rates")
+    assert (hit["heading"], hit["excerpt"]) == ("Night rates", "Half price.")
+
+
+@pytest.mark.parametrize(
+    ("fields", "shown"), [({}, "Boats moor here."), ({"summary": "Moorings"}, "Moorings")]
+)
+def test_a_match_in_the_title_shows_more_than_the_title(vault, fields, shown):
+    notes(vault, a=page("Boats moor here.", title="Berths", **fields))
+    assert top(vault, "berths")["excerpt"] == shown
+
+
+def test_what_a_colon_announces_is_shown(vault):
+    notes(vault, a=f"{FILLER}To reset the gate, run:\n\n```sh\nharbour gate --zero\n```\n")
+    assert "harbour gate --zero" in top(vault, "How do I reset the gate?")["excerpt"]
+
+
+def test_later_hits_are_shorter_and_still_hold_the_match(vault):
+    sentence = f"{'very ' * 50}old walrus. "
+    notes(vault, a=sentence * 3, b=sentence * 3)
+    first, second = (hit["excerpt"] for hit in ask(vault, "walrus")["results"])
+    assert len(second) <= 160 < len(first) <= 320
+    assert "walrus" in second
+
+
+@pytest.mark.parametrize(
+    ("question", "heading"),
+    [
+        ("Which option was chosen for invoices?", "Decision Outcome"),
+        ("queue", "Decision Outcome"),
+        ("Why not RabbitMQ?", "Option 1: RabbitMQ"),
+        ("How long do invoices wait?", "Consequences"),
+    ],
+)
+def test_a_record_shows_its_decision_before_its_options(vault, question, heading):
+    vault.write("projects/shop/adr/adr-jobs.md", adr(RECORD))
+    assert top(vault, question)["heading"] == heading
+
+
+def test_a_long_page_ranks_by_its_best_passage(vault):
+    apart = FILLER.join(["Berth, berth.\n\n", "Winter, winter.\n\n", "Discount.\n\n", "", ""])
+    notes(vault, apart=apart, together=f"{FILLER * 4}In winter there is a discount on each berth.")
+    assert found(vault, "berth discount winter") == ["together", "apart"]
+
+
+def test_words_scattered_over_a_page_are_weak(vault):
+    notes(vault, a=FILLER.join(["A berth is wide.\n\n", "Winter is cold.\n\n", "Fuel has a discount.\n\n"]))
+    assert ask(vault, "Is there a winter discount on a berth?")["match"] == "weak"
+    assert ask(vault, "Is there a discount on fuel?")["match"] == "strong"
+
+
+@pytest.mark.parametrize(("word", "match"), [("pickle", "weak"), ("JSON", "strong")])
+def test_a_match_that_lacks_the_telling_word_is_weak(vault, word, match):
+    notes(vault, a=page("Session serialization is allowed in JSON only.", title="Session serialization"))
+    notes(vault, **{f"other{n}": "A session ends." if n % 2 else "On serialization." for n in range(8)})
+    answer = ask(vault, f"Is {word} allowed for session serialization?")
+    assert (names(answer)[0], answer["match"]) == ("a", match)
+
+
+@pytest.mark.parametrize("body", ["", "# Walrus", "Walrus\n===", "Walrus\r\rtusk\r# Seal", "---\n\n```\n```"])
+def test_a_page_with_little_text_has_an_excerpt(vault, body):
+    notes(vault, a=page(body, title="Walrus"))
+    assert "Walrus" in top(vault, "walrus")["excerpt"]
