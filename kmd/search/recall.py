@@ -8,11 +8,12 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from kmd.index import drifted
-from kmd.index.pages import by_id, live_ids
+from kmd.index.pages import PageRow, by_id, live_ids
 from kmd.index.snapshot import Snapshot
 from kmd.search.ranking import Ranking, rank
+from kmd.search.reading import Reader
 from kmd.text import words
-from kmd.text.stop_words import CHATTER_WORDS, STOP_WORDS
+from kmd.text.stop_words import CHATTER_WORDS, EVERYDAY_WORDS, STOP_WORDS
 from kmd.vault import one_liner
 
 DEFAULT_BUDGET = 2048
@@ -21,9 +22,11 @@ HEADING = "Wiki pages that may bear on this:"
 _MOST_PAGES = 5
 _CONSIDERED = 12
 _MOST_READ = 1200  # characters; a long prompt says what it wants at its start or its end
-_SURE = 0.7  # one page must be this strong
-_FAIR = 0.45  # and the others this
-_SHARE_OF_BEST = 0.5
+_FAIR = 0.45  # the strength, as a whole, of any page that is named
+_TOPIC = 1.8  # the frequency from which a page is about a word: in its title, or many times in its text
+_SURE_OF_TOPIC, _SURE_OF_MENTION = 0.5, 0.7  # the strength of a passage that is reason to speak
+_SHARE_OF_BEST = 0.8
+_SHARE_IF_NAMED = 0.5
 _RARE_PHRASE = 5  # the most pages that have it in a title, alias, summary or heading
 
 
@@ -40,20 +43,27 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
         return []
     ranking = rank(snapshot, subject, live_ids(snapshot, scope))
     scores = dict(islice(ranking.scores.items(), _CONSIDERED))
-    rows, marked, found = by_id(snapshot, scores), drifted.known(snapshot), []
+    rows, reader = by_id(snapshot, scores), Reader(subject, ranking, snapshot.page)
+    everyday = _everyday(stems)
+    found: list[int] = []
+    is_sure = False
     for id, score in scores.items():
-        row = rows[id]
-        strength = ranking.strength(id) if _words_matched(ranking, id) > 1 else 0
-        if strength < _SURE and _is_named(snapshot, stems, row.title, row.summary if row.memory else ""):
-            strength = _SURE
-        if strength >= _FAIR and not snapshot.is_outdated(row.path):
-            standing = one_liner.standing(row.status, row.memory, row.confidence)
-            card = one_liner.card(row.title, row.summary, standing)
-            card = f"(drifted) {card}" if row.path in marked else card
-            page = Recalled(row.path, f"(held) {card}" if snapshot.is_held(row.path) else card)
-            found.append((score, strength, page))
-    kept = [each for each in found if each[0] >= found[0][0] * _SHARE_OF_BEST][:_MOST_PAGES]
-    return [page for _, _, page in kept] if any(strength >= _SURE for _, strength, _ in kept) else []
+        share = score / scores[found[0]] if found else 1
+        if len(found) == _MOST_PAGES or share < _SHARE_IF_NAMED:
+            break
+        if snapshot.is_outdated(rows[id].path):
+            continue
+        shared = _substance(ranking, id, everyday)
+        is_close = share >= _SHARE_OF_BEST and ranking.strength(id) >= _FAIR
+        is_fair = is_close and shared and _words_matched(ranking, id) > 1
+        is_named = not (is_fair and is_sure) and _is_named(snapshot, stems, rows[id], everyday)
+        if is_fair or is_named:
+            found.append(id)
+            is_sure = is_sure or is_named or _is_sure(shared, reader, id)
+    if not is_sure:
+        return []
+    marked = drifted.known(snapshot)
+    return [Recalled(rows[id].path, _card(snapshot, rows[id], rows[id].path in marked)) for id in found]
 
 
 def within(lines: dict[str, str], budget: int) -> dict[str, str]:
@@ -87,16 +97,49 @@ def _words_matched(ranking: Ranking, page: int) -> int:
     return len({clue.word or clue.text for clue in clues if clue.kind != "pair"})
 
 
-def _is_named(snapshot: Snapshot, prompt: list[str], title: str, memory: str) -> bool:
+def _card(snapshot: Snapshot, row: PageRow, is_drifted: bool) -> str:
+    standing = one_liner.standing(row.status, row.memory, row.confidence)
+    card = one_liner.card(row.title, row.summary, standing)
+    card = f"(drifted) {card}" if is_drifted else card
+    return f"(held) {card}" if snapshot.is_held(row.path) else card
+
+
+def _everyday(stems: list[str]) -> set[str]:
+    """Stem the everyday words that a prompt may hold."""
+    starts = {stem[:2] for stem in stems}
+    return set(words.stems([word for word in EVERYDAY_WORDS if word[:2] in starts]))
+
+
+def _substance(ranking: Ranking, page: int, everyday: set[str]) -> dict[str, float]:
+    """Map each word of the prompt that a page has, and that is no everyday word, to its frequency there."""
+    shared: dict[str, float] = {}
+    for clue, _, scores in ranking.evidence_for(page):
+        # In English, a word's first letters may well be another word's.
+        if clue.kind not in ("pair", "character", "name", "prefix") or clue.is_unstemmed:
+            word = clue.word or clue.text
+            shared[word] = max(shared.get(word, 0), scores[page])
+    stems = words.stems(["".join(words.split(word)) for word in shared])
+    return {word: shared[word] for word, stem in zip(shared, stems, strict=True) if stem not in everyday}
+
+
+def _is_sure(shared: dict[str, float], reader: Reader, page: int) -> bool:
+    """Whether a page's passage answers, with two words of substance if it is about one, or else three."""
+    fewest, bar = (2, _SURE_OF_TOPIC) if max(shared.values()) >= _TOPIC else (3, _SURE_OF_MENTION)
+    return len(shared) >= fewest and reader.read(page).strength >= bar
+
+
+def _is_named(snapshot: Snapshot, prompt: list[str], row: PageRow, everyday: set[str]) -> bool:
     """Whether a prompt holds most of a title, or a rare phrase of a title or memory."""
-    named = _stems(_subject(title))
+    named = _stems(_subject(row.title))
     distinct = {*named} - {""}
     if len(distinct) > 1 and not words.is_unspaced(max(distinct)):
         shared = len(distinct.intersection(prompt))
         if shared > 2 and shared * 3 >= len(distinct) * 2:
             return True
-    text = _subject(f"{title} the {memory}")
+    text = _subject(f"{row.title} the {row.summary}" if row.memory else row.title)
     said = {pair for pair in pairwise(prompt) if all(pair) and not words.is_unspaced(pair[0])}
+    if not row.memory:  # a memory may well be about everyday things, such as the main branch
+        said = {pair for pair in said if not everyday.issuperset(pair)}
     phrases = zip(pairwise(words.split(text)), pairwise(_stems(text)), strict=True)
     shared_phrases = (words.phrase(" ".join(typed)) for typed, stemmed in phrases if stemmed in said)
     return any(

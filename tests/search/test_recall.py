@@ -84,3 +84,23 @@ def test_state_holds_no_prompt_text(recalling):
     for file in (recalling / ".kmd").rglob("*"):
         assert "hunter2" not in file.name
         assert file.is_dir() or b"hunter2" not in file.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "speaks"),
+    [
+        ("use a set instead of a list", False),
+        ("check the return value", False),
+        ("add a default value", False),
+        ("deploy the operator to the cluster", True),
+    ],
+)
+def test_everyday_words_are_no_reason_to_speak(recalling, prompt, speaks):
+    body = "Deploy the operator to a cluster. Set the return value instead of a list."
+    recalling.write("vault/notes/guide.md", page(body, title="Operator default values"))
+    assert bool(recalling.prompt(prompt)) == speaks
+
+
+def test_a_memory_of_everyday_things_is_recalled(recalling):
+    note(recalling, "notes/main", "The main branch takes only squashed work.")
+    assert "main.md" in recalling.prompt("merge this into the main branch")
