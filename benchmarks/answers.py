@@ -1,7 +1,7 @@
 """Measure excerpts and the `strong` verdict: python -m benchmarks.answers SQUAD_JSON...
 
 Each article of a file in SQuAD's format becomes a page. Then one paragraph is taken out of every article,
-each in turn, and its questions are asked again. The weights were chosen on the even articles, counting from 0;
+each in turn, and its questions are asked again. Weights were chosen on articles 0, 2, 4 and so on;
 the odd ones were set aside.
 """
 
