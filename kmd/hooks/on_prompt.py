@@ -40,5 +40,4 @@ def _recalled(request: Request) -> list[str]:
     lines = {each.path: f"- {openable(request.root, each.path, request.cwd)}: {each.card}" for each in new}
     fitted = within(lines, request.config.values["recall"].get("budget", DEFAULT_BUDGET))
     told = [path for path in fitted if request.session.claim(_RECALLED + path)]
-    request.session.note_pages(told)
     return [HEADING, *(fitted[path] for path in told)] if told else []

@@ -96,4 +96,4 @@ def _pages_so_far(request: Request) -> str:
 
     names = [openable(request.root, path, request.cwd) for path in pages[:_MOST_NAMED]]
     rest = f", and {len(pages) - len(names)} more" if len(pages) > len(names) else ""
-    return f"Wiki pages that this conversation opened, wrote or was pointed to: {', '.join(names)}{rest}."
+    return f"Wiki pages that this conversation read or wrote: {', '.join(names)}{rest}."

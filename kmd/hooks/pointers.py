@@ -73,7 +73,6 @@ def _pointers(request: Request, found: list[tuple[GoverningPage, str]]) -> list[
             name += page.held + (" [drifted]" if page.drift else "")
             pointer = ": ".join(filter(None, (name, governing.card(page))))
             lines[page.path] = f"{short(file, request.cwd)} is governed by {pointer}"
-    request.session.note_pages(list(lines))
     return list(lines.values())
 
 

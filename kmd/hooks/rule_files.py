@@ -38,7 +38,8 @@ def rule_texts(request: Request, found: list[tuple[GoverningPage, str]], said: l
         text = whole if body and _size(whole) <= room + _size(outline) else outline
         room -= _size(text) - _size(outline)
         texts.append(text)
-    request.session.note_pages([page.path for page, _, _ in due])
+        if text == whole:
+            request.session.note_pages([page.path])
     return texts
 
 

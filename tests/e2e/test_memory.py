@@ -49,6 +49,6 @@ def test_stop_asks_once_to_record(client):
 
 def test_compaction_names_the_pages_so_far(codex):
     set_up(codex)
-    touch = replace(read(codex, "src/cache/lru.py"), tokens=900_000)
+    touch = replace(read(codex, "vault/projects/shop/adr/adr-cache.md"), tokens=900_000)
     told = codex.converse("go", touch, say("A summary"))
-    assert "pointed to: vault/projects/shop/adr/adr-cache.md" in told[-1]
+    assert "read or wrote: vault/projects/shop/adr/adr-cache.md" in told[-1]

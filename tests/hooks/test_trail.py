@@ -1,6 +1,6 @@
 import pytest
 
-from tests.project import ADR, answer
+from tests.project import answer
 from tests.support import page
 
 
@@ -28,15 +28,15 @@ def test_compaction_names_the_pages_so_far(project):
     call(project, "Read", "vault/notes/subagent.md", agent_id="sub")
     project.shell("cd vault && cat notes/shown.md")
     call(project, "Edit", "vault/notes/written.md")
-    call(project, "Read", "src/a.py")
+    call(project, "Read", "src/a.py")  # brings a pointer, which is not followed
     project.write("vault/notes/made.md", page())
     project.shell("kmd remember made", "posttool")
     (project / "vault/notes/gone.md").unlink()
-    names = ["notes/made.md", ADR, "notes/written.md", "notes/shown.md", "notes/read.md"]
+    names = ["notes/made.md", "notes/written.md", "notes/shown.md", "notes/read.md"]
     for _ in range(2):
-        assert reorientation(project).endswith(f"pointed to: vault/{', vault/'.join(names)}.")
+        assert reorientation(project).endswith(f"read or wrote: vault/{', vault/'.join(names)}.")
     project.hook("session-start", source="clear")
-    assert "pointed to" not in reorientation(project)
+    assert "read or wrote" not in reorientation(project)
 
 
 @pytest.fixture

@@ -101,6 +101,11 @@ def test_everyday_words_are_no_reason_to_speak(recalling, prompt, speaks):
     assert bool(recalling.prompt(prompt)) == speaks
 
 
+def test_a_page_that_was_only_recalled_is_not_listed_after_compaction(recalling):
+    assert recalling.prompt("staging database port?")
+    assert "port.md" not in recalling.hook("session-start", source="compact").stdout
+
+
 def test_a_memory_of_everyday_things_is_recalled(recalling):
     note(recalling, "notes/main", "The main branch takes only squashed work.")
     assert "main.md" in recalling.prompt("merge this into the main branch")
