@@ -23,7 +23,7 @@ quick: $(READY)
 soak: $(READY)
 	SOAK=1 $(BIN)/python -m pytest tests/trials -rP $(ARGS)
 
-# Drives the real Claude Code and Codex, offline, against a scripted model.
+# Drives the real clients, offline, against a scripted model.
 e2e: $(READY)
 	tests/e2e/run $(ARGS)
 

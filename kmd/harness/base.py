@@ -38,6 +38,7 @@ class Places(NamedTuple):
 class Harness:
     name = "neutral"
     drops_context_at: tuple[str, ...] = ()  # events at which the model may not hear it, so it is held
+    releases_held_at: tuple[str, ...] = (PROMPT,)  # after a call, the neutral answer holds only findings
     context_with_denial = True  # whether the model hears a reminder that comes with a denial
     can_ask = False  # whether it can leave a call to the person's approval
     shows_notices = False
@@ -87,6 +88,7 @@ class Installable(Harness):
     """A harness that `kmd install` can wire, and `kmd doctor` can check."""
 
     title: str
+    releases_held_at = (PROMPT, POSTTOOL)
     run_with = ""  # the version that the tests drive, unless it is known only from its documents
     sends_back = "Yes"  # whether it sends the agent back at stop
     project: Places

@@ -4,7 +4,6 @@ from binascii import crc32
 from collections.abc import Callable
 
 from kmd.errors import KmdError
-from kmd.harness.base import Installable
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP
 from kmd.harness.reply import Reply, left_out
 from kmd.hooks.request import Request
@@ -23,7 +22,7 @@ def deliver(request: Request, answer: Callable[[Request], Reply]) -> Reply:
     try:
         if request.event.name == STOP and reply.objections and request.harness.repeats_stop_reason:
             request.session.leave(_SENT_BACK, reply.objections[0])
-        elif request.event.name != STOP and isinstance(request.harness, Installable):
+        elif request.event.name != STOP:
             _carry(request, reply)
     except KmdError:  # another project's gates answered, and there is no session here
         pass
@@ -60,7 +59,7 @@ def _carry(request: Request, reply: Reply) -> None:
     if not request.harness.hears(event):
         request.session.hold(reply.context + reply.warnings)
         return
-    held = request.session.take_held() if event.name in (PROMPT, POSTTOOL) else []
+    held = request.session.take_held() if event.name in request.harness.releases_held_at else []
     reply.context[:0] = held
     if event.name == POSTTOOL:  # findings that do not fit can be listed again, but a reminder cannot
         request.session.hold([line for line in left_out(reply.objections + reply.notes) if line in held])

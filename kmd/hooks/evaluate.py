@@ -8,7 +8,7 @@ from kmd.harness.event import PRETOOL, PROMPT
 from kmd.harness.reply import Reply
 from kmd.hooks.judges import other_judges
 from kmd.hooks.request import Request
-from kmd.hooks.turns import HELD_WARNINGS, note_event
+from kmd.hooks.turns import note_event
 from kmd.lean_typing import Any
 from kmd.triggers.matchers import HIT, Prompt, match_call, match_prompt, offences_of
 from kmd.triggers.trigger import Trigger
@@ -40,8 +40,6 @@ def evaluate(request: Request) -> Reply:
         trace["fired"] = trace["dedup"] != "suppressed"
         if trace["fired"] and (text := wording(judge, trigger)) not in lists[trigger.enforce]:
             lists[trigger.enforce].append(text)
-    if request.event.name == PROMPT and (held := request.session.take(HELD_WARNINGS)):
-        reply.warnings.append(held)
     if request.options.explain and request.event.name == PRETOOL and request.call.line:
         reply.trace |= _as_read(request)
     for trace in reply.trace["triggers"]:

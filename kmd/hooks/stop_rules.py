@@ -6,7 +6,7 @@ from kmd.harness.reply import Reply
 from kmd.hooks.evaluate import count_firing, is_due, triggers_of, wording
 from kmd.hooks.judges import project_judges
 from kmd.hooks.request import Request
-from kmd.hooks.turns import HELD_WARNINGS, RAN_SHELL, turn
+from kmd.hooks.turns import RAN_SHELL, turn
 from kmd.lean_typing import TYPE_CHECKING
 from kmd.triggers.matchers import match_call
 from kmd.triggers.trigger import Trigger
@@ -40,7 +40,7 @@ def judge_work(request: Request, reply: Reply) -> None:
     if reply.objections:
         reply.context += warnings
     elif warnings:  # nothing reaches an agent that is not sent back
-        request.session.leave(HELD_WARNINGS, "\n".join(warnings))
+        request.session.hold(warnings)
 
 
 def _broken(judge: Request, trigger: Trigger) -> Iterator[str]:

@@ -5,7 +5,6 @@ from kmd.hooks.request import Request
 BEGAN = "began"
 RAN_SHELL = "ran-shell"  # since the work was last searched for unseen lines
 WORKED = "worked"  # by a call that may have changed a file, since the last stop
-HELD_WARNINGS = "held-warnings"  # from stop, for the next prompt
 STOPPED = "stopped"
 IDLE = "idle@"  # and the time of a stop; the key's own time is that of the next prompt or call
 _TURN = "turn@"
