@@ -11,10 +11,10 @@ from kmd.config.kinds import KINDS, custom_kinds
 from kmd.config.scope import check_scope
 from kmd.config.settings import Config
 from kmd.config.templates import template_text
-from kmd.edit import pages
+from kmd.edit import pages, records
 from kmd.edit.move.destination import occupant
 from kmd.edit.preview import findings_for, if_ignored, resolver_after
-from kmd.edit.transaction import Change, Plan, inside
+from kmd.edit.transaction import Change, Plan, inside, located
 from kmd.errors import KmdError, UsageError
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import errors_among
@@ -59,11 +59,15 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
     check_length("title", wanted.title)
     refuse_secrets(wanted.body or "")
     parent = wanted.parent and _parent(snapshot, wanted, scope)
-    path = _path(snapshot, wanted, wanted.scope or paths.scope_of(parent) or scope, parent)
-    content = _text(snapshot, wanted, path, parent)
+    scope = wanted.scope or paths.scope_of(parent) or scope
+    if record := wanted.kind == "adr" and _team_record(snapshot, wanted, scope, parent):
+        path, content = record
+    else:
+        path = _path(snapshot, wanted, scope, parent)
+        content = _text(snapshot, wanted, path, parent)
     changes = [Change(path, None, content), *(_primer(snapshot, path) if wanted.kind == "project" else ())]
     resolver = resolver_after(snapshot, [change.path for change in changes])
-    findings = findings_for(snapshot, parse_page(path, content), resolver=resolver)
+    findings = findings_for(snapshot, parse_page(path, content, bool(record)), resolver=resolver)
     if errors := errors_among(findings):
         raise KmdError(f"nothing was written, as the page would not be valid: {errors[0]}")
     shown, *similar = (
@@ -72,6 +76,27 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
     unshared = if_ignored(config, [change.path for change in changes])
     warnings = [*map(str, findings), *unshared, *(f"similar: {other}" for other in similar)]
     return Plan(changes, [shown], warnings=warnings)
+
+
+def _team_record(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> tuple[str, bytes] | None:
+    """Return a decision record's path and content, if it belongs among a team's own."""
+    config = snapshot.config
+    if wanted.scope:
+        check_scope(config, wanted.scope)
+    folder = lookup.folder(config.root, wanted.folder) if wanted.folder else None
+    if not (others := records.team_records(snapshot, scope, folder)):
+        return None
+    path = records.next_path(snapshot, others, wanted.title)
+    if os.path.lexists(located(config.root, path)):
+        raise KmdError(f"{path} already exists; edit it, or choose another title")
+    content = records.new_text(others, path, wanted.title, wanted.summary, wanted.body).encode()
+    refuse_secrets(content.decode())
+    if parent:
+        reference = lookup.reference(snapshot.resolver, path, parent)
+        content = pages.with_field(content, "parent", yaml_editor.scalar(reference))
+    if wanted.tags:
+        content = pages.with_field(content, "tags", pages.tag_list(_split_tags(wanted.tags, config), config))
+    return path, content
 
 
 def _kind(config: Config, typed: str) -> str:

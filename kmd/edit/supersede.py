@@ -2,12 +2,16 @@
 
 import time
 
-from kmd.edit import pages
+from kmd.edit import pages, records
 from kmd.edit.preview import is_private_to
 from kmd.edit.transaction import Change, Plan, read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.search import lookup
+from kmd.vault import paths
+from kmd.vault.decisions import number_of
+from kmd.vault.library import Library
+from kmd.vault.page import NAME
 
 
 def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
@@ -19,8 +23,11 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
         raise KmdError(f"git ignores {new}, so the team would lose {old} and get nothing in its place")
     changes = []
     for path, key, other in ((new, "supersedes", old), (old, "superseded_by", new)):
-        if not snapshot.current_page(path):
+        if not (page := snapshot.current_page(path)):
             raise KmdError(f"{path} is not one of the vault's pages")
+        if page.library and page.is_decision:
+            changes += _in_its_form(snapshot, path, key, other)
+            continue
         before = read(snapshot.config.root, path)
         after = with_reference(snapshot, path, before, key, other)
         if path == old and pages.editable(path, after).status != "superseded":
@@ -28,6 +35,20 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
         if after != before:
             changes.append(Change(path, before, pages.touched(after, time.time())))
     return Plan(changes, [f"{new} supersedes {old}"])
+
+
+def _in_its_form(snapshot: Snapshot, path: str, key: str, other: str) -> list[Change]:
+    """Make a team's record name the other, unless its own text does already."""
+    library, before = Library(snapshot.config), read(snapshot.config.root, path)
+    page, named = library.parse(path, before), snapshot.current_page(other)
+    number = number_of(paths.slug_of(other))
+    is_numbered = number is not None and number in (
+        number_of(it.target) for it in page.references(key) if it.style == NAME
+    )
+    if not named or is_numbered or other in snapshot.referenced(page, key):
+        return []
+    write = records.with_predecessor if key == "supersedes" else records.with_successor
+    return [Change(path, before, write(snapshot.config.root, page, before, named))]
 
 
 def with_reference(snapshot: Snapshot, path: str, content: bytes, key: str, other: str) -> bytes:

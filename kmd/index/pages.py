@@ -65,6 +65,11 @@ def live_of_kind(snapshot: Snapshot, scope: str | None, kind: str) -> list[PageR
     return _rows(snapshot, clauses, scope=scope, kind=kind)
 
 
+def decision_records(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
+    """List the id, path and scope of each record, live or not."""
+    return _run(snapshot, "SELECT id, path, scope FROM pages WHERE kind = 'adr'").fetchall()
+
+
 def live_ids(snapshot: Snapshot, scope: str | None) -> list[int]:
     """List the live pages of a scope and those of no scope. Given no scope, list all."""
     select = f"SELECT id FROM pages WHERE {LIVE} AND (:scope IS NULL OR {_OF_SCOPE_OR_NONE})"
