@@ -8,19 +8,26 @@ from kmd.config.scope import code_root
 from kmd.config.settings import Config
 from kmd.text import globs
 from kmd.vault import lifecycle, paths
+from kmd.vault.library import Library
 from kmd.vault.parse import parse_page, read_bytes
 
 
 def missing_paths(config: Config, path: str, folder: str) -> list[Reference]:
     """Read a page, and list what in it is plainly a path of its project. The work goes on in `folder`."""
-    root = code_root(config, paths.scope_of(path), folder)
     try:
-        page = parse_page(path, read_bytes(config.root, path), not paths.in_domain(path))
+        content = read_bytes(config.root, path)
     except OSError:
         return []
+    page = parse_page(path, content) if paths.in_domain(path) else Library(config).parse(path, content)
+    root = code_root(config, page.scope, folder)
     if not (root and os.path.isdir(root) and lifecycle.is_live(page, time.time())):
         return []
-    folders = [root, config.root, os.path.dirname(os.path.join(config.root, path))]
+    folders = [
+        root,
+        code_root(config, None, folder) or root,
+        config.root,
+        os.path.dirname(os.path.join(config.root, path)),
+    ]
     found = []
     for reference in references(page):
         if reference.kind == GLOB and not page.is_instructions:

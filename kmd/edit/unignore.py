@@ -65,7 +65,7 @@ def _is_meant(root: Path, checkout: str, place: str, line: str) -> bool:
     folder = os.path.dirname(os.path.join(checkout, file))
     if "/" in pattern.removeprefix("**/").rstrip("/*") or (folder != checkout and holds(str(root), folder)):
         return True
-    if place.endswith("notes/") and any(root.glob(f"{place}**/*.md")):
+    if "notes/" in place and any(root.glob(f"{place.removesuffix('*.md')}**/*.md")):
         return True  # a person may have written these for nobody else
     # At a checkout's top, the ignore file is the repository's own, and is left alone.
     return str(root) == checkout and "/" not in place.rstrip("/")

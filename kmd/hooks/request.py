@@ -80,10 +80,15 @@ class Request:
 
     def pages_among(self, files: list[str]) -> list[str]:
         """Return those of the absolute paths that are, or would be, pages, from the vault's root."""
-        if not (found := [relative(real(file), self.root) for file in files if file.endswith(".md")]):
+        # This spares other files the imports below. Every extension of a page starts so.
+        if not (found := [relative(real(file), self.root) for file in files if ".m" in file[-9:]]):
             return []
         from kmd.vault.library import Library
-        from kmd.vault.paths import in_domain
+        from kmd.vault.paths import has_page_extension, in_domain
 
         library = Library(self.config)
-        return [path for path in found if in_domain(path) or path in library]
+        return [
+            path
+            for path in found
+            if (in_domain(path) and path.endswith(".md")) or (has_page_extension(path) and path in library)
+        ]

@@ -18,14 +18,15 @@ class Inbound(NamedTuple):
     path: str
     title: str
     total: int  # of links from published pages
-    other_scopes: list[str]  # the live pages of other scopes among those
+    other_scopes: list[list[str]]  # the live pages of other scopes among those, each with its scope
 
 
 def inbound(snapshot: Snapshot, scope: str | None) -> list[Inbound]:
     """List a scope's live pages that other pages link to, the most linked first."""
     snapshot.db.create_function("name_of", 1, name_of, deterministic=True)
     select = f"""SELECT page.path, page.title, count(*) AS total,
-            json_group_array(origin.path) FILTER (WHERE origin.live AND origin.scope != :scope)
+            json_group_array(json_array(origin.path, origin.scope))
+            FILTER (WHERE origin.live AND origin.scope != :scope)
         FROM (SELECT id, path, title FROM pages WHERE scope IS :scope AND {LIVE}) AS page
         CROSS JOIN links ON name = name_of(page.path) AND target = page.path AND source != page.id
         CROSS JOIN (SELECT id, path, scope, {LIVE} AS live FROM pages) AS origin ON origin.id = source

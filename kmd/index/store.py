@@ -197,15 +197,16 @@ def reset(root: str) -> bool:
         return False
     with locked(folder):
         files = [entry.path for entry in os.scandir(folder) if not entry.is_dir(follow_symlinks=False)]
+        kept = (".lock", ".gitignore") if len(os.listdir(folder)) > len(files) else ".lock"
         for file in sorted(files):
-            if not file.endswith(".lock"):
+            if not file.endswith(kept):
                 with suppress(FileNotFoundError):
                     os.unlink(file)
         # Removing it later could take it from under its next holder. Windows refuses, and so keeps it.
         with suppress(OSError):
             os.unlink(os.path.join(folder, LOCK_FILE))
             os.rmdir(folder)
-    return len(files) > 1
+    return any(not file.endswith((LOCK_FILE, ".gitignore")) for file in files)
 
 
 def _open(path: str, options: str) -> sqlite3.Connection:

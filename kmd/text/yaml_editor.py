@@ -84,7 +84,7 @@ def with_items(text: str, key: str, items: list[str]) -> str:
         edited = source.extended_flow((key,), range(len(source.values[key])), written)
     else:
         first, _ = source.item(key, 0)
-        dash = re.findall(r"(?m)^ *- *", source.text[:first])[-1].rstrip() + " "
+        dash = re.findall(r"(?<![^\r\n]) *- *", source.text[:first])[-1].rstrip() + " "
         line_end = source.text.find("\n", sequence.end) + 1 or len(source.text)
         edited = source.with_lines(line_end, [dash + item for item in written])
     return _verified(edited, source.values | {key: source.values[key] + items}, key)

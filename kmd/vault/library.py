@@ -64,8 +64,7 @@ class Library:
         """Gather what the entries say of a page. Of two that set one key, the later wins."""
         keys = {key: value for globs, entry in self._mapped if path in globs for key, value in entry.items()}
         scope = keys.get("scope") or self._scope_by_place(path)
-        place = relative(f"{self.root}/{path}", self._project)
-        return Listed(place, keys.get("kind", ""), scope, keys.get("applies_to"))
+        return Listed(keys.get("kind", ""), scope, keys.get("applies_to"))
 
     def selector(self, folder: str) -> Callable[[str], bool]:
         """Return a quicker `in` for the pages directly in a folder."""

@@ -47,7 +47,6 @@ class Flaw(NamedTuple):
 class Listed(NamedTuple):
     """What `vault.yaml` and its place say of a library page."""
 
-    place: str  # its path from the project's root, where a rule file's globs must be made to start
     kind: str = ""
     scope: str | None = None
     applies_to: list[str] | None = None

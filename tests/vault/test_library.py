@@ -132,3 +132,17 @@ def test_an_entry_ties_pages_to_a_kind_a_scope_and_code(project):
 def test_an_entry_must_name_a_real_scope(vault, kmd):
     vault.configure('library: [{glob: "docs/**", scope: shpo}]')
     assert 'library.0.scope: "shpo" is not in scopes' in kmd("validate", status=1).err
+
+
+def test_a_library_pages_scope_reaches_pointers_and_prime(project, kmd):
+    entry = '{glob: "../shop/docs/**", applies_to: [pay/**]}'
+    project.configure(f'library: ["../**/AGENTS.md", {entry}]', repo="shop")
+    project.write("shop/docs/pay.md", "# Paying")
+    project.write("shop/api/AGENTS.md", "Keep handlers thin.")
+    assert "shop/docs/pay.md" in project.hook("pretool", **reading(project / "shop/pay/a.py")).stdout
+    assert "handlers thin" in project.hook("pretool", **reading(project / "shop/api/a.py")).stdout
+    assert "doc: 1" in kmd("prime", "shop", cwd=project.root).out
+
+
+def reading(file):
+    return {"tool_name": "Read", "tool_input": {"file_path": str(file)}}

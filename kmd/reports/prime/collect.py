@@ -143,10 +143,10 @@ def _memories(snapshot: Snapshot, scope: str | None) -> dict[str, list[dict[str,
 
 
 def _cross_scope(inbound: list[links.Inbound]) -> list[dict[str, Any]]:
-    edges = sorted((source, page.path) for page in inbound for source in page.other_scopes)
+    edges = sorted((source, scope, page.path) for page in inbound for source, scope in page.other_scopes)
     return [
-        {"from_scope": paths.scope_of(source), "from_path": source, "to_path": target}
-        for source, target in edges[:_MOST_CROSS_SCOPE]
+        {"from_scope": scope, "from_path": source, "to_path": target}
+        for source, scope, target in edges[:_MOST_CROSS_SCOPE]
     ]
 
 
