@@ -172,7 +172,7 @@ class Surfaces:
         return flagged(found, held=record(health["held"], path), retired=retired)
 
     def active_decisions(self):
-        return listed(self.section("Active Decisions"), ADR)
+        return listed(self.run("prime").partition("## Active Decisions")[2].partition("\n## ")[0], ADR)
 
     def current_plan(self):
         return listed(self.section("Current Plan"), PLAN)

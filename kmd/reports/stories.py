@@ -37,6 +37,18 @@ def progress_of(snapshot: Snapshot, story: Page) -> dict[str, Any]:
     }
 
 
+def is_finished(snapshot: Snapshot, plan: str) -> bool:
+    """Whether a plan has stories, and each is retired, will not be done, or has all its slices ticked."""
+    has_stories = False
+    for story in filter(None, map(snapshot.current_page, snapshot.backlinks(plan))):
+        if story.kind == "story" and plan in snapshot.referenced(story, "parent"):
+            has_stories = True
+            is_done = bool(story.slices) and all(task.done for task in story.slices)
+            if not is_done and story.text("triage_state") != "wontfix" and _blocks(snapshot, story.path):
+                return False
+    return has_stories
+
+
 def backlog(snapshot: Snapshot, scope: str) -> Backlog:
     """Find a scope's live pages that wait for triage, from the files as they are now."""
     now, intents = time.time(), f"projects/{scope}/intent/"

@@ -47,6 +47,8 @@ def vault(vault):
         page(title="Pay", triage_state="needs-triage", **STORY | {"blocked_by": "[story-1, story-3]"}),
     )
     write("plan/cart/story-3", page(slices, triage_state="ready-for-agent", **STORY | {"status": "archived"}))
+    for name in ("one", "two"):
+        write(f"notes/{name}", page())
     vault.write("projects/blog/adr/adr-feed.md", adr("Walrus [[adr-cache]]", "blog"))
     vault.write("notes/tusks.md", page("[[adr-cache]]", title="Walrus"))
     return vault
@@ -65,12 +67,15 @@ def test_every_section_is_filled(vault):
 Sells tea.
 Vault root: `{vault.root}`
 
-## Primer
-Finish the cart.
+## Relevant (task: "walrus")
+- notes/tusks.md: Walrus
+- adr/adr-cache.md: (active decision) Cache for an hour.
 
 ## Active Decisions
 - adr/adr-queue.md: Queue
-- adr/adr-cache.md: Cache for an hour.
+
+## Primer
+Finish the cart.
 
 ## Current Plan
 plan/plan-cart.md: Cart
@@ -80,7 +85,7 @@ plan/plan-cart.md: Cart
 - plan/cart/story-2.md: Pay (needs-triage; blocked by plan/cart/story-1.md)
 
 ## Pages
-adr: 3 | glossary: 1 | plan: 1 | project: 1 | story: 3
+adr: 3 | glossary: 1 | note: 2 | plan: 1 | project: 1 | story: 3
 
 ## Vocabulary
 kinds: project, spec, adr, plan, story, ops, topic, article, src, note, artifact, prompt, intent, glossary
@@ -103,10 +108,6 @@ cache, cart
 - [2026-01-02] adr/adr-idea.md updated
 - [2026-01-02] glossary.md updated
 - [2026-01-02] index.md updated
-
-## Relevant (task: "walrus")
-- notes/tusks.md: Walrus
-- adr/adr-cache.md: Cache for an hour.
 
 ## Cross-scope
 - projects/blog/adr/adr-feed.md → adr/adr-cache.md
@@ -158,6 +159,43 @@ def test_a_large_scope_fits_the_budget_and_keeps_every_section(vault, budget):
     assert "wiki://authoring" in shown.splitlines()[-1]
     assert (shown.count("A line of the primer") == 60) == (budget == 5000)
     assert (shown.count("at some length") > 3) == (budget == 5000)
+
+
+def test_a_small_scope_gets_no_overview(vault):
+    (vault / "projects/shop/notes/two.md").unlink()
+    shown = text_of(vault)
+    assert not re.search("## (Pages|Tags|Hubs)", shown)
+    assert re.findall(r"- \[.*/(.*)\.md", shown) == ["adr-idea"]
+
+
+def test_constraints_lead_and_what_is_near_the_task_comes_first(vault):
+    subjects = ["Walrus tusks"] * 3 + ["Walrus", "Lunch", "Parking", "Printers"]
+    for day, subject in enumerate(subjects, 1):
+        fields = {"summary": subject, "updated": f"2026-04-0{day}"}
+        vault.write(f"projects/shop/adr/adr-{day}.md", adr(subject, **fields))
+        if day > 3:
+            vault.write(f"notes/rule-{day}.md", page(subject, memory="constraint", **fields))
+    sections = [it.split("\n") for it in text_of(vault, task="walrus tusks").split("\n\n")[1:4]]
+    assert [it[0].split()[1] for it in sections] == ["Constraints", "Relevant", "Active"]
+    assert sections[0][1] == "- notes/rule-4.md: Walrus"
+    assert sections[2][1] == "- projects/shop/adr/adr-4.md: Walrus"
+
+
+@pytest.mark.parametrize(
+    ("body", "fields", "is_current"),
+    [
+        ("Text.", {"status": "archived"}, False),
+        ("Text.", {"triage_state": "wontfix"}, False),
+        ("## Slices\n- [x] One", {}, False),
+        ("## Slices\n- [x] One\n- [ ] Two", {}, True),
+        ("Text.", {}, True),
+    ],
+)
+def test_a_finished_plan_is_not_current(vault, body, fields, is_current):
+    story = page(body, **STORY | {"triage_state": "needs-triage"} | fields)
+    for number in (1, 2):
+        vault.write(f"projects/shop/plan/cart/story-{number}.md", story)
+    assert ("## Current Plan" in text_of(vault)) == is_current
 
 
 def test_a_primer_of_bare_headings_is_left_out(vault):

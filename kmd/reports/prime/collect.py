@@ -7,13 +7,15 @@ from typing import Any
 from kmd.code.drift import drift
 from kmd.index import links, pages
 from kmd.index.snapshot import Snapshot
-from kmd.reports.stories import open_work
+from kmd.reports.stories import is_finished, open_work
 from kmd.search.query import check_length
+from kmd.search.ranking import rank
 from kmd.search.results import MAX_LIMIT, Query, search
 from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import Page
 
 _RELEVANT = 3
+_FEW = 3  # decisions or constraints, which all fit whatever their order
 _MOST_HUBS = _MOST_RECENT = 5
 _MOST_TAGS = _MOST_CROSS_SCOPE = 10
 
@@ -23,7 +25,10 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
     check_length("task", task)
     index, primer, glossary = (_front_page(snapshot, scope, name) for name in ("index", "primer", "glossary"))
     drifts = drift(snapshot, folder, {scope, None})
-    plans = _active(snapshot, scope, "plan")
+    plan = next(
+        (it for it in _active(snapshot, scope, "plan") if not is_finished(snapshot, it["path"])), None
+    )
+    adrs, memories = _active(snapshot, scope, "adr"), _memories(snapshot, scope)
     inbound = links.inbound(snapshot, scope)
     return {
         "scope": scope,
@@ -35,12 +40,12 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         "primer": _without_title(primer) if primer else "",
         "glossary": _language(glossary) if glossary else "",
         "counts": pages.kind_counts(snapshot, scope),
-        "active_adrs": _active(snapshot, scope, "adr"),
+        "active_adrs": adrs,
         "adrs_of_unknown_status": sum(
             it.status == "unknown" for it in pages.live_of_kind(snapshot, scope, "adr")
         ),
-        "current_plan": {key: plans[0][key] for key in ("path", "slug", "title")} if plans else None,
-        "memories": _memories(snapshot, scope),
+        "current_plan": plan and {key: plan[key] for key in ("path", "slug", "title")},
+        "memories": memories,
         "drifted": [
             {
                 "path": path,
@@ -59,6 +64,7 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         "recent": _recent(snapshot, scope),
         "task": task,
         "relevant": _relevant(snapshot, scope, task) if task.strip() else [],
+        "near_task": _near(snapshot, task, [[*adrs, *memories["decision"]], memories["constraint"]]),
         "cross_scope": _cross_scope(inbound),
         "held": snapshot.held_summary(),
         "held_paths": snapshot.held,
@@ -158,6 +164,15 @@ def _recent(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
         is_new = page and page.text("created") == page.updated
         recent.append({"path": path, "operation": "created" if is_new else "updated", "date": date})
     return recent
+
+
+def _near(snapshot: Snapshot, task: str, sections: list[list[dict[str, Any]]]) -> list[str]:
+    """List the pages of the longer sections that share words with the task, the best match first."""
+    listed = [page["path"] for section in sections if len(section) > _FEW for page in section]
+    if not listed or not task.strip():
+        return []
+    by_id = pages.paths_by_id(snapshot, listed)
+    return [by_id[id] for id in rank(snapshot, task.replace('"', " "), by_id).scores]
 
 
 def _relevant(snapshot: Snapshot, scope: str | None, task: str) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Render a scope's briefing as Markdown, within a budget."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from kmd.code.drift import drift_summary
@@ -13,7 +13,7 @@ from kmd.vault.lifecycle import held_mark, is_held
 
 DEFAULT_BUDGET = 2000
 
-_IDENTITY, _BINDING, _PRIMER, _RELEVANT, _DECISIONS, _WORK, _REMEMBERED, _VOCABULARY, _REST = range(9)
+_IDENTITY, _BINDING, _RELEVANT, _PRIMER, _DECISIONS, _WORK, _REMEMBERED, _VOCABULARY, _REST = range(9)
 _FOOTER = (
     "---\nBefore writing a page, read `wiki://authoring` (or run `kmd resource wiki://authoring`). "
     "After edits, `kmd validate` lists errors and `kmd sync` publishes."
@@ -22,6 +22,7 @@ _BYTES_PER_TOKEN = 4
 _LARGER = "raise `budget`"
 _SEARCH_MEMORIES = "`kmd prime --json` lists all"
 _EPISODES = 2
+_SMALL = 10  # pages in a scope that needs no overview
 
 
 def briefing(data: dict[str, Any], config: Config, budget: int = DEFAULT_BUDGET) -> str:
@@ -47,8 +48,22 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
 
     header = _header(data) + mark(f"{folder}/index.md")
     primer = _paragraphs(data["primer"])
-    memories = {type: [item(it, _confidence(it)) for it in pages] for type, pages in data["memories"].items()}
-    decisions = [*map(item, data["active_adrs"]), *memories["decision"]]
+    remembered = data["memories"]
+    binding = {page["path"] for page in remembered["constraint"]}
+    hits = {hit["path"]: hit for hit in data["relevant"] if hit["path"] not in binding}
+    decided = {page["path"]: page for page in [*data["active_adrs"], *remembered["decision"]]}
+    relevant = [
+        item(hit, f"(active decision) {_confidence(decided[path])}" if path in decided else _retirement(hit))
+        for path, hit in hits.items()
+    ]
+    nearness = {path: place for place, path in enumerate(data["near_task"])}
+
+    def items(pages: Iterable[dict[str, Any]]) -> list[str]:
+        ordered = sorted(pages, key=lambda page: nearness.get(page["path"], len(nearness)))
+        return [item(page, _confidence(page)) for page in ordered]
+
+    memories = {type: items(pages) for type, pages in remembered.items()}
+    decisions = items(page for path, page in decided.items() if path not in hits)
     if unknown := data["adrs_of_unknown_status"]:
         decisions.append(
             f"Records whose status is unknown: {unknown}. `search` with kind adr, status unknown."
@@ -63,15 +78,19 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
     vocabulary = _vocabulary(config, data["glossary"], mark(f"{folder}/glossary.md"))
     more_words = f"open {folder}/glossary.md" if data["glossary"] else "read `wiki://authoring`"
     hubs = [f"- {named(hub['path'])} ({hub['inbound']} inbound)" for hub in data["hub_pages"]]
-    recent = [f"- [{edit['date']}] {named(edit['path'])} {edit['operation']}" for edit in data["recent"]]
-    relevant = [item(hit, _retirement(hit)) for hit in data["relevant"]]
+    tags, edits = ", ".join(data["top_tags"]), data["recent"]
+    if sum(data["counts"].values()) <= _SMALL:
+        counts, tags, hubs = "", "", []
+        edits = [edit for edit in edits if edit["path"] not in _named_above(data)]
+    recent = [f"- [{edit['date']}] {named(edit['path'])} {edit['operation']}" for edit in edits]
     crossing = [f"- {named(edge['from_path'])} → {named(edge['to_path'])}" for edge in data["cross_scope"]]
     return [
         Section(header, [f"Vault root: `{data['vault_root']}`"], "run `kmd config`", _IDENTITY),
         Section("## Held", _held(data), "run `kmd validate`", _IDENTITY),
-        Section("## Primer" + mark(f"{folder}/primer.md"), primer, f"open {folder}/primer.md", _PRIMER),
-        Section("## Active Decisions", decisions, "`search` with kind adr, status active", _DECISIONS),
         Section("## Constraints", memories["constraint"], _SEARCH_MEMORIES, _BINDING),
+        Section(f'## Relevant (task: "{clipped(data["task"], 80)}")', relevant, "`search`", _RELEVANT),
+        Section("## Active Decisions", decisions, "`search` with kind adr, status active", _DECISIONS),
+        Section("## Primer" + mark(f"{folder}/primer.md"), primer, f"open {folder}/primer.md", _PRIMER),
         Section("## Open Questions", memories["question"], _SEARCH_MEMORIES, _BINDING),
         Section("## Beliefs", memories["belief"], _SEARCH_MEMORIES, _REMEMBERED),
         Section("## Facts", memories["fact"], "`search`", _REST),
@@ -81,12 +100,19 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
         Section("## Open Work", work, "`search` with kind story, status active", _WORK),
         Section("## Pages", [counts] if counts else [], _LARGER, _REST),
         Section("## Vocabulary", vocabulary, more_words, _VOCABULARY, 3),
-        Section("## Tags", [", ".join(data["top_tags"])] if data["top_tags"] else [], _LARGER, _REST),
+        Section("## Tags", [tags] if tags else [], _LARGER, _REST),
         Section("## Hubs", hubs, _LARGER, _REST),
         Section("## Recent", recent, _LARGER, _REST),
-        Section(f'## Relevant (task: "{clipped(data["task"], 80)}")', relevant, "`search`", _RELEVANT),
         Section("## Cross-scope", crossing, _LARGER, _REST),
     ]
+
+
+def _named_above(data: dict[str, Any]) -> set[str]:
+    """Return the pages that the sections before Recent name, or are taken from."""
+    lists = [data["active_adrs"], data["relevant"], data["open_work"], *data["memories"].values()]
+    pages = [data["current_plan"], *(page for listed in lists for page in listed)]
+    front = {f"projects/{data['scope']}/{name}.md" for name in ("index", "glossary")}
+    return front.union(page["path"] for page in pages if page)
 
 
 def _header(data: dict[str, Any]) -> str:
@@ -125,7 +151,7 @@ def _held(data: dict[str, Any]) -> list[str]:
 
 
 def _confidence(page: dict[str, Any]) -> str:
-    return "" if page["confidence"] is None else f"(confidence {page['confidence']:g}) "
+    return "" if page.get("confidence") is None else f"(confidence {page['confidence']:g}) "
 
 
 def _retirement(hit: dict[str, Any]) -> str:
