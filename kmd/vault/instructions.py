@@ -34,12 +34,13 @@ FORMS = (
     Form("qwen", "", "QWEN.md"),
     Form("agents", "", "AGENTS.md"),
 )
+_NAMES = tuple(f"/{form.ending}" for form in FORMS if not form.folder)
 
 
 def form_of(path: str) -> Form | None:
     """Tell from its path which kind of instruction file this is, if any."""
     path = f"/{path}"
-    for form in FORMS:
+    for form in FORMS if "/." in path or path.endswith(_NAMES) else ():
         if path.endswith(form.ending) and (
             f"/{form.folder}/" in path if form.folder else path.endswith(f"/{form.ending}")
         ):

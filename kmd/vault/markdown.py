@@ -32,12 +32,21 @@ _HTML_LINK = rb"""(?ix) <(?:(a)|img) (?: \s++[\w:.-]++ (?:=(?:"[^"<]*+"|'[^'<]*+
 WIKILINK_PATTERN = re.compile(rb"\[\[([^\[\]\n|]++)(?:\|((?:[^\[\]\n]|\[[^\[\]\n]*+\])*+))?\]\]")
 _TAG = re.compile(rb"#(?<!\S#)([\w/\x80-\xff-]+)")
 _BLOCK_ID = re.compile(rb"\^[A-Za-z0-9-]++(?=[ \t|]*+\r?$)", re.MULTILINE)
-_HTML_ID = rb"""<\w[^<>]*?\s(?:id|name)=["']([^"'\n]+)|\{(?::|/\*)? ?(?:\.[\w-]++ )*+#([\w-]+)"""
+# Each of these patterns is tried only on a text that holds its key.
+_IDS = {
+    b"id=": rb"""<\w[^<>]*?\sid=["']([^"'\n]+)""",
+    b"name=": rb"""<\w[^<>]*?\sname=["']([^"'\n]+)""",
+    b"{": rb"\{(?::|/\*)? ?(?:\.[\w-]++ )*+#([\w-]+)",
+}
 _TASK = rb"(?m)\[(?<=^[-*+] \[)([ xX])\] +(\S[^\r\n]*)"
 # MkDocs' snippets and generated references; Liquid, Hugo, mdBook and VitePress; MDX's partials.
-_INCLUDE = rb"""(?mx) ^[ ]*+ (?: -+8<-+ | :::[ ](?!tip|note|info|warning|danger|details)[\w.-]++\r?$ )
-    | (?: \{\{?[%<\#]-?[ ]*+ | <!--[ ]*+@ ) (?:include|readfile) | \{![^!\n]++!\} | ^import[ ].*\.mdx?['"]"""
-_INCLUDE_SIGNS = ("8<", "::: ", "include", "readfile", "{!", "import ")
+_INCLUDES = {
+    b"8<-": rb"-8<-",
+    b"::: ": rb"(?m)::: (?<=^::: )(?!tip|note|info|warning|danger|details)[\w.-]++\r?$",
+    b"{": rb"\{(?:\{?[%<#]-? *+(?:include|readfile)|![^!\n]++!\})",
+    b"@include": rb"<!-- *+@include",
+    b"import ": rb"""(?m)import (?<=^import ).*\.mdx?['"]""",
+}
 _CONFLICT = rb"(?m)^<{7} "
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _BACKSLASH = ord("\\")
@@ -61,12 +70,10 @@ def scan(text: str, first_line: int = 1, first_byte: int = 0, *, library: bool =
     anchors = []
     if b"<" in source:
         destinations = sorted([*destinations, *_html_links(source, visible)])
-    if b"id=" in source or b"name=" in source or b"{" in source:
-        ids = (found for found in re.finditer(_HTML_ID, source) if visible[found.start()] > MATH[0])
-        anchors += [(found[1] or found[2]).decode() for found in ids]
-
-    if library and any(sign in text for sign in _INCLUDE_SIGNS):
-        anchors += {ANY_ANCHOR for it in re.finditer(_INCLUDE, source) if visible[it.start()] != CODE[0]}
+    for pattern in (pattern for sign, pattern in _IDS.items() if sign in source):
+        anchors += [it[1].decode() for it in re.finditer(pattern, source) if visible[it.start()] > MATH[0]]
+    for pattern in (pattern for sign, pattern in _INCLUDES.items() if library and sign in source):
+        anchors += {ANY_ANCHOR for it in re.finditer(pattern, source) if visible[it.start()] != CODE[0]}
 
     line_at = _line_counter(source, first_line)
     headings = []

@@ -117,11 +117,8 @@ def _heading_title(page: Page) -> str:
     above = "\n".join(page.body.split("\n", first.line - page.body_line)[:-1])
     if len(above) > _LONGEST_PREAMBLE or (first.level > 1 and first.text.lower().startswith(_SECTIONS)):
         return ""
-    return (
-        ""
-        if above.strip() and re.search(r"\w", re.sub(_NOT_PROSE, "", above))
-        else _without_wikilinks(first.text)
-    )
+    has_prose = above.strip() and re.search(r"\w", re.sub(_NOT_PROSE, "", above))
+    return "" if has_prose else _without_wikilinks(first.text)
 
 
 def _without_wikilinks(heading: str) -> str:

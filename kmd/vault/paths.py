@@ -22,6 +22,8 @@ def without_extension(path: str) -> str:
 
 def is_decision_record(path: str) -> bool:
     """Whether a library page is a decision record: it lies in a folder of them, or is named `adr-7…`."""
+    if "adr" not in (lower := path.lower()) and "decision" not in lower:
+        return False
     *folders, name = without_extension(path).lower().replace("-", " ").replace("_", " ").split("/")
     words = [word for word in name.split() if not word.isdigit()]
     is_template = words[-1:] == ["template"] and (len(words) == 1 or words[0] in ("adr", "madr", "decision"))
