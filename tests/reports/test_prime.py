@@ -164,7 +164,7 @@ def test_a_large_scope_fits_the_budget_and_keeps_every_section(vault, budget):
 def test_a_small_scope_gets_no_overview(vault):
     (vault / "projects/shop/notes/two.md").unlink()
     shown = text_of(vault)
-    assert not re.search("## (Pages|Tags|Hubs)", shown)
+    assert not re.search("## (Tags|Hubs)", shown)
     assert re.findall(r"- \[.*/(.*)\.md", shown) == ["adr-idea"]
 
 

@@ -80,7 +80,7 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
     hubs = [f"- {named(hub['path'])} ({hub['inbound']} inbound)" for hub in data["hub_pages"]]
     tags, edits = ", ".join(data["top_tags"]), data["recent"]
     if sum(data["counts"].values()) <= _SMALL:
-        counts, tags, hubs = "", "", []
+        tags, hubs = "", []
         edits = [edit for edit in edits if edit["path"] not in _named_above(data)]
     recent = [f"- [{edit['date']}] {named(edit['path'])} {edit['operation']}" for edit in edits]
     crossing = [f"- {named(edge['from_path'])} → {named(edge['to_path'])}" for edge in data["cross_scope"]]
