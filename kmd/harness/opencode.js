@@ -1,9 +1,11 @@
 // Forwards OpenCode's events to `kmd hook`, and applies the answers. Without kmd it does nothing.
 import { execFile } from "node:child_process"
 
+// Shared, since the plugin may be installed both for the project and for the user.
+const started = (globalThis.kmdStarted ??= new Set())
+
 export const Kmd = async ({ client, directory }) => {
   const parents = new Map()
-  const started = new Set()
   const sentBack = new Set()
 
   // Never rejects, since an error before a call would deny it.

@@ -1,5 +1,6 @@
 """Fit an answer to what the harness can deliver, so that nothing is spent unheard, or said twice."""
 
+import time
 from binascii import crc32
 from collections.abc import Callable
 
@@ -47,10 +48,9 @@ def _count(request: Request) -> str:
     """Make an id for an event that has none. Each registration counts alike, so they agree on it."""
     keys = ("agent_id", "source", "prompt", "tool_input")
     content = f"{crc32(ascii([request.event.payload.get(key) for key in keys]).encode()):x}"
-    count = 0
-    while not request.session.claim(f"{request.options.harness}@{content}-{count}", lasting=True):
-        count += 1
-    return f"{content}-{count}"
+    # Two registrations of one kind are sent the same time.
+    moment = str(request.event.payload.get("timestamp") or time.time_ns())
+    return f"{content}-{request.session.tally(f'{request.options.harness}@{content}', moment)}"
 
 
 def _carry(request: Request, reply: Reply) -> None:

@@ -86,6 +86,12 @@ class Session:
     def noted_pages(self) -> list[str]:
         return os.fsdecode(_content(os.path.join(self._context, _PAGES)) or b"").split("\0")[:-1]
 
+    def tally(self, key: str, item: str) -> int:
+        """Add an item to a set that survives compaction, and return the set's size."""
+        self._append(name := f"#set-{file_name(key)}", [item.encode(errors="replace")])
+        content = _content(os.path.join(self._context, name))
+        return len(set(content.split(b"\0"))) - 1 if content else 0
+
     def hold(self, lines: Sequence[str]) -> None:
         """Keep what this context has yet to hear."""
         self._append(_HELD, [line.replace("\0", "").encode(errors="replace") for line in lines])

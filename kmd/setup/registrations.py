@@ -161,10 +161,13 @@ class Registration:
 
     @property
     def is_wired(self) -> bool:
-        """Whether it calls kmd. A file of servers that harnesses share counts for the first of them."""
-        readers = {str(it.paths(self.project)[1]): it.name for it in reversed(installables().values())}
-        name = self.harness.name
-        return bool(self.hooks) or any(readers.get(it.source, name) == name for it in self.servers)
+        """Whether it calls kmd. A shared server counts for those with hooks, or else for the first."""
+        if self.hooks or not self.servers:
+            return bool(self.hooks)
+        others = [Registration(harness, self.project) for harness in installables().values()]
+        theirs = {it.source for other in others if other.hooks for it in other.servers}
+        first = next(other for other in others if self.servers[0] in other.servers)
+        return first.harness.name == self.harness.name and any(it.source not in theirs for it in self.servers)
 
     def summary(self) -> dict[str, Any]:
         parts = self.hooks, self.servers

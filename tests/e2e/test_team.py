@@ -82,6 +82,13 @@ def test_copilot_through_the_registrations_of_others(any_client, others):
     check_a_session(any_client)
 
 
+@pytest.mark.parametrize("any_client", ["copilot", "opencode"], indirect=True)
+def test_installed_for_both_the_user_and_the_project(any_client):
+    any_client.run("kmd", "install", any_client.name, "--user")
+    set_up(any_client)
+    check_a_session(any_client)
+
+
 def test_codex_waits_for_a_slow_server(codex):
     set_up(codex)
     codex.home.write("bin/kmd", f'#!/bin/sh\n[ "$1" != mcp ] || sleep 2\nexec {KMD} "$@"\n').chmod(0o755)
@@ -101,11 +108,15 @@ def test_a_subagent_is_oriented_and_gated(any_client):
     assert not (any_client.project / "denied").exists()
 
 
-@pytest.mark.parametrize("any_client", ["qwen"], indirect=True)
+@pytest.mark.parametrize("any_client", ["claude", "qwen"], indirect=True)
 def test_a_monitor_is_gated(any_client):
     set_up(any_client)
-    told = any_client.converse("go", Step("monitor", {"command": "touch denied", "description": "Watch"}))
-    assert "SAW_shell" in told[1]
+    watch = {"command": "touch denied", "description": "Watch"}
+    if any_client.name == "claude":
+        step = Step("Monitor", watch | {"timeout_ms": 5000, "persistent": False})
+    else:
+        step = Step("monitor", watch)
+    assert "SAW_shell" in any_client.converse("go", step)[1]
 
 
 @pytest.mark.parametrize("any_client", ["claude", "gemini", "qwen", "copilot"], indirect=True)

@@ -78,9 +78,10 @@ def test_each_sender_is_answered_in_its_own_form(project, send):
 
 def test_two_registrations_say_a_thing_once_though_events_have_no_id(project, send):
     project.triggers(hint(command="ls", dedup="never"))
-    for name, fields in (("session-start", {"source": "new"}), ("pretool", SHELL)) * 2:
-        said = [send(harness, name, **fields, **COPILOT).stdout for harness in ("copilot", "claude")]
-        assert [bool(it) for it in said] == [True, False]
+    for moment, (name, fields) in enumerate([("session-start", {"source": "new"}), ("pretool", SHELL)] * 2):
+        payload = COPILOT | fields | {"timestamp": moment + 1}
+        said = [send(harness, name, **payload).stdout for harness in ("copilot", "copilot", "claude")]
+        assert [bool(it) for it in said] == [True, False, False]
 
 
 @pytest.mark.parametrize("prompt", ["", "<task-notification>2 errors</task-notification>"])

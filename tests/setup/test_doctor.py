@@ -176,3 +176,12 @@ def test_a_second_run_leaves_no_new_file(project, home):
         project.kmd("doctor")
         runs.append({*project.root.rglob("*"), *home.rglob("*")})
     assert runs[1] <= runs[0]
+
+
+@pytest.mark.parametrize("name", installables())
+def test_installing_one_harness_wires_it_and_no_other(project, name):
+    wired(project, name)
+    found = {it: Registration(harness, project.root) for it, harness in installables().items()}
+    assert [it for it in found if found[it].is_wired] == [name]
+    assert found[name].servers
+    assert ("trust" in problems_of(project, name)) if name == "codex" else not problems_of(project, name)

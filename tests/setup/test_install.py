@@ -251,3 +251,28 @@ def test_with_no_name_the_harnesses_in_use_are_found(project, home):
     }
     project.kmd("uninstall", "-y", **options)
     assert set(project.snapshot()) == {"CLAUDE.md"}
+
+
+def test_a_team_shares_its_skills_and_servers_until_the_last_harness_goes(project):
+    project.write(".gemini/settings.json", theirs := '{\n  // mine\n  "theme": "dark"\n}\n')
+    project.write("opencode.jsonc", "// mine\n{}\n")
+    before = project.snapshot()
+    project.kmd("install", *installables())
+    settings = project.read(".gemini/settings.json")
+    assert theirs[:10] in settings
+    assert list(loads(settings)) == ["theme", "hooks", "mcpServers"]
+    assert "mcp" in loads(project.read("opencode.jsonc"))
+    assert sum(path.endswith("tdd/SKILL.md") for path in project.snapshot()) == 3
+    project.kmd("uninstall", *(name for name in installables() if name != "copilot"))
+    assert {".mcp.json", ".agents/skills/tdd/SKILL.md"} <= project.snapshot().keys()
+    project.kmd("uninstall", "copilot")
+    assert project.snapshot() == before
+
+
+def test_an_edited_plugin_is_left_alone(project):
+    rewire(project, "opencode")
+    path = installables()["opencode"].project.hooks
+    project.write(path, theirs := project.read(path) + "// mine\n")
+    for removing in (False, True):
+        assert rewire(project, "opencode", removing).refusals
+        assert project.read(path) == theirs
