@@ -1,15 +1,32 @@
 """Each hook, as a harness runs it."""
 
 import os
+import subprocess
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import INDEX_PAGE, Bench, Result
 
-_SHELL_GATES = r"""
+# With the vault's own 24 these make 40, of every kind.
+_RULES = r"""
   _all:
-    - {id: reads-shell, on: pretool, enforce: block, command: 'git push\b.* -f\b', reason: Forced.}
-    - {id: reads-writes, on: pretool, enforce: block, writes: ['dist/**', '**/*.lock'], reason: Generated.}
-"""
+    - {id: command, GATE, command: 'git push\b.* -f\b'}
+    - {id: writes, GATE, writes: ['dist/**', '**/*.lock']}
+    - {id: force, GATE, runs: 'git push {--force,-f,+*}'}
+    - {id: verify, GATE, runs: 'git commit {--no-verify,-n}'}
+    - {id: uv, GATE, runs: [pip install, pytest, '!uv run pytest']}
+    - {id: publish, GATE, runs: '{npm,pnpm,yarn} publish'}
+    - {id: main, on: pretool, enforce: ask, reason: Main., runs: git merge, branch: main}
+    - {id: secrets, GATE, reads: ['**/.env*', '!**/.env.example']}
+    - {id: debug, GATE, writes: ['src/**/*.ts'], adds: 'console\.log\('}
+    - {id: prints, GATE, writes: ['src/**/*.py'], adds: 'breakpoint\('}
+    - {id: header, GATE, creates: ['**/*.cs'], lacks: '^// Copyright'}
+    - {id: scripts, GATE, creates: ['*.sh']}
+    - {id: subject, GATE, runs: git commit, message: {lacks: '^(feat|fix|docs): '}}
+    - {id: credit, GATE, runs: gh pr create, message: {has: Generated with}}
+    - {id: tested, GATE, runs: gh pr create, changed: [src], unless: {ran: make test}}
+    - {id: models, on: stop, enforce: block, reason: No., changed: [models], unless: {changed: [migrations]}}
+""".replace("GATE", "on: pretool, enforce: block, reason: No.")
+_LINE = "cd src && make -j4 2>&1 | tee build.log; git status --short && git push origin main"
 
 
 def steps(bench: Bench) -> Iterator[Result]:
@@ -22,15 +39,35 @@ def steps(bench: Bench) -> Iterator[Result]:
     def write(event: str, expected: str, path: str) -> Callable[[], None]:
         return lambda: bench.write_hook(event, path, expected)
 
-    yield bench.time("hook pretool, a file tool", write("pretool", "", "src/main.py"), 2.8)
-    yield bench.time("hook pretool, a denial", write("pretool", "deny", "dist/app.js"), 2.8)
+    def git_status() -> None:
+        subprocess.run(
+            ["git", "status", "--porcelain", "-uall"], cwd=bench.project, capture_output=True, check=True
+        )
+
+    # These two are of a vault whose triggers need neither the shell reader nor git.
     yield bench.time("hook pretool, args_match", shell("pretool", "", "git push origin main"), 2.8)
+    yield bench.time("hook stop", hook("stop", ""), {1000: 5, 10_000: 9})
+    with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
+        config.write(_RULES)
+    bench.run("sync")
+    edit = {"file_path": "src/main.py", "old_string": "old()", "new_string": "new()"}
+    yield bench.time("hook pretool, a file tool", write("pretool", "", "docs/guide.txt"), 2.8)
+    yield bench.time("hook pretool, added text", hook("pretool", "", tool_name="Edit", tool_input=edit), 2.8)
+    yield bench.time("hook pretool, a denial", write("pretool", "deny", "dist/app.js"), 2.8)
+    yield bench.time("hook pretool, reading a shell line", shell("pretool", "", _LINE), 3.5)
+    yield bench.time(
+        "hook pretool, a commit's message", shell("pretool", "", "git commit -am 'fix: it'"), 3.5
+    )
     yield bench.time("hook pretool, when", shell("pretool", "deny", "git tag v1"), 10)
     yield bench.time("hook prompt", hook("prompt", "retro", prompt="Please cut a release today"), 3.5)
     yield bench.time("hook session-start", hook("session-start", "Wiki scope"), {1000: 7})
     yield bench.time("hook posttool, outside the vault", write("posttool", "", "src/main.py"), 2.8)
     yield bench.time("hook posttool, nothing changed", shell("posttool", "", "ls"), {1000: 5, 10_000: 9})
-    yield bench.time("hook stop", hook("stop", ""), {1000: 5, 10_000: 9})
+    git = bench.time("git status", git_status).value
+    yield bench.time(
+        "hook pretool, asking git", shell("pretool", "", "gh pr create --fill"), round(git + 6, 1)
+    )
+    yield bench.time("hook stop, asking git", hook("stop", ""), {1000: round(git + 6, 1)})
 
     def edited() -> None:  # in a new session, as each hears a warning once
         page = {"file_path": str(bench.project / INDEX_PAGE)}
@@ -39,7 +76,3 @@ def steps(bench: Bench) -> Iterator[Result]:
         )
 
     yield bench.time("hook posttool, one page edited", edited, {1000: 8, 10_000: 12}, before=bench.edit)
-    with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
-        config.write(_SHELL_GATES)
-    line = "cd src && make -j4 2>&1 | tee build.log; git commit -am 'Build it' && git push origin main"
-    yield bench.time("hook pretool, reading a shell line", shell("pretool", "", line), 3.5)
