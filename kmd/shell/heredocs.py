@@ -4,8 +4,6 @@ The grammar ends one at any line that starts with the delimiter, and fails when 
 has a `;` or a second heredoc, or ends in an operator.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
 _OPENING = rb"""(?s)<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])+)((?:\\.|[^\\\n])*)\n"""
 
 
-def repaired(root: Node, source: bytes) -> bytes | None:
+def repaired(root: "Node", source: bytes) -> bytes | None:
     """Return the source with its first misread heredoc rewritten, or None if it has none."""
     for operator in _operators(root):
         if not (opening := re.compile(_OPENING).match(source, source.find(b"<<", operator.start_byte))):
@@ -41,7 +39,7 @@ def repaired(root: Node, source: bytes) -> bytes | None:
     return None
 
 
-def _operators(root: Node) -> Iterator[Node]:
+def _operators(root: "Node") -> "Iterator[Node]":
     pending = [root]
     while pending:
         node = pending.pop()
@@ -52,13 +50,13 @@ def _operators(root: Node) -> Iterator[Node]:
             pending += node.children[::-1]
 
 
-def _is_in_substitution(node: Node) -> bool:
+def _is_in_substitution(node: "Node") -> bool:
     while node.parent and node.type != "command_substitution":
         node = node.parent
     return node.type == "command_substitution"
 
 
-def _end_as_parsed(operator: Node) -> int | None:
+def _end_as_parsed(operator: "Node") -> int | None:
     heredoc = operator.parent
     return heredoc.end_byte if heredoc and not heredoc.has_error else None
 

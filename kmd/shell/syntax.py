@@ -5,12 +5,10 @@ redirection is hung on a whole `&&` list, words after one become its target, and
 next line. So only the leaves are used, with the text between them.
 """
 
-from __future__ import annotations
-
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib.machinery import PathFinder
 
 from kmd.lean_typing import TYPE_CHECKING, Any, NamedTuple
 from kmd.shell.commands import END_OF_UNKNOWN, UNKNOWN
@@ -32,7 +30,7 @@ SPELT_OUT = " "  # a variable that no line can set; with it, what is not known i
 
 class Token(NamedTuple):
     kind: str  # with nodes: word, redirection, heredoc or expression. Without: end, a connector, `(` or `)`.
-    nodes: list[Node]  # a word's adjacent parts; a heredoc's start and body
+    nodes: "list[Node]"  # a word's adjacent parts; a heredoc's start and body
 
 
 def tokens(line: str) -> list[Token]:
@@ -55,7 +53,7 @@ def tokens(line: str) -> list[Token]:
     return [*found, Token("end", [])]
 
 
-def text(node: Node) -> str:
+def text(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 
 
@@ -77,7 +75,7 @@ def scripts(token: Token) -> Iterator[str]:
             yield code[2:].removesuffix(")")
 
 
-def value(nodes: list[Node], variables: dict[str, str]) -> list[str]:
+def value(nodes: "list[Node]", variables: dict[str, str]) -> list[str]:
     """Expand a token's parts into words. What only the running shell could know stays as typed."""
     written = "".join(_unquoted(node, variables, quoted=False) for node in nodes)
     words = [word for word in written.split(_BREAK) if word] or [""]
@@ -117,7 +115,7 @@ _PLAIN_BRACES = str.maketrans("\uf8f1\uf8f2\uf8f3", "{,}")
 _SWAP_BRACES = _BRACES | _PLAIN_BRACES
 
 
-def _unquoted(node: Node, variables: dict[str, str], *, quoted: bool) -> str:
+def _unquoted(node: "Node", variables: dict[str, str], *, quoted: bool) -> str:
     written = text(node)
     if node.type in _EXPANSIONS or (node.type in _SUBSTITUTIONS and (SPELT_OUT in variables or not quoted)):
         known = _looked_up(written.strip(), variables)
@@ -153,7 +151,7 @@ def _looked_up(expansion: str, variables: dict[str, str]) -> str | None:
     return variables.get(name, None if modifier[0] == "?" else modifier[1:].strip("'\"") or None)
 
 
-def _inside_quotes(string: Node, variables: dict[str, str]) -> str:
+def _inside_quotes(string: "Node", variables: dict[str, str]) -> str:
     source, start = string.text or b"", 1
     parts = []
     for child in string.named_children:
@@ -176,7 +174,7 @@ def _backquoted(code: str) -> list[str]:
     return re.split(r"(?<!\\)`", code)[1:-1:2] if "`" in code else []
 
 
-def _parse(source: bytes) -> tuple[bytes, list[Node]]:
+def _parse(source: bytes) -> "tuple[bytes, list[Node]]":
     """Return the source, repaired where the grammar misreads heredocs, and its leaves."""
     root = _parser().parse(source).root_node
     for _ in range(_MOST_REPAIRS if b"<<" in source else 0):
@@ -188,7 +186,7 @@ def _parse(source: bytes) -> tuple[bytes, list[Node]]:
     return source, list(_leaves(root))
 
 
-def _leaves(root: Node) -> Iterator[Node]:
+def _leaves(root: "Node") -> "Iterator[Node]":
     pending = root.children[::-1]
     while pending:
         node = pending.pop()
@@ -203,14 +201,14 @@ def _leaves(root: Node) -> Iterator[Node]:
             pending += node.children[::-1]
 
 
-def _is_expression(node: Node) -> bool:
+def _is_expression(node: "Node") -> bool:
     """Whether a node is a test or arithmetic, in which `>` compares."""
     return node.type == "test_command" or (
         node.type == "compound_statement" and node.children[0].type == "(("
     )
 
 
-def _token(node: Node) -> Token | None:
+def _token(node: "Node") -> Token | None:
     kind = node.type
     if kind in _SILENT or node.start_byte == node.end_byte:
         return None
@@ -229,7 +227,7 @@ def _token(node: Node) -> Token | None:
 
 
 @cache
-def _parser() -> Parser:
+def _parser() -> "Parser":
     library, grammar = _extension("tree_sitter", "Parser"), _extension("tree_sitter_bash", "language")
     parser: Parser = library.Parser(library.Language(grammar.language()))
     return parser
@@ -238,8 +236,10 @@ def _parser() -> Parser:
 def _extension(package: str, wanted: str) -> Any:
     """Load a package's extension module alone, as its `__init__` takes longer than the rest of a hook."""
     try:
-        found: Any = PathFinder.find_spec(package)
-        binding: Any = PathFinder.find_spec(f"{package}._binding", found.submodule_search_locations)
+        # Importing it from importlib would bring three more modules.
+        finder: Any = {getattr(each, "__name__", ""): each for each in sys.meta_path}.get("PathFinder")
+        found = finder.find_spec(package)
+        binding = finder.find_spec(f"{package}._binding", found.submodule_search_locations)
         module = binding.loader.create_module(binding)
         binding.loader.exec_module(module)
         if hasattr(module, wanted):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from kmd.lean_typing import TYPE_CHECKING, Any
-from kmd.system.paths import native
+from kmd.system.paths import native, spellings
 from kmd.triggers import tools
 
 if TYPE_CHECKING:
@@ -152,6 +152,12 @@ class Call:
         from kmd.triggers.edits import drafted
 
         return drafted(self).changes()
+
+    def spellings_of(self, path: str) -> list[str]:
+        """Spell a path as written, and past any symlink."""
+        if (key := ("spellings", path)) not in self.memo:
+            self.memo[key] = spellings(path)
+        return list(self.memo[key])
 
     def _is_missing(self, path: str) -> bool:
         return self.given[path] is None if path in self.given else not os.path.lexists(path)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 HIT = "hit"
 REGEX, GLOB, WORDS, NAME, COMMAND, MESSAGE = "regex", "glob", "words", "name", "command", "message"
+_NOT_PLAIN = str.maketrans("*?/\\~", "     ")
 
 
 class Prompt:
@@ -80,7 +81,7 @@ def _runs(call: Call, trigger: Trigger) -> bool:
 
 
 def _names_file(call: Call, trigger: Trigger) -> bool:
-    if not call.files:
+    if not _may_cover(call, trigger.values("files"), call.files):
         return False
     from kmd.triggers import paths
 
@@ -96,15 +97,39 @@ def _writes(call: Call, trigger: Trigger) -> bool:
 
 
 def _creates(call: Call, trigger: Trigger) -> bool:
-    return bool(call.written) and _any_covered(call, trigger.values("creates"), call.created, wild=False)
+    globs = trigger.values("creates")
+    is_possible = bool(call.written) if call.line else _may_cover(call, globs, call.written)
+    return is_possible and _any_covered(call, globs, call.created, wild=False)
 
 
 def _any_covered(call: Call, globs: Sequence[str], touched: list[str], *, wild: bool) -> bool:
-    if not touched:
+    if not _may_cover(call, globs, touched):
         return False
     from kmd.triggers import paths
 
     return paths.any_covered(call, globs, touched, wild=wild)
+
+
+def _may_cover(call: Call, globs: Sequence[str], touched: list[str]) -> bool:
+    """Whether the paths hold the plain text of some glob. Most do not, which spares loading the matcher."""
+    if not touched:
+        return False
+    if not {*"".join(touched)}.isdisjoint("*?["):
+        return True
+    text = " ".join(spelt for path in touched for spelt in call.spellings_of(path))
+    for glob in globs:
+        plain = _without_groups(glob.partition("[")[0]).translate(_NOT_PLAIN).split()
+        if glob[:1] != "!" and (
+            ".." in plain or all(part in text for part in plain if part != "." and ":" not in part)
+        ):
+            return True
+    return False
+
+
+def _without_groups(pattern: str) -> str:
+    """Put `*` for all from the first brace to the last."""
+    before, brace, rest = pattern.partition("{")
+    return f"{before}*{rest.rpartition('}')[2]}" if brace else pattern
 
 
 def _offends(call: Call, trigger: Trigger) -> bool:
@@ -164,13 +189,9 @@ def match_call(trigger: Trigger, call: Call) -> str:
     A regex's timeout is raised only if no other matcher misses.
     """
     timeout = None
-    for matcher in MATCHERS:
+    for matcher in [it for it in MATCHERS if it.key in trigger.written and trigger.on in it.events]:
         try:
-            if (
-                trigger.written.get(matcher.key, []) != []
-                and trigger.on in matcher.events
-                and not matcher.test(call, trigger)
-            ):
+            if trigger.written[matcher.key] != [] and not matcher.test(call, trigger):
                 return f"{matcher.key.removesuffix('_match')}-miss"
         except TimeoutError as error:
             timeout = error
@@ -194,7 +215,7 @@ def may_run(call: Call, written: Sequence[str]) -> bool:
     """Whether the line holds the first plain words of some pattern."""
     if not (line := call.line):
         return False
-    openings = (each.partition("{")[0].split()[:2] for each in written if each[:1] != "!")
+    openings = (_without_groups(each).split()[:2] for each in written if each[:1] != "!")
     return any(all(it in line for it in words if it.isalpha() and it != "run") for words in openings)
 
 

@@ -52,6 +52,7 @@ class _Guard:
         self, written: Sequence[str], bases: Sequence[str], call: Call, *, anywhere: bool = False
     ) -> None:
         self._within, self._memo, self._anywhere = call.within, call.memo, anywhere
+        self._spellings = call.spellings_of
         self._bases = list(dict.fromkeys(spelt for base in bases for spelt in self._spellings(base)))
         self._written = [glob for glob in written if not glob.lstrip("!").startswith("~/")]
         self._relative = Globs(self._written)
@@ -102,15 +103,11 @@ class _Guard:
         likely = (file for file in files if any(mark in file for mark in marks))
         return any(globs.matches(written, file) and self.covers(file) for file in likely)
 
-    def _spellings(self, path: str) -> list[str]:
-        if (key := ("spellings", path)) not in self._memo:
-            self._memo[key] = spellings(path)
-        return self._memo[key]  # type: ignore[no-any-return]
-
     def _files_under(self, top: str) -> list[str]:
         if (key := ("files", top)) not in self._memo:
             self._memo[key] = list(islice(files_under(top), _MOST_FILES))
-        return self._memo[key]  # type: ignore[no-any-return]
+        files: list[str] = self._memo[key]
+        return files
 
     def _expands_to_guarded(self, written: str) -> bool:
         from glob import iglob
