@@ -52,6 +52,9 @@ class _Shell:
         self.variables = dict(variables)  # a loop's variable has several values
         self.is_spelt_out = SPELT_OUT in variables
         self._before_or = model.chain
+        self.start_at = len(found)
+        self._open: list[int] = []  # where each open group or loop began, among the commands
+        self.group: int | None = None  # where the group began that has just closed
 
     def child(self, folders: Folders, model: Command | None = None) -> "_Shell":
         return _Shell(self.found, folders, self.variables, self.depth + 1, model or self.model)
@@ -73,11 +76,12 @@ class _Shell:
             shell.cwd.follow_separator(token.kind)
             shell.follow_chain(pending, ran, token.kind)
             piped = shell.printed(ran) if token.kind == "|" else None
-            pending, last = [], ran or last
+            pending, last, shell.group = [], ran or last, None
             if token.kind == "(":
                 shells.append(_Shell(self.found, shell.cwd.folders, shell.variables, self.depth, shell.model))
             elif token.kind == ")" and len(shells) > 1:
-                shells.pop()
+                closed = shells.pop()
+                shells[-1].group = closed.start_at
         return last
 
     def follow_chain(self, tokens: list[Token], ran: list[Command], separator: str) -> None:
@@ -96,6 +100,9 @@ class _Shell:
         if self.is_spelt_out:
             from kmd.shell.printing import text_printed_by
 
+            if self.group is not None:
+                ran = [it for it in self.found[self.group :] if it.words]
+                return "".join(map(text_printed_by, ran)) or UNKNOWN
             return text_printed_by(ran[0]) if ran else UNKNOWN
         return "\n".join(dict.fromkeys(map(printed_by, ran)))
 
@@ -111,6 +118,13 @@ class _Shell:
                 self.variables[f"({code})"] = [files[:_LONGEST_VALUE]]
 
     def run(self, tokens: list[Token], piped: str) -> list[Command]:
+        opening = syntax.text(tokens[0].nodes[0])
+        if opening in ("else", "elif"):
+            self.model = self.model._replace(chain=len(self.found))
+        elif opening in ("{", "for", "while", "until", "if", "case"):
+            self._open.append(len(self.found))
+        elif opening in ("}", "done", "fi", "esac"):
+            self.group = self._open.pop() if self._open else 0
         expanded = [self.expand(tokens, piped, variables) for variables in self.iterations(tokens)]
         ran = [command._replace(folder=folder) for command in expanded for folder in self.cwd.folders]
         for command in ran:

@@ -66,7 +66,7 @@ ONE_DASH |= {"gcc", "g++", "cc", "clang", "swift", "packer", "sqlite3"}
 _NO_SUBCOMMANDS = {"make", "just", "task", "rake", "mvn", "mvnw", "gradle", "gradlew", "ninja", "pytest"}
 _NO_SUBCOMMANDS |= {"rm", "rmdir", "cp", "mv", "ln", "cat", "ls", "touch", "mkdir", "chmod", "chown", "tee"}
 _NO_SUBCOMMANDS |= {"kill", "pkill", "killall", "curl", "wget", "ssh", "scp", "rsync", "find", "grep", "psql"}
-_TWO_LEVELS = {"gh", "glab", "aws", "az", "gcloud"}
+_TWO_LEVELS = {"gh", "glab", "aws", "az", "gcloud", "prisma", "supabase", "wrangler"}
 _GROUPS = {"run", "exec", "dlx", "stash", "remote", "worktree", "submodule", "compose", "system", "image"}
 _GROUPS |= {"volume", "container", "network", "pip", "tool", "state", "mod", "cache", "workspace"}
 

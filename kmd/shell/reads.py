@@ -88,7 +88,7 @@ def _filter(command: Command) -> list[str]:
     if arguments.has("-i --in-place --inplace"):
         return []
     if command.program == "yq":  # whose expression may be left out
-        return arguments.operands[-1:]
+        return [word for at, word in enumerate(arguments.operands) if at or word.endswith((".yaml", ".yml"))]
     is_given = arguments.has("-f --from-file" if command.program == "jq" else "-e -f --expression --file")
     return arguments.operands if is_given else arguments.operands[1:]
 

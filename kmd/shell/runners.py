@@ -41,6 +41,8 @@ def run_by(command: Command) -> Command | None:
         return None
     subcommands, valued = _RUNNERS[program]
     arguments = command.arguments(valued, options_first=True)
+    if program == "python" and (first := "".join(command.words[1:2])).startswith("-m") and first[2:]:
+        return command.running([first[2:], *command.words[2:]])
     if program in _INTERPRETERS:
         is_file = not arguments.has(_INLINE.replace("-e ", "") if program in SHELLS else _INLINE)
         return command.running(arguments.operands) if is_file and arguments.operands else None

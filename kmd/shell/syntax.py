@@ -148,7 +148,8 @@ def _looked_up(expansion: str, variables: dict[str, str]) -> str | None:
     name, _, modifier = name.partition(":")
     if modifier[:1] not in ("-", "=", "?"):
         return None
-    return variables.get(name, None if modifier[0] == "?" else modifier[1:].strip("'\"") or None)
+    is_unknown = modifier[0] == "?" or SPELT_OUT in variables  # the default is only a guess
+    return variables.get(name, None if is_unknown else modifier[1:].strip("'\"") or None)
 
 
 def _inside_quotes(string: "Node", variables: dict[str, str]) -> str:

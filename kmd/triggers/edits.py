@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kmd.lean_typing import TYPE_CHECKING, Any
 from kmd.system.files import text_of
+from kmd.system.paths import holds
 from kmd.triggers.call import Call
 from kmd.triggers.changes import FileChange
 
@@ -35,15 +36,15 @@ class Draft:
     """The files as the call's steps so far would leave them. None is a file that does not exist."""
 
     def __init__(self, call: Call) -> None:
-        self._call = call
+        self.call = call
         self.before: dict[str, str | None] = {}
         self.after: dict[str, str | None] = {}
-        self.partial: set[str] = set()  # files of which some text cannot be known
+        self.partial: set[str] = set()  # files that cannot be said to lack anything
         self._fragments: list[FileChange] = []
 
     def read(self, path: str) -> str | None:
         if path not in self.before:
-            self.before[path] = self._call.given[path] if path in self._call.given else _on_disk(path)
+            self.before[path] = self.call.given[path] if path in self.call.given else _on_disk(path)
         return self.after.get(path, self.before[path])
 
     def write(self, path: str, text: str | None) -> None:
@@ -135,6 +136,8 @@ def _patch(draft: Draft, text: str, folder: str) -> None:
 def _move(draft: Draft, source: str, target: str | None) -> None:
     if target:
         _copy(draft, source, target)
+        if draft.before[source] is not None and any(holds(root, source) for root in draft.call.roots):
+            draft.partial.add(target)  # a renamed file is not new, and so lacks nothing
     draft.write(source, None)
 
 

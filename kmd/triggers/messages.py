@@ -17,6 +17,8 @@ def messages(call: Call, commands: list[Command], *, is_named: bool) -> Iterator
         words = command.words[1:]
         arguments = command.arguments(valued_options(command.program, words))
         name = [command.program, *arguments.operands[:2]]
+        if arguments.has("--help"):
+            continue
         if name[:2] == ["git", "commit"] or (is_named and name[:2] in (["git", "tag"], ["git", "merge"])):
             parts = arguments.values("-m --message") + _files(call, command, arguments.values("-F --file"))
             if not parts or arguments.has("--fixup --squash"):

@@ -76,6 +76,7 @@ def test_the_awaited_command_must_follow_the_last_change_and_not_fail(project):
         ("set -e\nmake test\ngit commit -m x", False),
         ("make test || exit 1; git commit -m x", False),
         ("if make test; then git commit -m x; fi", False),
+        ("if make test; then echo; else git commit -m x; fi", True),
         ("make test; git commit -m x", True),
         ("make test || git commit -m x", True),
         ("make test || true && git commit -m x", True),
@@ -131,6 +132,17 @@ def test_a_stop_rule_speaks_once_in_a_turn_and_once_for_the_same_work(project):
     assert stop(project) is None
 
 
+def test_the_work_begins_with_the_first_prompt_or_else_with_the_session(project):
+    project.triggers(MIGRATION)
+    for session in "ab":
+        project.hook("session-start", session_id=session)
+    tick()
+    project.write("src/a.py", "1")
+    tick()
+    project.prompt("go", session_id="a")
+    assert [stop(project, session_id=session) for session in "ab"] == [None, "gate!"]
+
+
 def test_a_warning_at_stop_comes_with_the_next_prompt(project):
     begin(project, hint(on="stop", enforce="warn", unless={"ran": "make test"}))
     assert (stop(project), prompt(project)) == (None, None)
@@ -156,7 +168,7 @@ def test_git_is_not_asked_until_a_trigger_has_otherwise_matched(project, monkeyp
     begin(project, TEST_FIRST, NO_DEBUG | {"id": "debug"})
     stop(project)
     monkeypatch.setenv("PATH", "")
-    outputs = [project.shell("git status"), project.hook("prompt", prompt="a"), project.hook("stop")]
+    outputs = [project.hook("prompt", prompt="a"), project.hook("stop"), project.shell("git status")]
     assert [output.stderr for output in outputs] == [(), (), ()]
     assert '"gate" is skipped' in project.shell("git commit").stderr[0]
 

@@ -103,7 +103,8 @@ def test_the_grammar_loads_without_its_private_module(monkeypatch):
         def find_spec(cls, name, path=None):
             return None if name.endswith("._binding") else super().find_spec(name, path)
 
-    monkeypatch.setattr(syntax, "PathFinder", Finder)
+    Finder.__name__ = "PathFinder"
+    monkeypatch.setattr("sys.meta_path", [*sys.meta_path, Finder])
     syntax._parser.cache_clear()
     assert read("make && git push") == ["make", "git push"]
 

@@ -83,6 +83,7 @@ CASES = [
         .venv/bin/pytest
         python3.12 -m pytest tests
         poetry run pytest
+        python -mpytest
         uv run ruff check && pytest
         timeout 60 pytest""",
         """uv run pytest
@@ -247,6 +248,8 @@ CASES = [
             "printf '%s\\n' a 'console.log(1)' | tee -a src/b.ts",
             "cd src && cat > c.ts <<EOF\n  console.log($HOME)\nEOF",
             "cp scripts/debug.ts src",
+            "{ echo a; echo 'console.log(1)'; } > src/c.ts",
+            "(echo 'console.log(1)') | tee -a src/b.ts",
             "sed -i 's/b()/console.log(1)/' src/*.ts",
             "sed -i '1i console.log(1)' src/b.ts",
             "git apply <<'EOF'\n--- a/src/b.ts\n+++ b/src/b.ts\n@@ -1 +1,2 @@\n b();\n+console.log(1);\nEOF",
@@ -283,6 +286,9 @@ CASES = [
             "echo '// Copyright' > A.cs && echo 'class A {}' >> A.cs",
             "cat > A.cs <<-EOF\n\t// Copyright\n\tEOF",
             "generate > A.cs",
+            "git mv src/Old.cs src/New.cs",
+            "{ echo '// Copyright'; echo a; } > A.cs",
+            "(generate; echo a) > A.cs",
             'echo "$HEADER" > A.cs',
         ],
     ),
@@ -309,6 +315,7 @@ CASES = [
             "git commit --amend --no-edit",
             "git commit --fixup HEAD -m note",
             'git commit -m "$MESSAGE"',
+            'git commit -m "${MESSAGE:-x}"',
             'git commit -m "$(suggest)"',
             "git commit -m 'fix: a' && gh pr create -t Title -b Body",
         ],
