@@ -24,7 +24,7 @@ triggers_extra:
     - id: no-force-push
       on: pretool
       enforce: block
-      command: 'git push\b.* (--force( |$)|-[a-z]*f\b|\+)'
+      runs: "git push {--force,-f,+*}"
       reason: Use --force-with-lease.
       examples:
         fires: ["git push -f origin main", "make test && git push --force"]

@@ -8,6 +8,7 @@ from kmd.harness.reply import Reply
 from kmd.hooks.invalid_config import report_idle_gates
 from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD, PENDING_ORIENTATION
+from kmd.hooks.turns import note_start
 from kmd.lean_typing import TYPE_CHECKING
 from kmd.text.terminal import counted
 
@@ -27,6 +28,7 @@ def answer(request: Request) -> Reply:
     compacted = request.event.text("source") == "compact"
     if compacted or request.event.text("source") == "clear":
         request.session.clear(everything=not compacted)
+    note_start(request)
     reply = Reply()
     if (
         any("repo" in scope for scope in request.config.scopes.values())

@@ -1,19 +1,28 @@
 """When a session's work began, and how often the person has spoken since."""
 
+from kmd.harness.event import PROMPT
 from kmd.hooks.request import Request
 
 BEGAN = "began"
 RAN_SHELL = "ran-shell"  # since the work was last searched for unseen lines
 WORKED = "worked"  # by a call that may have changed a file, since the last stop
 STOPPED = "stopped"
-IDLE = "idle@"  # and the time of a stop; the key's own time is that of the next prompt or call
+IDLE = "idle@"  # and the time of a stop; the key's own time is that of the next prompt
 _TURN = "turn@"
+
+
+def note_start(request: Request) -> None:
+    """Record a new session. Until its first prompt it is as idle as after a stop."""
+    if request.session.claim(BEGAN, lasting=True):
+        request.session.claim(STOPPED, lasting=True)
 
 
 def note_event(request: Request) -> None:
     """Record the session's first prompt or call, end an idle time, and count the person's prompts."""
     request.session.claim(BEGAN, lasting=True)
-    if (stopped := request.session.moment(STOPPED)) and request.session.take(STOPPED) is not None:
+    stopped = request.session.moment(STOPPED)
+    # A call with no prompt before it shows that the agent was at work all along.
+    if stopped and request.session.take(STOPPED) is not None and request.event.name == PROMPT:
         request.session.claim(f"{IDLE}{stopped}", lasting=True)
     key = request.event.key
     is_counted = request.event.is_from_person and not request.event.text("agent_id")

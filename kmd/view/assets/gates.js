@@ -1,7 +1,9 @@
 // Each trigger: what it matches, what it says, its examples, and how often it has fired.
 
-const ENFORCEMENT_TONES = { block: "bad", warn: "warn", inject: "accent" };
-const MATCHERS = ["keywords", "intent", "tool", "command", "args_match", "files", "writes", "when", "dedup"];
+const ENFORCEMENT_TONES = { block: "bad", ask: "warn", warn: "warn", inject: "accent" };
+const MATCHERS = ["keywords", "intent", "tool", "runs", "command", "args_match", "files", "reads", "writes", "creates",
+  "adds", "lacks", "message", "branch", "changed", "unless", "when", "page", "dedup"];
+const EVENTS = { prompt: "On prompts", pretool: "On tool calls", stop: "At the end of a turn" };
 
 const gatesInScope = () => vault.gates.filter(({ scopes }) => chosen.scope === null || scopes.includes(chosen.scope));
 const enforcement = ({ enforce }) => badge(enforce, ENFORCEMENT_TONES[enforce]);
@@ -20,9 +22,9 @@ function gateCard(gate) {
   return el("li.panel.gate",
     el("div.row-head",
       el("h2", gate.id), enforcement(gate),
-      el("span.where", `On ${gate.on === "prompt" ? "prompts" : "tool calls"}, ${where}`),
+      el("span.where", `${EVENTS[gate.on]}, ${where}`),
       el("span.aside", firings(gate), gate.times > 0 && `, last on ${moment(gate.last)}`)),
-    el("p", withCode(gate.enforce === "block" ? gate.reason : gate.text)),
+    el("p", withCode(["block", "ask"].includes(gate.enforce) ? gate.reason : gate.text)),
     el("dl",
       MATCHERS.map((key) => row("div.matcher", key, gate[key])),
       row("div.example.fires", "Fires on", gate.examples?.fires),
