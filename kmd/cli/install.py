@@ -22,7 +22,7 @@ from kmd.text.terminal import counted, printable
 _CHOICES = ", ".join(installables())
 Harnesses = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[HARNESS]...", help=f"Any of {_CHOICES}. With none, kmd finds them and asks."),
+    typer.Argument(metavar="HARNESS", help=f"Any of {_CHOICES}. With none, kmd finds them and asks."),
 ]
 UserFlag = Annotated[bool, typer.Option("--user", help="For all your projects, rather than this one.")]
 YesFlag = Annotated[
