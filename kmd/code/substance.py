@@ -3,11 +3,19 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import zip_longest
 from typing import Any
 
 _KEYWORDS = "def|class|fn|func|fun|function|struct|enum|trait|interface|type|module|record|const|let|var|val"
+# A null stands for the name. A keyword introduces it, it opens a method, or it is set at the margin.
+_START = re.compile(
+    rf"""(?x) (?:[\w()]++\ ++)*? (?:{_KEYWORDS})\*?\ ++(?:\([^)]*+\)\ |self\.)? \0(?![\w\0])
+    | (?!(?:return|await|new|else|throw|if|for|while|match|switch)\b)
+      (?:[\w<>\[\],*&:]++\ ++)*? \*? \0 (?:<[^>]*+>)? \( [^()]*+\)[^;(=]*\{{\s*$
+    | (?<![\ \t])\0 \ *+(?::[^=]++)?=(?!=)""".encode()
+)
 _INDENTED = ("Python", "YAML")
 
 
@@ -22,14 +30,8 @@ def differs(path: str, old: bytes, new: bytes) -> bool:
 
 def definition(content: bytes, name: str) -> bytes:
     """Cut out the definitions of a name: each one's first line, and what is indented under it."""
-    if name.encode() not in content:
+    if (word := name.encode()) not in content:
         return b""
-    start = re.compile(
-        rf"""(?x) (?:[\w()]++\ ++)*? (?:{_KEYWORDS})\*?\ ++(?:\([^)]*+\)\ |self\.)? {name}\b
-        | (?!(?:return|await|new|else|throw|if|for|while|match|switch)\b)
-          (?:[\w<>\[\],*&:]++\ ++)*? \*? {name} (?:<[^>]*+>)? \( (?:[^()]*+\)[^;(=]*\{{\s*$)
-        | (?:[A-Z_]++\b(?<={name}) | (?<![\ \t]){name}) \ *+(?::[^=]++)?=(?!=)""".encode()
-    )
     kept: list[bytes] = []
     depth = None
     for line in content.splitlines():
@@ -42,7 +44,7 @@ def definition(content: bytes, name: str) -> bytes:
         elif depth is not None and indent == depth and re.match(rb"\}|end\b", text):
             kept.append(line)
             depth = depth if text.endswith((b"{", b"(")) else None
-        elif len(line) < 500 and name.encode() in line and start.match(line, indent):
+        elif len(line) < 500 and word in line and _START.match(line.replace(word, b"\0"), indent):
             kept.append(line)
             depth = indent
         else:
@@ -78,10 +80,12 @@ def _tokens(path: str, content: bytes) -> Iterator[str]:
 
 @cache
 def _lexer(name: str) -> Any:
-    from pygments.lexers import get_lexer_for_filename
+    from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
     from pygments.util import ClassNotFound
 
-    try:
+    # Most endings are a lexer's alias, and trying every file pattern takes a tenth of a second.
+    with suppress(ClassNotFound):
+        return get_lexer_by_name(name.rpartition(".")[2])
+    with suppress(ClassNotFound):
         return get_lexer_for_filename(name)
-    except ClassNotFound:
-        return None
+    return None

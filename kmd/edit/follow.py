@@ -17,13 +17,13 @@ def with_moves_followed(path: str, content: bytes, evidence: list[dict[str, Any]
         it for it in evidence if it["change"] == MOVED and not re.search(r"[`\r\n]|\[\[|, ", it["moved_to"])
     ]
     in_text = {(it["line"], it["reference"]): it["moved_to"] for it in moved if it["kind"] == PATH}
-    lines = content.split(b"\n")
+    lines = content.splitlines(keepends=True)
     for it in sorted(references(pages.editable(path, content)), key=lambda each: -each.start):
         if it.kind == PATH and (new := in_text.get((it.line, it.text))):
             line, old = lines[it.line - 1], it.text.encode()
             if line.startswith(old, it.start):
                 lines[it.line - 1] = line[: it.start] + new.encode() + line[it.start + len(old) :]
-    content = b"\n".join(lines)
+    content = b"".join(lines)
     if globs := {it["reference"]: it["moved_to"] for it in moved if it["kind"] == GLOB}:
         return pages.with_frontmatter(content, lambda block: _with_globs(block, globs))
     return content
