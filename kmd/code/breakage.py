@@ -96,6 +96,7 @@ class _Change:
     ) -> None:
         self.checkout, self._contents, self._base, self._staged = checkout, contents, base, staged
         self._moves = moves
+        self._earlier: dict[str, Page | None] = {}
         self._gone = [old for old, new in moves.items() if old != new]
         self._manifests = Files(filter(is_manifest, moves))
 
@@ -124,10 +125,13 @@ class _Change:
 
     def was_written_before(self, page: Page, name: str | None, reference: Reference) -> bool:
         """A line that the change itself wrote may well be about what it removed."""
-        earlier = self._contents.read(self._base, name) if name and reference.kind != GLOB else None
-        if not earlier or reference.text not in (version := parse_page(page.path, earlier, True)).body:
+        if not name or reference.kind == GLOB:
             return True
-        return has_line(version, page, reference)
+        if name not in self._earlier:
+            content = self._contents.read(self._base, name)
+            self._earlier[name] = parse_page(page.path, content, True) if content else None
+        version = self._earlier[name]
+        return not version or reference.text not in version.body or has_line(version, page, reference)
 
     def still_used(self, words: set[str]) -> set[str]:
         found = self.checkout.grep(words, "--cached" if self._staged else "--untracked") if words else []

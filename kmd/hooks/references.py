@@ -45,13 +45,18 @@ def broken_by_work(request: Request) -> list[str]:
 
     lines = []
     for path, evidence in found.items():
-        fresh = [
-            it for it in evidence if not request.session.has(f"broke@{path}@{it['reference']}", lasting=True)
-        ]
-        for each in fresh:
-            request.session.claim(f"broke@{path}@{each['reference']}", lasting=True)
-            lines.append(one_line(f"- {openable(request.root, path, request.cwd)}: {sentence(each)}"))
-    rest = [f"({len(lines) - _MOST_LINES} more)"] if lines[_MOST_LINES:] else []
+        for each in evidence:
+            if request.session.claim(f"broke@{path}@{each['reference']}", lasting=True):
+                _, *others = (str(it["line"]) for it in evidence if it["reference"] == each["reference"])
+                also = f" (also line {', '.join(others)})" if others else ""
+                lines.append(
+                    one_line(f"- {openable(request.root, path, request.cwd)}: {sentence(each)}{also}")
+                )
+    rest = (
+        [f"({len(lines) - _MOST_LINES} more; once committed, `kmd reflect` lists them)"]
+        if lines[_MOST_LINES:]
+        else []
+    )
     return [_BROKEN, *lines[:_MOST_LINES], *rest] if lines else []
 
 
