@@ -23,6 +23,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.reports.reflect.collect import live_pages
 from kmd.search.duplicates import exact_key
 from kmd.system.history import may_mention
+from kmd.text.secrets import without_secrets
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, paths
 from kmd.vault.page import Page
@@ -96,8 +97,9 @@ class _Upkeep:
         """Merge a duplicate. Delete it if nothing links to it and it adds nothing; otherwise supersede it."""
         content, theirs = self._content(path), self._content(kept)
         page, other = pages.editable(path, content), pages.editable(kept, theirs)
+        if exact_key(page) != exact_key(other):  # the index holds them redacted
+            raise KmdError(f"it differs from {kept} in a credential")
         pooled = merge.pooled(theirs, other, page)
-        self._warnings += [f"{kept}: {line}" for line in merge.lifted_exclusions(other, page)]
         if _adds_nothing(content, page, other) and not self._is_referred_to(path):
             self._after |= {kept: pages.touched(pooled, self._now), path: None}
             return f"merged {path} into {kept}"
@@ -142,7 +144,7 @@ class _Upkeep:
         if path not in self._before:
             content = inside(self._snapshot.config.root, path).read_bytes()
             now, judged = pages.editable(path, content), self._snapshot.published_page(path)
-            if not judged or (now.fields, now.body) != (judged.fields, judged.body):
+            if not judged or without_secrets([now.fields, now.body]) != [judged.fields, judged.body]:
                 raise KmdError(f"{path} changed after kmd read it")
             self._before[path] = content
         return self._after.get(path) or self._before[path]

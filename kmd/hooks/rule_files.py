@@ -11,6 +11,7 @@ from kmd.hooks.request import Request
 from kmd.hooks.session import GOVERNS
 from kmd.index.governing import GoverningPage, text_key
 from kmd.system.paths import ancestors, holds, real
+from kmd.text.secrets import redacted
 from kmd.vault.one_liner import openable, short
 
 _MOST_READ = 1 << 20  # characters of a file
@@ -34,7 +35,7 @@ def rule_texts(request: Request, found: list[tuple[GoverningPage, str]], said: l
     texts = []
     for page, opening, outline in due:
         body = _read(os.path.join(request.root, page.path)).split("\n", page.body_line - 1)[-1].strip()
-        whole = f"{opening}, which says:\n{body.translate(_CONTROLS)}\n"
+        whole = f"{opening}, which says:\n{redacted(body).translate(_CONTROLS)}\n"
         text = whole if body and _size(whole) <= room + _size(outline) else outline
         room -= _size(text) - _size(outline)
         texts.append(text)

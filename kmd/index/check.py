@@ -21,6 +21,7 @@ from kmd.rules.neighbours import Neighbours
 from kmd.rules.secrets import secret_flaws
 from kmd.system.history import blob_ids
 from kmd.system.parallel import PARALLEL_THRESHOLD, parallel_map
+from kmd.text.secrets import without_secrets
 from kmd.text.timestamps import instant
 from kmd.vault import paths
 from kmd.vault.library import Library
@@ -221,8 +222,11 @@ def _parse(library: Library, path: str, fingerprint: str) -> tuple[Page, str]:
     page = library.parse(path, content) if in_library else parse_page(path, content)
     if fingerprint.startswith(PRIVATE) and not (page.title and page.updated) and not paths.is_primer(path):
         page = library.parse(path, content)  # it is not in kmd's form, and is nobody else's concern
-    if not fingerprint.startswith(PRIVATE) and (flaws := secret_flaws(content)):
-        page = page._replace(flaws=page.flaws + flaws)
+    if flaws := secret_flaws(content):
+        # Every answer comes from the index, so what it does not hold cannot be quoted, even in part.
+        page = without_secrets(page)._replace(path=path, scope=page.scope)
+        if not fingerprint.startswith(PRIVATE):
+            page = page._replace(flaws=page.flaws + flaws)
     if not page.library:
         return page, blob_ids(content)  # by which git's history can be asked about a held page
     digest = hashlib.sha256(content)  # what vault.yaml says of a library page is part of its version

@@ -11,7 +11,8 @@ SECRET = Rule(
     "secret",
     WARNING,
     """A page holds a credential: a token of a well-known shape, a private key, or a password in a URL. The
-    finding names its kind and line, and never the credential. Placeholders such as `<password>`, `$TOKEN`
+    finding names its kind and line. Search, `prime`, the hooks and the view show `[redacted]` in its
+    place. Placeholders such as `<password>`, `$TOKEN`
     and `xxxxx` pass, as does a page that git ignores. A secret with no shape of its own, such as a password
     in a sentence, cannot be told from other words. To fail a commit or CI, set `rules: {secret: error}`.""",
 )

@@ -5,9 +5,9 @@ Only what has a shape of its own is looked for, so that prose about secrets, and
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from kmd.errors import KmdError
+from kmd.lean_typing import Any, NamedTuple
 
 _TOKENS = {
     "an AWS access key": r"A[KS]IA[A-Z2-7]{16}(?![A-Za-z0-9])",
@@ -72,6 +72,20 @@ def redacted(text: str) -> str:
             pieces += [text[position:start], re.sub(r"[^\r\n]+", "[redacted]", text[start:end])]
         position = max(position, end)
     return "".join(pieces) + text[position:]
+
+
+def without_secrets(value: Any) -> Any:
+    """Redact every text in a page, or in any part of one."""
+    match value:
+        case str():
+            return redacted(value)
+        case dict():
+            return {redacted(key): without_secrets(item) for key, item in value.items()}
+        case list():
+            return list(map(without_secrets, value))
+        case tuple():
+            return type(value)(*map(without_secrets, value))
+    return value
 
 
 def refuse_secrets(*texts: str) -> None:

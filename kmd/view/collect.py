@@ -20,7 +20,6 @@ from kmd.system.ignored import ignored_test
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import REFERENCE_FIELDS, Page
-from kmd.view.withheld import without_secrets
 
 
 class ViewContents(NamedTuple):
@@ -34,8 +33,7 @@ def collect(snapshot: Snapshot, scope: str | None, here: str | None = None) -> V
     files = snapshot.files()
     private = _private(snapshot, files)
     wanted = [page for page in snapshot.current_pages() if scope in (None, page.scope)]
-    leaking = {finding.path for finding in snapshot.findings() if finding.rule == "secret"}
-    pages = [without_secrets(it) if it.path in leaking else it for it in wanted if it.path not in private]
+    pages = [page for page in wanted if page.path not in private]
     included, folder = {page.path for page in pages}, f"projects/{scope}/" if scope else ""
 
     def is_shown(path: str) -> bool:

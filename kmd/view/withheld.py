@@ -1,25 +1,10 @@
 """Take out of a page what a shared file must not carry: its credentials and its comments."""
 
 import re
-from typing import Any
 
 from kmd.text.secrets import redacted
 from kmd.vault import markdown
 from kmd.vault.frontmatter import block_span
-
-
-def without_secrets(value: Any) -> Any:
-    """Redact every text in a page, or in any part of one."""
-    match value:
-        case str():
-            return redacted(value)
-        case dict():
-            return {redacted(key): without_secrets(item) for key, item in value.items()}
-        case list():
-            return list(map(without_secrets, value))
-        case tuple():
-            return type(value)(*map(without_secrets, value))
-    return value
 
 
 def shareable_source(text: str) -> str:

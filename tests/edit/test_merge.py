@@ -14,24 +14,30 @@ def governed(vault, name):
 
 @pytest.mark.parametrize("order", [("a", "b"), ("b", "a")])
 @pytest.mark.parametrize(
-    ("first", "second", "gained"),
+    ("first", "second"),
     [
-        ("[src/**, '!src/b/**']", "[src/b/**]", []),
-        ("[src/a/**, '!**/*_test.py']", "[src/b/**]", []),
-        ("'src/**, !src/b/'", "[lib]", []),
-        ("[src, '!**/*_test.py']", "[lib, '!**/*_test.py']", []),
-        ("['!lib']", "[lib]", []),
-        ("[src/**, '!**/*_test.py']", None, []),
-        ("[src/**, '!**/*_test.py']", "[src/b/**]", ["src/a/x_test.py"]),
+        ("[src/**, '!src/b/**']", "[src/b/**]"),
+        ("[src/a/**, '!**/*_test.py']", "[src/b/**]"),
+        ("'src/**, !src/b/'", "[lib]"),
+        ("[src, '!**/*_test.py']", "[lib, '!**/*_test.py']"),
+        ("['!lib']", "[lib]"),
+        ("[src/**, '!**/*_test.py']", None),
     ],
 )
-def test_no_file_loses_its_page(vault, kmd, order, first, second, gained):
+def test_no_file_loses_or_gains_a_page(vault, kmd, order, first, second):
     vault.write("notes/a.md", page("One.", applies_to=first))
     vault.write("notes/b.md", page("Two.", applies_to=second))
     before = governed(vault, "a") | governed(vault, "b")
-    said = kmd("mv", *order, "--merge").err
-    assert governed(vault, order[1]) == before | {*gained}
-    assert not gained or '"!**/*_test.py" is dropped' in said
+    kmd("mv", *order, "--merge")
+    assert governed(vault, order[1]) == before
+
+
+@pytest.mark.parametrize("second", ["[src/b/**]", "[src/**, '!src/b/**']"])
+def test_globs_that_no_one_list_can_hold_are_not_merged(vault, kmd, second):
+    vault.write("notes/a.md", page("One.", applies_to="[src/**, '!**/*_test.py']"))
+    vault.write("notes/b.md", page("Two.", applies_to=second))
+    assert "add it to both pages" in kmd("mv", "a", "b", "--merge", status=1).err
+    assert (vault / "notes/a.md").exists()
 
 
 def test_a_live_page_is_not_merged_into_a_retired_one(vault, kmd):

@@ -1,5 +1,6 @@
 """Every credential here is made up, and put together from pieces so that no scanner takes it for one."""
 
+import json
 import random
 import string
 
@@ -171,3 +172,35 @@ def test_the_view_carries_no_credential_and_no_comment(vault):
     assert not any(part in shown for part in (TOKEN[4:12], PASSWORD, "walrus"))
     source = data_in(html, "contents")["sources"]["notes/broken.md"]
     assert source.splitlines().index("last") == broken.splitlines().index("last")
+
+
+def test_no_answer_quotes_one(project, kmd):
+    project.configure('library: ["../.cursor/rules/*.mdc"]\n')
+    project.write(".cursor/rules/db.mdc", f"---\nglobs: src/**\n---\nUse {url(PASSWORD)} here.\n")
+    text = f"The walrus database is {url(PASSWORD)} and {TOKEN}"
+    project.write(
+        "vault/projects/shop/notes/db.md", page(text, summary=text, memory="fact", applies_to="[src]")
+    )
+    answers = [
+        project.kmd("search", "walrus").stdout,
+        project.kmd("search", "walrus", "--json").stdout,
+        project.kmd("prime", "shop").stdout,
+        *json.loads(project.hook("pretool", tool_name="Read", tool_input={"file_path": "src/a"}).stdout)[
+            "context"
+        ],
+    ]
+    assert len(answers) == 5
+    for said in answers:
+        assert "[redacted]" in said
+        assert PASSWORD not in said
+        assert TOKEN[:12] not in said
+
+
+def test_memories_that_differ_in_a_credential_alone_are_not_merged(vault, kmd):
+    for name, password in (("a", PASSWORD), ("b", PASSWORD), ("c", PASSWORD + "z")):
+        vault.write(f"notes/{name}.md", page(f"It is {url(password)}", title="DB", memory="fact"))
+    before = vault.read("notes/c.md")
+    kmd("reflect", "--apply")
+    assert PASSWORD in vault.read("notes/a.md")
+    assert not (vault / "notes/b.md").exists()
+    assert vault.read("notes/c.md") == before

@@ -89,36 +89,37 @@ def pooled(content: bytes, page: Page, other: Page) -> bytes:
     return content
 
 
-def lifted_exclusions(page: Page, other: Page) -> list[str]:
-    """Return a warning for each `!` glob that pooling drops."""
-    ours, theirs = written_globs(page), written_globs(other)
-    return [
-        f'"{glob}" is dropped from applies_to, as it excludes files that one of the two pages governs'
-        for own, others in ((ours, theirs), (theirs, ours))
-        for glob in own
-        if not _confined(glob, own, others)
-    ]
-
-
 def _sparing(own: list[str], others: list[str]) -> list[str]:
     """Rewrite one page's globs so that, in one list with another's, they exclude none of its files."""
     return [each for glob in own for each in _confined(glob, own, others)]
 
 
 def _confined(glob: str, own: list[str], others: list[str]) -> list[str]:
-    """Return a glob as it is, or an exclusion narrowed to its own page's folders, or else nothing."""
+    """Return a glob as it is, or an exclusion narrowed to what the other page does not govern.
 
-    def is_harmless(exclusion: str) -> bool:
-        return not any(
-            _may_overlap(excluded, included)
-            for excluded in Globs([exclusion]).excluded
-            for included in Globs(others).included
-        )
+    Raises KmdError if no list of globs can say that.
+    """
+    ours, theirs = Globs(own), Globs(others)
 
-    if not glob.startswith("!") or glob in others or is_harmless(glob):
+    def is_harmless(excluded: str) -> bool:
+        return not any(_may_overlap(excluded, included) for included in theirs.included)
+
+    def is_needless(excluded: str) -> bool:
+        if not any(_may_overlap(excluded, included) for included in ours.included):
+            return True
+        folders = (f"{included.removesuffix('/**')}/" for included in theirs.included)
+        is_theirs = excluded in theirs.included or f"{excluded}/".startswith(tuple(folders))
+        return is_theirs and not any(_may_overlap(excluded, each) for each in theirs.excluded)
+
+    parts = Globs([glob]).excluded
+    if glob in others or all(map(is_harmless, parts)):
         return [glob]
-    narrowed = list(dict.fromkeys(f"!{fixed_folder(each)}{glob[1:]}" for each in Globs(own).included))
-    return list(filter(is_harmless, narrowed)) if glob.startswith("!**/") else []
+    if glob.startswith("!**/"):
+        parts = list(dict.fromkeys(fixed_folder(each) + part for each in ours.included for part in parts))
+    if not all(is_harmless(part) or is_needless(part) for part in parts):
+        cause = f'"{glob}" in one page\'s applies_to may exclude files that the other governs'
+        raise KmdError(f"{cause}; add it to both pages, or take it out")
+    return [f"!{part}" for part in parts if is_harmless(part)]
 
 
 def _may_overlap(first: str, second: str) -> bool:

@@ -12,7 +12,7 @@ from kmd.config.settings import CONFIG_FILE, Config, parse_config
 from kmd.edit import pages
 from kmd.edit.move.destination import destination
 from kmd.edit.move.mentions import Mentions
-from kmd.edit.move.merge import check_mergeable, fold, lifted_exclusions
+from kmd.edit.move.merge import check_mergeable, fold
 from kmd.edit.move.relink import SOURCES, relinked, relinked_canvas
 from kmd.edit.move.retarget import Retargeter
 from kmd.edit.preview import findings_for, if_ignored, ignored, resolver_after
@@ -69,8 +69,7 @@ def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
         *(Change(path, *texts) for path, texts in move.texts.items() if texts[0] != texts[1]),
         Change(source, duplicate, None),
     ]
-    lifted = lifted_exclusions(pages.editable(target, kept), pages.editable(source, duplicate))
-    return Plan(changes, [f"merged {source} into {target}", *move.receipt], None, move.warnings + lifted)
+    return Plan(changes, [f"merged {source} into {target}", *move.receipt], None, move.warnings)
 
 
 class _Move:
