@@ -15,7 +15,7 @@ from kmd.triggers.trigger import Trigger
 
 Trace = dict[str, Any]
 _TIMED_OUT = "timeout"
-_CONDITIONS = {"changed", "unless", "when"}
+_CONDITIONS = {"changed", "unless", "when"}  # their table is loaded only for a trigger that has one
 
 
 def evaluate(request: Request) -> Reply:

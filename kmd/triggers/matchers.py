@@ -118,7 +118,7 @@ def _may_cover(call: Call, globs: Sequence[str], touched: list[str]) -> bool:
         return True
     text = " ".join(spelt for path in touched for spelt in call.spellings_of(path))
     for glob in globs:
-        plain = _without_groups(glob.partition("[")[0]).translate(_NOT_PLAIN).split()
+        plain = _without_groups(glob).partition("[")[0].translate(_NOT_PLAIN).split()
         if glob[:1] != "!" and (
             ".." in plain or all(part in text for part in plain if part != "." and ":" not in part)
         ):

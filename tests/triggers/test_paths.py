@@ -13,6 +13,7 @@ from tests.project import gate
         (["ROOT/dist"], "echo > dist/a", True),
         (["~/.ssh/**", "/etc/**"], "rm -rf .", False),
         (["~/.ssh"], "rm -rf ~", True),
+        (["{gen,[d]ist}/**"], "echo > dist/a", True),
         (["/gen/**"], "rm -rf .", True),
         (["dist/**", "!dist/cache/**"], "rm -rf dist/cache", False),
         (["dist/**", "!dist/cache/**"], "rm -rf dist", True),
