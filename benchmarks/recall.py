@@ -1,8 +1,9 @@
 """Measure recall on a prompt: python -m benchmarks.recall SET_DIR [OTHER_SET_DIR...]
 
 The first set is written out as a vault (see ranking.py). Its own questions should bring a right page, and
-the other sets' questions should bring nothing. Each is the first prompt of a conversation, put to the hook
-engine with the default budget. A question from another set is asked in each scope in turn.
+the other sets' questions should bring nothing, like the everyday follow-ups in prompts/. Each is the first
+prompt of a conversation, put to the hook engine with the default budget. What should bring nothing is asked
+in each scope in turn.
 """
 
 import argparse
@@ -17,12 +18,24 @@ from kmd.harness.event import PROMPT, Event, Options
 from kmd.hooks.engine import respond
 
 
-def told(vault: JudgedVault, prompt: str, scope: str | None) -> str:
-    event = Event(PROMPT, {"prompt": prompt, "session_id": "benchmark", "cwd": str(vault.root)})
-    output = respond(event, Options(root=str(vault.root), scope=scope, dry_run=True))
+def told(root: Path, prompt: str, scope: str | None) -> str:
+    event = Event(PROMPT, {"prompt": prompt, "session_id": "benchmark", "cwd": str(root)})
+    output = respond(event, Options(root=str(root), scope=scope, dry_run=True))
     if output.stderr:
         raise SystemExit(output.stderr[0])
     return output.stdout or ""
+
+
+def prompts(name: str) -> list[list[str]]:
+    lines = (Path(__file__).parent / "prompts" / name).read_text(encoding="utf-8").splitlines()
+    return [line.split("\t") for line in lines if not line.startswith("#")]
+
+
+def print_everyday(root: Path, scopes: list[str | None]) -> None:
+    first, later = prompts("everyday.txt"), prompts("everyday-later.txt")
+    for name, rows in (("tuned on", first[::2]), ("set aside", first[1::2]), ("written later", later)):
+        spoken = [row[0] for row, scope in zip(rows, cycle(scopes), strict=False) if told(root, row[0], scope)]
+        print(f"Everyday, {name}: speaks on {len(spoken)} of {len(rows)}", *spoken[:8], sep="\n  ")
 
 
 def main() -> None:
@@ -33,9 +46,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         vault = JudgedVault(options.own, Path(scratch), semantic=False)
         config = json.loads((vault.root / "vault.yaml").read_bytes())
-        (vault.root / "vault.yaml").write_text(json.dumps(config | {"recall": {}}), encoding="utf-8")
         print("| Questions | Count | With a right page | Silent | Mean bytes |\n|---|---|---|---|---|")
-        said = [told(vault, query["text"], query.get("scope")) for query in vault.queries]
+        said = [told(vault.root, query["text"], query.get("scope")) for query in vault.queries]
         right = [
             any(f"- {path}:" in text for path in vault.grades[query["id"]])
             for query, text in zip(vault.queries, said, strict=True)
@@ -44,7 +56,8 @@ def main() -> None:
         for other in options.others:
             queries = map(json.loads, (other / "queries.jsonl").read_bytes().splitlines())
             asked = zip(queries, cycle(config["scopes"] or [None]), strict=False)
-            _print(other.resolve().name, [told(vault, query["text"], scope) for query, scope in asked], "")
+            _print(other.resolve().name, [told(vault.root, query["text"], scope) for query, scope in asked], "")
+        print_everyday(vault.root, list(config["scopes"]) or [None])
 
 
 def _print(name: str, said: list[str], right: str) -> None:
