@@ -34,7 +34,9 @@ def prompts(name: str) -> list[list[str]]:
 def print_everyday(root: Path, scopes: list[str | None]) -> None:
     first, later = prompts("everyday.txt"), prompts("everyday-later.txt")
     for name, rows in (("tuned on", first[::2]), ("set aside", first[1::2]), ("written later", later)):
-        spoken = [row[0] for row, scope in zip(rows, cycle(scopes), strict=False) if told(root, row[0], scope)]
+        spoken = [
+            row[0] for row, scope in zip(rows, cycle(scopes), strict=False) if told(root, row[0], scope)
+        ]
         print(f"Everyday, {name}: speaks on {len(spoken)} of {len(rows)}", *spoken[:8], sep="\n  ")
 
 
@@ -56,7 +58,9 @@ def main() -> None:
         for other in options.others:
             queries = map(json.loads, (other / "queries.jsonl").read_bytes().splitlines())
             asked = zip(queries, cycle(config["scopes"] or [None]), strict=False)
-            _print(other.resolve().name, [told(vault.root, query["text"], scope) for query, scope in asked], "")
+            _print(
+                other.resolve().name, [told(vault.root, query["text"], scope) for query, scope in asked], ""
+            )
         print_everyday(vault.root, list(config["scopes"]) or [None])
 
 

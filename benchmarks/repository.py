@@ -37,7 +37,9 @@ def print_tasks(root: Path) -> None:
     for name, rows in (("tuned on", tasks[::2]), ("set aside", tasks[1::2])):
         named = [re.findall(r"(?m)^- (\S+):", told(root, task, None)) for task, _ in rows]
         right = sum(bool(re.search(row[1], " ".join(paths))) for row, paths in zip(rows, named, strict=True))
-        print(f"Tasks, {name}: a right page for {right} of {len(rows)}, of {sum(map(len, named))} pages named")
+        print(
+            f"Tasks, {name}: a right page for {right} of {len(rows)}, of {sum(map(len, named))} pages named"
+        )
 
 
 def main() -> None:

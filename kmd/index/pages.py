@@ -45,11 +45,6 @@ def by_path(snapshot: Snapshot, path: str) -> PageRow | None:
     return next(iter(_rows(snapshot, "WHERE path = :path", path=path)), None)
 
 
-def paths_by_id(snapshot: Snapshot, paths: list[str]) -> dict[int, str]:
-    select = "SELECT id, path FROM pages WHERE path IN (SELECT value FROM json_each(:paths))"
-    return dict(_run(snapshot, select, paths=json.dumps(paths)))
-
-
 def by_file_name(snapshot: Snapshot, name: str) -> list[PageRow]:
     return _rows(snapshot, "JOIN files USING (path) WHERE name = :name", name=name)
 

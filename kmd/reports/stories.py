@@ -1,12 +1,13 @@
 """Stories that are still to be done, and the backlog that waits for triage."""
 
 import time
+from collections.abc import Iterator
 
 from kmd.index import pages
 from kmd.index.snapshot import Snapshot
 from kmd.lean_typing import Any, NamedTuple
 from kmd.text.timestamps import DAY, instant
-from kmd.vault import lifecycle
+from kmd.vault import lifecycle, paths
 from kmd.vault.page import Page
 
 READY_STATES = ("ready-for-agent", "ready-for-human")
@@ -40,7 +41,7 @@ def progress_of(snapshot: Snapshot, story: Page) -> dict[str, Any]:
 def is_finished(snapshot: Snapshot, plan: str) -> bool:
     """Whether a plan has stories, and each is retired, will not be done, or has all its slices ticked."""
     has_stories = False
-    for story in filter(None, map(snapshot.current_page, snapshot.backlinks(plan))):
+    for story in filter(None, map(snapshot.current_page, _possible_stories(snapshot, plan))):
         if story.kind == "story" and plan in snapshot.referenced(story, "parent"):
             has_stories = True
             is_done = bool(story.slices) and all(task.done for task in story.slices)
@@ -69,6 +70,12 @@ def backlog(snapshot: Snapshot, scope: str) -> Backlog:
         and lifecycle.is_live(page, now)
     ]
     return Backlog(stale, drafts)
+
+
+def _possible_stories(snapshot: Snapshot, plan: str) -> Iterator[str]:
+    """Yield the scope's live stories, which mostly settle it, and only then all that links to a plan."""
+    yield from (row.path for row in pages.live_of_kind(snapshot, paths.scope_of(plan), "story"))
+    yield from snapshot.backlinks(plan)
 
 
 def _blocks(snapshot: Snapshot, path: str) -> bool:

@@ -16,7 +16,7 @@ from kmd.search.sentences import Sentences
 from kmd.text.timestamps import stamp
 from kmd.vault.page import Page
 
-__all__ = ["MAX_LIMIT", "Hit", "Query", "Results", "search"]
+__all__ = ["MAX_LIMIT", "Hit", "Query", "Results", "best_pages", "search", "successors"]
 
 # docs/search.md has the keys of both.
 Results = dict[str, Any]
@@ -41,6 +41,19 @@ def search(snapshot: Snapshot, query: Query) -> Results:
     return answer | ({"held": snapshot.held_summary()} if snapshot.held else {})
 
 
+def best_pages(snapshot: Snapshot, query: Query) -> dict[PageRow, float]:
+    """Score by keyword the pages that a search would list, in its order, without a limit or excerpts."""
+    ranking = rank(snapshot, query.text, allowed(snapshot, query))
+    raw = Reader(query.text, ranking, snapshot.page).reranked().scores
+    rows = pages.by_id(snapshot, raw)
+    return {rows[id]: score for id, score in _live_first(snapshot, raw, rows).items()}
+
+
+def successors(snapshot: Snapshot, page: Page) -> str | None:
+    named = [link.target for link in page.references("superseded_by")]
+    return ", ".join(snapshot.referenced(page, "superseded_by") or named) if named else None
+
+
 def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
     moments = dict(newest_first(snapshot, among, query)[: query.limit])
     rows, results = pages.by_id(snapshot, moments), []
@@ -61,7 +74,7 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
     mix = semantic.mix(snapshot, query.text, ranking) if query.semantic else semantic.Mix(ranking.scores)
     rows = pages.by_id(snapshot, list(mix.scores))
     scores = _live_first(snapshot, mix.scores, rows)
-    ids = sorted(scores, key=lambda id: (-scores[id], rows[id].path))[: query.limit]
+    ids = list(scores)[: query.limit]
     strengths = {id: max(reader.read(id).strength, mix.strength(id)) for id in ids}
     results: list[Hit] = []
     for id in ids:
@@ -79,7 +92,7 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
 
 
 def _live_first(snapshot: Snapshot, raw: dict[int, float], rows: dict[int, PageRow]) -> dict[int, float]:
-    """Lower the pages that are not live, and lift a successor that matches above what it replaced."""
+    """Order pages: lower those that are not live, and lift a matching successor above what it replaced."""
     scores = {id: score * (1 if rows[id].live else _RETIRED_SHARE) for id, score in raw.items()}
     by_path = {row.path: id for id, row in rows.items()}
 
@@ -92,12 +105,10 @@ def _live_first(snapshot: Snapshot, raw: dict[int, float], rows: dict[int, PageR
 
     for id in sorted(scores, key=scores.__getitem__, reverse=True)[:MAX_LIMIT]:
         lift(id, {id})
-    return scores
+    return {id: scores[id] for id in sorted(scores, key=lambda id: (-scores[id], rows[id].path))}
 
 
 def _hit(snapshot: Snapshot, page: Page, row: PageRow, score: float, strength: float, place: Place) -> Hit:
-    named = [link.target for link in page.references("superseded_by")]
-    successors = named and (snapshot.referenced(page, "superseded_by") or named)
     hit = {
         "path": page.path,
         "title": page.title,
@@ -108,7 +119,7 @@ def _hit(snapshot: Snapshot, page: Page, row: PageRow, score: float, strength: f
         "strength": round(strength, 2),
         "status": page.status or None,
         "updated": page.updated or None,
-        "superseded_by": ", ".join(successors) or None,
+        "superseded_by": successors(snapshot, page),
         **place._asdict(),
     }
     marks = {"retired": row.retired, "stale": row.stale, "held": snapshot.is_held(page.path)}

@@ -9,13 +9,11 @@ from kmd.index import links, pages
 from kmd.index.snapshot import Snapshot
 from kmd.reports.stories import is_finished, open_work
 from kmd.search.query import check_length
-from kmd.search.ranking import rank
-from kmd.search.results import MAX_LIMIT, Query, search
+from kmd.search.results import Query, best_pages, successors
 from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import Page
 
 _RELEVANT = 3
-_FEW = 3  # decisions or constraints, which all fit whatever their order
 _MOST_HUBS = _MOST_RECENT = 5
 _MOST_TAGS = _MOST_CROSS_SCOPE = 10
 
@@ -29,6 +27,8 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         (it for it in _active(snapshot, scope, "plan") if not is_finished(snapshot, it["path"])), None
     )
     adrs, memories = _active(snapshot, scope, "adr"), _memories(snapshot, scope)
+    binding = {page["path"] for page in [*adrs, *memories["decision"], *memories["constraint"]]}
+    matches = best_pages(snapshot, Query(task, scope, with_unscoped=True)) if task.strip() else {}
     inbound = links.inbound(snapshot, scope)
     return {
         "scope": scope,
@@ -63,8 +63,8 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         ],
         "recent": _recent(snapshot, scope),
         "task": task,
-        "relevant": _relevant(snapshot, scope, task) if task.strip() else [],
-        "near_task": _near(snapshot, task, [[*adrs, *memories["decision"]], memories["constraint"]]),
+        "relevant": _relevant(snapshot, matches),
+        "near_task": [row.path for row in matches if row.path in binding],
         "cross_scope": _cross_scope(inbound),
         "held": snapshot.held_summary(),
         "held_paths": snapshot.held,
@@ -166,20 +166,17 @@ def _recent(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
     return recent
 
 
-def _near(snapshot: Snapshot, task: str, sections: list[list[dict[str, Any]]]) -> list[str]:
-    """List the pages of the longer sections that share words with the task, the best match first."""
-    listed = [page["path"] for section in sections if len(section) > _FEW for page in section]
-    if not listed or not task.strip():
-        return []
-    by_id = pages.paths_by_id(snapshot, listed)
-    return [by_id[id] for id in rank(snapshot, task.replace('"', " "), by_id).scores]
-
-
-def _relevant(snapshot: Snapshot, scope: str | None, task: str) -> list[dict[str, Any]]:
-    """Search for the task. Stale pages are left out; retired ones stay, to warn and to name a successor."""
-    for limit in (_RELEVANT, MAX_LIMIT):
-        found = search(snapshot, Query(task, scope, limit=limit, with_unscoped=True))["results"]
-        if (hits := [hit for hit in found if not hit.get("stale")][:_RELEVANT]) == found:
-            break
-    keys = ("path", "title", "summary", "status", "superseded_by", "retired", "score")
-    return [{key: hit.get(key) for key in keys} for hit in hits]
+def _relevant(snapshot: Snapshot, matches: dict[pages.PageRow, float]) -> list[dict[str, Any]]:
+    """Take the best matches. Stale pages are left out; retired ones stay, to warn and to name a successor."""
+    return [
+        {
+            "path": row.path,
+            "title": row.title,
+            "summary": row.summary or None,
+            "status": row.status or None,
+            "superseded_by": successors(snapshot, snapshot.page(row.id)),
+            "retired": bool(row.retired) or None,
+            "score": round(matches[row], 4),
+        }
+        for row in [row for row in matches if not row.stale][:_RELEVANT]
+    ]
