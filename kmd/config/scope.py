@@ -128,13 +128,23 @@ def project_roots(config: Config, scope: str | None, folder: str) -> list[str]:
 
 
 def _project_of(config: Config, folder: str) -> str | None:
-    """Return the folder, at or above this one, that makes the vault its project's own."""
+    """Return the folder, at or above this one, that makes the vault its project's own.
+
+    A repository beside a folder named `vault` has no tie to it, unless a `.kmd` or a repository holds both.
+    """
     for level in ancestors(folder):
         marker = os.path.join(level, DOT_KMD)
         if (os.path.isdir(marker) or os.path.join(level, "vault") == config.root) and not is_kmd_home(marker):
             found = project_vault(level)
-            return level if found and found.root == config.root else None
+            is_ours = found is not None and found.root == config.root
+            return level if is_ours and (os.path.isdir(marker) or not _is_apart(level, folder)) else None
     return None
+
+
+def _is_apart(level: str, folder: str) -> bool:
+    """Whether a folder is in a repository of its own below `level`, and none holds them both."""
+    checkout = checkout_root(folder)
+    return bool(checkout and not holds(f"{level}{os.sep}vault", checkout) and not checkout_root(level))
 
 
 def _repo(config: Config, scope: str, project: str | None) -> str | None:

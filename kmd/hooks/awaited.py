@@ -7,11 +7,11 @@ from kmd.hooks.turns import RAN_SHELL
 from kmd.triggers.matchers import may_run
 
 
-def note_shell_call(request: Request) -> None:
+def note_shell_call(request: Request, *, is_own: bool) -> None:
     # A call that goes on in the background has not succeeded yet.
     has_succeeded = not (request.event.has_failed or request.call.fields.get("run_in_background"))
     for judge in project_judges(request):
-        for trigger in triggers_of(judge, is_own=judge is request)[0]:
+        for trigger in triggers_of(judge, is_own=is_own and judge is request)[0]:
             if trigger.judges_text:
                 request.session.claim(RAN_SHELL, lasting=True)
             if has_succeeded and may_run(judge.call, trigger.awaited):

@@ -6,7 +6,7 @@ from kmd.config.triggers import effective, read_trigger_file
 from kmd.errors import KmdError
 from kmd.harness.event import PRETOOL, PROMPT
 from kmd.harness.reply import Reply
-from kmd.hooks.judges import other_judges
+from kmd.hooks.judges import call_judges, standing_judges, with_own
 from kmd.hooks.request import Request
 from kmd.hooks.turns import note_event
 from kmd.lean_typing import Any
@@ -23,8 +23,10 @@ def evaluate(request: Request) -> Reply:
     reply = Reply()
     reply.trace = {"event": request.event.name, "scope": None, "duplicates": [], "triggers": []}
     due: dict[object, tuple[Request, Trigger, Trace]] = {}
-    for judge in _judges(request):
-        note_event(judge)
+    others = call_judges(request) if request.event.name == PRETOOL else list(standing_judges(request))
+    for judge in with_own(request, others):
+        if request.event.name == PRETOOL:
+            note_event(judge)
         for trigger, trace in _traced(judge, reply.trace, is_own=judge is request):
             key = (judge.root, trigger.id, trigger.message)
             if key not in due and is_due(judge, trigger, trace):
@@ -90,23 +92,6 @@ def _as_read(request: Request) -> Trace:
         {"words": command.words, "folder": command.folder} for command in call.commands if command.words
     ]
     return {"commands": commands, "reads": call.read, "writes": call.written}
-
-
-def _judges(request: Request) -> list[Request]:
-    """List those with a config. Raises only if there is none at all."""
-    others: list[Request] = []
-    if request.event.name == PRETOOL:
-        try:
-            others += other_judges(request)
-        except Exception as error:  # the gates where the agent stands must still answer
-            request.warn(f"the owners of the call's files are not asked: {error}")
-    try:
-        request.config  # noqa: B018
-    except KmdError:
-        if others:
-            return others
-        raise
-    return [request, *others]
 
 
 def triggers_of(judge: Request, *, is_own: bool) -> tuple[list[Trigger], list[str]]:

@@ -15,17 +15,43 @@ from kmd.system.paths import holds, real
 _MOST_MATCHES = 2000  # of one shell wildcard
 
 
-def other_judges(request: Request) -> Iterator[Request]:
-    """Yield the call as each project and scope sees it, other than the one where the agent stands."""
+def with_own(request: Request, others: list[Request]) -> list[Request]:
+    """Put the request before other judges, if it has a config. Raises KmdError if nobody has."""
+    try:
+        request.config  # noqa: B018
+    except KmdError:
+        if others:
+            return others
+        raise
+    return [request, *others]
+
+
+def standing_judges(request: Request) -> Iterator[Request]:
+    """Yield the event as the session's project sees it, if the agent stands in another."""
     own = _key(request)
     for folder in request.folders:
-        if (not own or folder != request.home) and (judge := _judge(request, folder)):
+        if (not own or folder != request.home) and (judge := judge_at(request, folder)):
             yield judge
+
+
+def call_judges(request: Request) -> list[Request]:
+    """List the call as each project and scope sees it, other than the one where the agent stands."""
+    judges: list[Request] = []
+    try:
+        judges += standing_judges(request)
+        judges += _owners(request)
+    except Exception as error:  # the gates where the agent stands must still answer
+        request.warn(f"the owners of the call's files are not asked: {error}")
+    return judges
+
+
+def _owners(request: Request) -> Iterator[Request]:
+    own = _key(request)
     if request.call.line is not None and not (_packages(request) or _may_leave(request)):
         return
     seen: set[object] = {(own, request.call.roots[0])} if own else set()
     for folder in _touched_folders(request):
-        if not (judge := _judge(request, folder, by_file=True)):
+        if not (judge := judge_at(request, folder, by_file=True)):
             continue
         key, roots = _key(judge), judge.call.roots
         if (key, roots[0]) not in seen:
@@ -34,7 +60,7 @@ def other_judges(request: Request) -> Iterator[Request]:
         # A package's own globs may also start at its folder.
         if (repo := judge.call.within) and repo not in roots and (key, repo) not in seen:
             seen.add((key, repo))
-            package = _judge(request, folder, by_file=True) or judge
+            package = judge_at(request, folder, by_file=True) or judge
             package.call, package.has_shared_triggers = judge.call.seen_from([repo], repo), False
             yield package
 
@@ -43,10 +69,10 @@ def project_judges(request: Request) -> Iterator[Request]:
     """Yield the event as the session's scope sees it, and as each package does that has triggers."""
     yield request
     for repo in _packages(request):
-        if (judge := _judge(request, repo, by_file=True)) and judge.scope != request.scope:
+        if (judge := judge_at(request, repo, by_file=True)) and judge.scope != request.scope:
             judge.has_shared_triggers = False
             yield judge
-        if repo != request.call.roots[0] and (package := _judge(request, repo, by_file=True)):
+        if repo != request.call.roots[0] and (package := judge_at(request, repo, by_file=True)):
             package.call, package.has_shared_triggers = package.call.seen_from([repo], repo), False
             yield package
 
@@ -58,7 +84,7 @@ def _key(request: Request) -> tuple[str, str | None] | None:
         return None
 
 
-def _judge(request: Request, folder: str, by_file: bool = False) -> Request | None:
+def judge_at(request: Request, folder: str, by_file: bool = False) -> Request | None:
     """Return the request as the owner of a folder sees it. By file, it sees only the files that it owns."""
     options = request.options
     judge = Request(request.event, options._replace(project=None), request.harness, [])
@@ -102,7 +128,9 @@ def _may_leave(request: Request) -> bool:
         path if os.path.isdir(path) else os.path.dirname(path) for path in [call.folder, *call.guessed_paths]
     )
     judges = (
-        _judge(request, place, by_file=True) for place in set(places) if not _is_plainly_home(request, place)
+        judge_at(request, place, by_file=True)
+        for place in set(places)
+        if not _is_plainly_home(request, place)
     )
     return any(judge and _key(judge) != own for judge in judges)
 

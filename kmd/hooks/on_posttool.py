@@ -6,6 +6,7 @@ from kmd.hooks import capture
 from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD
 from kmd.hooks.turns import note_work
+from kmd.hooks.workplaces import of_call
 from kmd.lean_typing import TYPE_CHECKING, NamedTuple
 from kmd.system.paths import holds, real, relative
 from kmd.triggers import tools
@@ -21,13 +22,35 @@ _WARNED = "warned@"
 
 
 def answer(request: Request) -> Reply:
-    config = request.config
-    capture.note_call(request)
-    note_work(request)
-    if request.call.line:
-        from kmd.hooks.awaited import note_shell_call
+    reply = Reply()
+    vaults: dict[str, Request] = {}
+    for judge in of_call(request):
+        note_work(judge)
+        if judge is request:
+            capture.note_call(request)
+        if judge.call.line:
+            from kmd.hooks.awaited import note_shell_call
 
-        note_shell_call(request)
+            note_shell_call(judge, is_own=judge is request)
+        # A vault that the call merely passed by is not the session's to index or to answer for.
+        if (
+            judge is request
+            or judge.session.keys(HEARD, lasting=True)
+            or _in_vault(judge, judge.call.written)
+        ):
+            vaults.setdefault(judge.root, judge)
+    for each in map(_resync, vaults.values()):
+        reply.objections += each.objections
+        reply.context += each.context
+        if reply.report and each.report:
+            reply.report["findings"] += each.report["findings"]
+            reply.report["synced"] &= each.report["synced"]
+        reply.report = reply.report or each.report
+    return reply
+
+
+def _resync(request: Request) -> Reply:
+    config = request.config
     if request.config_error or not _may_have_written(request):
         return Reply()
     from kmd.index.refresh import consult

@@ -4,12 +4,16 @@ from kmd.harness.reply import Reply
 from kmd.hooks.evaluate import evaluate
 from kmd.hooks.request import Request
 from kmd.hooks.session import GOVERNS, PENDING_ORIENTATION, REFRESHED
+from kmd.hooks.turns import note_event
+from kmd.hooks.workplaces import of_session
 
 _RECALLED = "recalled@"
 
 
 def answer(request: Request) -> Reply:
     request.session.take(REFRESHED)
+    for judge in {judge.root: judge for judge in of_session(request)}.values():
+        note_event(judge)
     reply = evaluate(request)
     if "recall" in request.config.values:
         try:

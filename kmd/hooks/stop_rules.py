@@ -19,28 +19,29 @@ _MOST_LINES = 10
 _OF_A_CALL = {"tool", "args_match", "command", "runs", "reads", "message"}
 
 
-def judge_work(request: Request, reply: Reply) -> None:
+def judge_work(request: Request, places: list[Request], reply: Reply) -> None:
     """Add the rules that the work breaks. Each speaks at most once in a turn, and once for the same work."""
-    has_run_shell = request.session.take(RAN_SHELL) is not None
+    ran_shell = {place.root for place in places if place.session.take(RAN_SHELL) is not None}
     warnings: list[str] = []
-    for judge in project_judges(request):
+    for judge in (judge for place in places for judge in project_judges(place)):
+        has_run_shell = judge.root in ran_shell
         for trigger in triggers_of(judge, is_own=judge is request)[0]:
             is_unseen = has_run_shell and trigger.judges_text and _OF_A_CALL.isdisjoint(trigger.written)
-            key = f"stop@{trigger.name}@{turn(request)}"
-            if not (trigger.on == "stop" or is_unseen) or request.session.has(key, lasting=True):
+            key = f"stop@{trigger.name}@{turn(judge)}"
+            if not (trigger.on == "stop" or is_unseen) or judge.session.has(key, lasting=True):
                 continue
             try:
                 lines = list((_unseen if is_unseen else _broken)(judge, trigger))
             except Exception as error:  # the other triggers must still answer
                 request.warn(f'trigger "{trigger.id}" is skipped: {error}')
                 continue
-            if lines and request.session.claim(key, lasting=True):
+            if lines and judge.session.claim(key, lasting=True):
                 (reply.objections if trigger.is_gate else warnings).extend(lines)
                 count_firing(judge, trigger)
     if reply.objections:
         reply.context += warnings
     elif warnings:  # nothing reaches an agent that is not sent back
-        request.session.hold(warnings)
+        places[0].session.hold(warnings)
 
 
 def _broken(judge: Request, trigger: Trigger) -> Iterator[str]:

@@ -29,6 +29,7 @@ PRIVATE = "p"  # a page of a content folder that git ignores, and that `library`
 
 _NEVER_ENTERED = (".git", DOT_KMD)
 OWN_FOLDERS = tuple(f"{folder}/" for folder in (*DOMAINS, "templates"))  # entered even if git ignores them
+_PACKAGES = "node_modules/"
 _PAGE_ENDINGS = (f"/{LIBRARY}", f"/{DATED}")
 
 
@@ -197,6 +198,8 @@ class _Lister:
             subfolders = list(filter(self._is_wanted, subfolders))
         elif self.ignored and not role:
             subfolders = [it for it in subfolders if it.startswith(OWN_FOLDERS) or not self._is_ignored(it)]
+        elif not (role or self._cache):  # without a library git is not asked, but this one is seldom small
+            subfolders = [it for it in subfolders if it != path + _PACKAGES]
         if self._cache and not (role or flaws):
             unmarked = (entry[: entry.index("/") + 2] for entry in listed)
             self._cache.keep(path, "\0".join(unmarked), subfolders)

@@ -102,3 +102,13 @@ def test_the_index_and_state_ignore_themselves(project, kmd):
     project.write(".kmd/db/left-by-an-earlier-release", "")
     kmd("sync", str(project / "vault"))
     assert project.git("status", "--porcelain", "-uall", ".kmd") == "?? .kmd/.gitignore\n"
+
+
+def test_node_modules_is_not_entered_without_a_library_either(repository):
+    from kmd.config.settings import load_config
+
+    repository.configure("")
+    repository.write("web/node_modules/b/README.md", "")
+    folders = walk(load_config(str(repository.root))).folders
+    assert "web/" in folders
+    assert not [folder for folder in folders if "node_modules" in folder]
