@@ -164,11 +164,11 @@ class Surfaces:
             return "the invalid version"
         return flagged(found, held=self.report["held"])
 
-    def viewed(self, key, path, flag):
+    def viewed(self, key, path, field, value):
         """The view shows a held page as it is on disk, so only its mark is read."""
         found, health = record(self.view[key], path), self.view["health"]
         expired = record([each for each in health["stale"] if not each.get("story")], path)
-        retired = found and (found[flag] or expired) and not found.get("ready")
+        retired = found and (found[field] == value or expired) and found.get("state") != "ready"
         return flagged(found, held=record(health["held"], path), retired=retired)
 
     def active_decisions(self):
@@ -236,20 +236,20 @@ class Surfaces:
         return self.reflected("expired", CONSTRAINT)
 
     def view_decisions(self):
-        return self.viewed("decisions", ADR, "retired")
+        return self.viewed("decisions", ADR, "standing", "retired")
 
     def view_stories(self):
-        return self.viewed("stories", STORY, "closed")
+        return self.viewed("stories", STORY, "state", "closed")
 
     def view_blocker(self):
         waiting = record(self.view["stories"], WAITING)
-        return present(waiting["blocked_by"] or not waiting["ready"])
+        return present(waiting["blocked_by"] or waiting["state"] != "ready")
 
     def view_idle_stories(self):
         return present(record([each for each in self.view["health"]["stale"] if each.get("story")], STORY))
 
     def view_intents(self):
-        return self.viewed("intents", INTENT, "closed")
+        return self.viewed("intents", INTENT, "closed", True)
 
 
 @pytest.fixture
@@ -309,12 +309,19 @@ def test_slices_read_the_same_everywhere(project, surfaces, body, slices, untick
 
     assert {
         "prime": re.findall(r"(\d+) of (\d+) slices? left; next: (\w+)", surfaces.section("Open Work")),
-        "view": (viewed["slices"], viewed["unticked"]),
+        "view": (viewed["slices"], viewed["slices"] - viewed["ticked"], viewed["next"]["name"]),
         "idle in the view": surfaces.view_idle_stories(),
         "idle at session start": surfaces.backlog_stories(),
     } == {
         "prime": [(str(len(unticked)), str(slices), unticked[0])],
-        "view": (slices, unticked),
+        "view": (slices, len(unticked), unticked[0]),
         "idle in the view": idle,
         "idle at session start": idle,
     }
+
+
+def test_a_story_with_every_slice_ticked_is_offered_nowhere(project, surfaces):
+    project.write(f"vault/{PLAN}", page(summary="Bill monthly", kind="plan", **MANAGED))
+    project.write(f"vault/{STORY}", page("## Slices\n\n- [x] one", **READY))
+    assert surfaces.section("Open Work") == ""
+    assert record(surfaces.view["stories"], STORY)["state"] == "finished"

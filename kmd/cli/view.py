@@ -18,7 +18,9 @@ from kmd.text.terminal import counted
 
 def view(
     vault: VaultArgument = None,
-    scope: Annotated[str, typer.Option(help="Hold only this scope's pages.", show_default=False)] = "",
+    scope: Annotated[
+        str | None, typer.Option(help="Hold only this scope's pages.", show_default=False)
+    ] = None,
     out: Annotated[
         str,
         typer.Option(metavar="FILE", help="The .html file to write. By default, one in the state folder."),
@@ -33,16 +35,18 @@ def view(
     if out and (not out.lower().endswith((".html", ".htm")) or os.path.isdir(out)):
         raise UsageError(f'--out must name a file that ends in .html, and "{out}" does not')
     config = find_config(vault)
-    if scope:
+    if scope is not None:  # an unset shell variable must not put the whole vault into a file to share
         check_scope(config, scope)
-    found = ask(config, lambda snapshot: collect(snapshot, scope or None, project_folder()))
+    found = ask(config, lambda snapshot: collect(snapshot, scope, project_folder()))
     with progress_bar() as progress:
         content = document(config, found, progress)
     if out:
         path = Path(os.path.abspath(os.path.expanduser(out)))
         write_atomically(path, content)
     else:
-        path = Path(state_folder(config.root), f"view-{crc32(ascii([config.root, scope]).encode()):08x}.html")
+        path = Path(
+            state_folder(config.root), f"view-{crc32(ascii([config.root, scope or '']).encode()):08x}.html"
+        )
         replace_file(str(path), content)
     say(str(path))
     if private := found.data["ignored"]:

@@ -1,5 +1,6 @@
 """Stories that are still to be done, and the backlog that waits for triage."""
 
+import re
 import time
 from collections.abc import Iterator
 
@@ -17,6 +18,11 @@ STALE_AFTER_DAYS = 30
 class Backlog(NamedTuple):
     stale_stories: dict[str, float]  # long ready for an agent and not begun, each with its `updated`
     draft_intents: list[str]
+
+
+class Slice(NamedTuple):
+    name: str
+    needs_person: bool
 
 
 def open_work(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
@@ -44,10 +50,30 @@ def is_finished(snapshot: Snapshot, plan: str) -> bool:
     for story in filter(None, map(snapshot.current_page, _possible_stories(snapshot, plan))):
         if story.kind == "story" and plan in snapshot.referenced(story, "parent"):
             has_stories = True
-            is_done = bool(story.slices) and all(task.done for task in story.slices)
-            if not is_done and story.text("triage_state") != "wontfix" and _blocks(snapshot, story.path):
+            is_ticked = bool(story.slices) and all(task.done for task in story.slices)
+            if not is_ticked and story.text("triage_state") != "wontfix" and _blocks(snapshot, story.path):
                 return False
     return has_stories
+
+
+def is_done(story: dict[str, Any]) -> bool:
+    return bool(story["slices"]) and not story["unticked"]
+
+
+def is_ready(story: dict[str, Any]) -> bool:
+    return story["triage_state"] in READY_STATES and not story["blocked_by"] and not is_done(story)
+
+
+def read_slice(text: str) -> Slice:
+    """Read `**Slice 2** · What it does · HITL · [[spec]]`, of which any part may be missing."""
+    from kmd.vault.markdown import without_comments
+
+    text = re.sub(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]", r"\1", without_comments(text))
+    text = re.sub(r"(`[^`]*+`)|\*\*", lambda found: found[1] or "", text)
+    unnumbered = re.sub(r"(?i)^slice \d+\b(?:\s*+[·:.)\u2013\u2014-](?!\S))?", "", text)
+    parts = map(str.strip, unnumbered.split(" · "))
+    name = next((part for part in parts if part.strip("`") not in ("", "AFK", "HITL")), text)
+    return Slice(name, bool(re.search(r"\bHITL\b", text)))
 
 
 def backlog(snapshot: Snapshot, scope: str) -> Backlog:
@@ -86,7 +112,9 @@ def _blocks(snapshot: Snapshot, path: str) -> bool:
 
 def _is_open(story: dict[str, Any]) -> bool:
     state = story["triage_state"]
-    return state != "wontfix" and bool(state in READY_STATES or story["blocked_by"] or story["unticked"])
+    if state == "wontfix" or is_done(story):
+        return False
+    return bool(state in READY_STATES or story["blocked_by"] or story["unticked"])
 
 
 def _urgency(story: dict[str, Any]) -> tuple[int, bool]:

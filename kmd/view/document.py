@@ -31,6 +31,9 @@ _STYLES = ("theme", "layout", "sections", "graph", "reader")
 _SCRIPTS = (
     "dom",
     "vault",
+    "contents",
+    "search",
+    "place",
     "sidebar",
     "health",
     "decisions",
@@ -64,7 +67,7 @@ def document(
 
 
 def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[str, object]:
-    reader = Reader(Resolver.over(config, found.files), {page.path for page in found.pages})
+    reader = Reader(Resolver.over(config, found.files), {page.path: page for page in found.pages})
     bodies, shown = [], []
     for done, page in enumerate(parallel_map(lambda batch: list(map(reader.render, batch)), found.pages)):
         bodies.append({"html": page.html, "properties": page.properties})
@@ -78,12 +81,14 @@ def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[s
             sources[path] = shareable_source(
                 read_bytes(config.root, path)[:MOST_CHARACTERS].decode("utf-8-sig", "replace")
             )
+    urls = images.embedded(config.root, shown)
     starts = range(0, len(bodies), _PAGES_PER_PARCEL)
     return {
         "parcels": [_packed(bodies[start : start + _PAGES_PER_PARCEL]) for start in starts],
         "pages_per_parcel": _PAGES_PER_PARCEL,
         "sources": sources,
-        "images": images.embedded(config.root, shown),
+        "images": urls,
+        "black_images": [path for path, url in urls.items() if images.is_black(url)],
     }
 
 

@@ -1,7 +1,8 @@
 """Embed the vault's own images in the view."""
 
 import os
-from base64 import b64encode
+import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ LARGEST = 1 << 20
 TOTAL = 8 << 20
 
 _EXTENSIONS = ("avif", "bmp", "gif", "jpeg", "jpg", "png", "svg", "webp")
+_BLACK = {b"none", b"transparent", b"currentcolor", b"black", b"#000", b"#000000"}
 _SUBTYPES = {"jpg": "jpeg", "svg": "svg+xml"}
 
 
@@ -33,6 +35,16 @@ def embedded(root: str, files: Iterable[str]) -> dict[str, str]:
             urls[path] = f"data:image/{subtype};base64,{b64encode(read_bytes(root, path)).decode()}"
             room -= size
     return urls
+
+
+def is_black(url: str) -> bool:
+    """Whether an embedded image is a drawing in black alone, which a dark theme can show in white."""
+    kind, _, content = url.partition(",")
+    if "svg" not in kind:
+        return False
+    drawing = b64decode(content).lower()
+    colours = re.findall(rb"""(?:fill|stroke|color)\s*+[=:][\s"']*+([^\s"';}<>]+)""", drawing)
+    return b"<image" not in drawing and _BLACK.issuperset(colours)
 
 
 def _extension(path: str) -> str:

@@ -1,8 +1,7 @@
 """Render a page as HTML. Only what this module writes is markup; whatever the page holds stays text."""
 
-import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from html import escape, unescape
 from typing import Any, NamedTuple
@@ -11,27 +10,30 @@ from urllib.parse import quote
 from markdown_it.token import Token
 
 from kmd.vault import paths
-from kmd.vault.markdown import link_to
+from kmd.vault.frontmatter import NAME_KEYS, texts_in
+from kmd.vault.markdown import link_to, scan
 from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
 from kmd.vault.resolve import Resolver, anchor_key
 from kmd.view import syntax
+from kmd.view.anchors import anchor_for, heading_names, name_blocks
 from kmd.view.images import is_image
+from kmd.view.line_breaks import keep_meant_breaks
 
 MOST_CHARACTERS = 500_000
 
-_LONGEST_PROPERTY = 500
-# Prose that was wrapped by hand has longer lines. A shorter one was ended on purpose.
-_SHORT_LINE = 48
+_LONGEST_PROPERTY = 2000
 _IN_THE_HEADER = ("title", "summary", "kind", "status", "tags")
 _URL = re.compile(r"(?i)https?://|mailto:")
 _BARE_URL = re.compile(r"""(https?://[^\s<>"]*[^\s<>"'.,:;!?)\]])""")
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
 _ATTRIBUTE = re.compile(r"""\s([\w-]+)=(?:"([^"]*)"|'([^']*)')""")
-# These are kept without their attributes. Any other tag is shown as it was typed.
+# These are kept without their attributes. Of any other element only the text is kept.
 _PLAIN_TAGS = re.compile(
     "b|br|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|ins|kbd|li|mark|ol|p|pre|s|small|span|strong"
-    "|su[bp]|summary|table|tbody|t[dhr]|thead|u|ul"
+    "|su[bp]|summary|table|tbody|t[dhr]|thead|u|ul|blockquote|caption|d[dlt]|figcaption|figure|ruby|r[pt]"
 )
+_MEDIA = ("audio", "embed", "iframe", "object", "source", "video")
+_NOT_TEXT = ("script", "style", "svg")
 
 
 class Rendered(NamedTuple):
@@ -41,7 +43,7 @@ class Rendered(NamedTuple):
 
 
 class Reader:
-    def __init__(self, resolver: Resolver, included: Collection[str]) -> None:
+    def __init__(self, resolver: Resolver, included: Mapping[str, Page]) -> None:
         """Make a renderer whose links can open only the `included` pages."""
         self._resolver = resolver
         self._included = included
@@ -49,9 +51,13 @@ class Reader:
         self._quoted = cache(quote)
         self._source = ""
         self._images: list[str] = []
+        self._closed: set[str] = set()  # the tags that the page closes somewhere
+        self._anchor_for = cache(
+            lambda path, fragment, style: anchor_for(Link("", fragment, 0, style), included[path])
+        )
         for kind, write in {
             "text": self._text,
-            "softbreak": self._line_break,
+            "hardbreak": lambda tokens, at: "<br>",
             "wikilink": self._wikilink,
             "link_open": lambda tokens, at: self._start_tag_for(str(tokens[at].attrs["href"])),
             "image": lambda tokens, at: self._img_at(str(tokens[at].attrs["src"]), _words(tokens[at])),
@@ -63,10 +69,15 @@ class Reader:
     def render(self, page: Page) -> Rendered:
         self._source, self._images = page.path, []
         env: dict[str, Any] = {}
-        tokens = self._md.parse(syntax.prepared(page.body[:MOST_CHARACTERS]), env)
+        text, lines = syntax.prepared(page.body[:MOST_CHARACTERS])
+        self._closed = {name.lower() for name in re.findall(r"</([\w-]+)", text)}
+        tokens = self._md.parse(text, env)
         if tokens and tokens[0].tag == "h1" and _words(tokens[1]) == page.title:
             del tokens[:3]
-        _prepare(tokens)
+        names = heading_names(page.headings)
+        _prepare(tokens, lambda line: names.get(page.body_line + lines[line], ""))
+        if "^" in text:
+            name_blocks(tokens)
         html = self._md.renderer.render(tokens, self._md.options, env)
         if len(page.body) > MOST_CHARACTERS:
             html += f'<p class="cut">Only the first {MOST_CHARACTERS:,} characters are shown.</p>'
@@ -75,36 +86,42 @@ class Reader:
         return Rendered(html, properties, self._images)
 
     def _property(self, page: Page, key: str) -> str:
-        # In a library page, a bare name under a key such as `parent` may mean anything.
-        links = [
-            link
-            for link in page.references(key)
-            if not (page.library and link.style == NAME) or self._resolver.resolve(page.path, link).path
-        ]
-        value = page.fields[key]
         shown = []
-        for item in value if isinstance(value, list) else [value]:
-            text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) if item else ""
-            if text and not (links and (key in REFERENCE_FIELDS or "[" in text)):
-                cut = text[:_LONGEST_PROPERTY]
-                shown.append(_with_urls_linked(text if cut == text else f"{cut}…"))
-        shown += [f"{self._start_tag(link)}{escape(_name(link))}</a>" for link in links]
+        for place, text in texts_in(page.fields[key], ()):
+            label = ".".join(step for step in place if isinstance(step, str))
+            html = "".join(self._value(page, key, text.strip()[:_LONGEST_PROPERTY]))
+            if len(text) > _LONGEST_PROPERTY:
+                html += "…"
+            if html:
+                shown.append(f"{escape(label)}: {html}" if label else html)
         return "<br>".join(shown)
+
+    def _value(self, page: Page, key: str, text: str) -> Iterator[str]:
+        """Write a property's text as it is typed, but for its links."""
+        links = scan(text).links if "[" in text and key not in NAME_KEYS else []
+        if text and not links and key in REFERENCE_FIELDS:
+            name = Link(text, "", 0, NAME, key)
+            # In a library page, a bare name under a key such as `parent` may mean anything.
+            if not page.library or self._resolver.resolve(page.path, name).path:
+                yield f"{self._start_tag(name)}{escape(text)}</a>"
+                return
+        source, position = text.encode(), 0
+        for link in links:
+            if link.start >= position and source[link.start] != ord("<"):
+                yield _with_urls_linked(source[position : link.start].decode())
+                written = self._md.parseInline(source[link.start : link.end].decode())[0].children or []
+                label = "".join(token.content for token in written) or _name(link)
+                yield f"{self._start_tag(link._replace(field=key))}{escape(label)}</a>"
+                position = link.end
+        yield _with_urls_linked(source[position:].decode())
 
     def _text(self, tokens: Sequence[Token], at: int) -> str:
         token = tokens[at]
         return escape(token.content, False) if token.meta.get("linked") else _with_urls_linked(token.content)
 
-    def _line_break(self, tokens: Sequence[Token], at: int) -> str:
-        length = 0
-        while at and tokens[(at := at - 1)].type not in ("softbreak", "hardbreak"):
-            token = tokens[at]
-            length += len(_name(token.meta["link"]) if token.type == "wikilink" else token.content)
-        return "<br>" if length < _SHORT_LINE else "\n"
-
     def _wikilink(self, tokens: Sequence[Token], at: int) -> str:
         link, label = tokens[at].meta["link"], tokens[at].content
-        if tokens[at].meta["embeds"] and is_image(link.target):
+        if tokens[at].meta["embeds"]:
             return self._img(link, label)
         return f"{self._start_tag(link)}{escape(label or _name(link))}</a>"
 
@@ -120,7 +137,13 @@ class Reader:
             return _anchor(anchor) + tag if anchor else tag
         if name == "img" and "src" in values:
             return self._img_at(values["src"], values.get("alt", ""))
-        return escape(written)
+        address = values.get("src") or values.get("data") or ""
+        if name in _MEDIA and address:
+            label = escape(values.get("title") or name)
+            return f'{self._start_tag_for(address)}<span class="no-image">{label}</span></a>'
+        # `List<T>` and `<your name>` are text.
+        is_markup = closes or values or name in self._closed or name == "wbr" or written.endswith("/>")
+        return "" if is_markup else escape(written)
 
     def _start_tag_for(self, destination: str) -> str:
         if _URL.match(destination):
@@ -128,11 +151,14 @@ class Reader:
         link = link_to(destination)
         return self._start_tag(link) if link else f'<a class="inert" title="{escape(destination[:200])}">'
 
-    def _start_tag(self, link: Link) -> str:
+    def _start_tag(self, link: Link, embeds: bool = False) -> str:
         found = self._resolver.resolve(self._source, link)
         if found.path in self._included:
-            at = f"&amp;at={quote(anchor_key(link.fragment.rpartition('#')[2]))}" if link.fragment else ""
-            return f'<a href="#read?page={self._quoted(found.path or "")}{at}">'
+            anchor = link.fragment and self._anchor_for(found.path, link.fragment, link.style)
+            at = f"&amp;at={quote(anchor)}" if anchor else ""
+            return (
+                f'<a href="#read?page={self._quoted(found.path or "")}{at}"{" data-embed" if embeds else ""}>'
+            )
         if found.path or found.unknown:
             return f'<a class="inert" title="{escape(found.path or link.target)} is not in this view">'
         return f'<a class="dangling" title="Nothing is named {escape(link.target)}">'
@@ -147,7 +173,7 @@ class Reader:
     def _img(self, link: Link, label: str) -> str:
         path = self._resolver.resolve(self._source, link).path
         if not (path and is_image(path)):
-            return f"{self._start_tag(link)}{escape(label or _name(link))}</a>"
+            return f"{self._start_tag(link, embeds=True)}{escape(label or _name(link))}</a>"
         self._images.append(path)
         size = re.search(r"(?:^|\|)([0-9]+)(?:x[0-9]+)?$", label)
         width = f' width="{size[1]}"' if size else ""
@@ -155,19 +181,39 @@ class Reader:
         return f'<img data-file="{escape(path)}" alt="{escape(text)}"{width}>'
 
 
-def _prepare(tokens: list[Token]) -> None:
+def _prepare(tokens: list[Token], heading_at: Callable[[int], str]) -> None:
     """Set headings' anchors, mark linked text, and turn styles, which the CSP forbids, into classes."""
     for position, token in enumerate(tokens):
-        if token.type == "heading_open":
-            token.attrs["data-anchor"] = anchor_key(_words(tokens[position + 1]))
+        if token.type == "heading_open" and token.map:
+            token.attrs["data-anchor"] = heading_at(token.map[0])
             token.attrs["data-written"] = anchor_key(tokens[position + 1].content)
         elif style := token.attrs.pop("style", None):
             token.attrs["class"] = str(style).removeprefix("text-align:")
-        elif token.children and "://" in token.content:
-            linked = False
-            for child in token.children:
-                linked = child.type == "link_open" or (linked and child.type != "link_close")
-                child.meta["linked"] = linked
+        elif token.children:
+            if "</" in token.content:
+                token.children = _without_programs(token.children)
+            if "\n" in token.content:
+                keep_meant_breaks(token.children)
+            if "://" in token.content:
+                linked = False
+                for child in token.children:
+                    linked = child.type == "link_open" or (linked and child.type != "link_close")
+                    child.meta["linked"] = linked
+
+
+def _without_programs(children: list[Token]) -> list[Token]:
+    """Drop each script, style sheet and drawing that is closed within the paragraph."""
+    kept: list[Token] = []
+    starts: dict[str, int] = {}
+    for token in children:
+        kept.append(token)
+        tag = _TAG.match(token.content) if token.type == "html_inline" else None
+        if tag and (name := tag[2].lower()) in _NOT_TEXT:
+            if not tag[1]:
+                starts.setdefault(name, len(kept) - 1)
+            elif name in starts:
+                del kept[starts.pop(name) :]
+    return kept
 
 
 def _words(inline: Token) -> str:

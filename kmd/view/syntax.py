@@ -1,7 +1,8 @@
 """Teach markdown-it-py Obsidian's Markdown: wikilinks, callouts, highlights and block ids."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt, rules_core, rules_inline
 from markdown_it.rules_core import StateCore
@@ -42,15 +43,20 @@ def parser() -> MarkdownIt:
     return md
 
 
-def prepared(text: str) -> str:
+class Prepared(NamedTuple):
+    text: str
+    lines: Sequence[int]  # for each of its lines, the one of the page's body that it was; both from 0
+
+
+def prepared(text: str) -> Prepared:
     """Rewrite what the index does not read as prose, so that markdown-it does not either.
 
     Comments go, math becomes code, and the text within tags such as `<pre>` is escaped.
     """
     if not re.search(r"%%|[<$]", text):
-        return text
+        return Prepared(text, range(text.count("\n") + 1))
     source, visible = text.encode(), markdown.masked(text)
-    pieces = []
+    pieces, lines, line, counted = [], [0], 0, 0
     for part in re.finditer(rb"\x02+|\x03+|[^\0\x02\x03]+", visible):
         piece = source[part.start() : part.end()].decode()
         if part[0].startswith(markdown.PREFORMATTED):
@@ -63,8 +69,11 @@ def prepared(text: str) -> str:
             piece = (
                 f"<pre><code>{_on_one_line(escaped)}</code></pre>" if "\n" in piece else f"`` {formula} ``"
             )
+        line += source.count(b"\n", counted, part.start())
+        counted = part.start()
+        lines += range(line + 1, line + 1 + piece.count("\n"))
         pieces.append(piece)
-    return "".join(pieces)
+    return Prepared("".join(pieces), lines)
 
 
 def _on_one_line(text: str) -> str:

@@ -1,78 +1,17 @@
 """The page in a real browser. Any console error, dialog or request fails a test."""
 
 import os
-from importlib.util import find_spec
-
-import pytest
 
 from tests.support import adr, page
-from tests.view.browser import CHROMIUM, chromium
-from tests.view.support import PIXEL, example, written
-
-pytestmark = pytest.mark.skipif(
-    not (CHROMIUM and find_spec("playwright")) and not os.environ.get("CI"),
-    reason="the browser tests need Playwright, and chromium on PATH",
-)
-
-SECTIONS = ["overview", "health", "decisions", "work", "graph", "gates", "read"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def trouble():
-    seen = []
-    yield seen
-    assert seen == []
-
-
-@pytest.fixture
-def visit(browser, tmp_path, trouble):
-    context = browser.new_context(offline=True)
-    context.set_default_timeout(15_000)
-    file = tmp_path / "view.html"
-
-    def note_request(request):
-        if request.url != file.as_uri() and not request.url.startswith("data:"):
-            trouble.append(request.url)
-
-    def visit(vault, address="", scope=None):
-        file.write_bytes(written(vault, scope))
-        tab = context.new_page()
-        tab.on("console", lambda message: trouble.append(message.text))
-        tab.on("pageerror", lambda error: trouble.append(error.stack))
-        tab.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        tab.on("request", note_request)
-        tab.goto(f"{file.as_uri()}#{address}")
-        tab.wait_for_selector(".sheet")
-        return tab
-
-    yield visit
-    context.close()
-
-
-def go(tab, section):
-    tab.click(f'#tabs a[href="#{section}"]')
-    tab.wait_for_selector(f'body[data-section="{section}"]')
-    return tab.inner_text("main")
-
-
-def wait_for_title(tab, title):
-    tab.locator("main .heading h1").get_by_text(title, exact=True).wait_for()
-
-
-def texts(tab, selector):
-    return tab.locator(selector).all_inner_texts()
+from tests.view.browser import SECTIONS, go, texts, wait_for_title
+from tests.view.support import PIXEL, example
 
 
 def test_a_walk_through_the_example_vault(visit, tmp_path):
     tab = visit(example(tmp_path))
     tab.fill("#filter", "FRÉED offer a")
-    assert texts(tab, "#pages a")[0] == "Offer a freed berth"
+    tab.wait_for_selector(".result")
+    assert texts(tab, "#pages .dot + span")[0] == "Offer a freed berth"
     tab.keyboard.press("Enter")
     wait_for_title(tab, "Offer a freed berth")
     assert tab.locator(".prose input:checked").count() == 1
@@ -96,6 +35,7 @@ def test_a_walk_through_the_example_vault(visit, tmp_path):
     assert "Replaced by Lock berths in Redis" in go(tab, "decisions")
     assert "git push -f origin main" in go(tab, "gates")
     tab.select_option("#scope", "dockhand")
+    tab.wait_for_selector('#name[href$="dockhand"]')
     assert texts(tab, ".gate h2") == ["no-force-push"]
 
 
@@ -105,7 +45,7 @@ def test_the_keyboard_is_enough(visit, vault):
     tab = visit(vault)
     tab.keyboard.press("/")
     tab.keyboard.type("smorrebrod a")
-    assert tab.inner_text("#matches") == "1 of 2 pages"
+    tab.wait_for_selector("#matches:text-is('1 of 2 pages')")
     for key in ("ArrowDown", "Enter"):
         tab.keyboard.press(key)
     wait_for_title(tab, "Smørrebrød à la carte")
@@ -134,7 +74,7 @@ def test_unknown_drift_gives_each_reason_once(visit, vault):
     for name in "ab":
         vault.write(f"projects/shop/adr/adr-{name}.md", adr(applies_to="[src/**]"))
     tab = visit(vault)
-    assert tab.get_attribute(".tile:has-text('?')", "href") == "#health?at=drift unknown"
+    assert tab.get_attribute(".tile:has-text('?')", "href") == "#health?at=drift+unknown"
     assert go(tab, "health").count('The scope "shop" has no repo.') == 1
     assert tab.locator('[data-anchor="drift unknown"] a').count() == 2
 
@@ -174,7 +114,8 @@ def test_page_text_stays_text(visit, vault):
         assert markup in go(tab, section)
     assert "onclick" in go(tab, "health")
     go(tab, "read")
-    assert tab.locator(".prose").locator("script, iframe, [href], [onclick], [style], [id]").count() == 0
+    assert tab.locator(".prose").locator("script, iframe, [onclick], [style], [id]").count() == 0
+    assert tab.locator(".prose [href]").get_attribute("href") == "https://example.invalid"
     assert tab.locator("img").evaluate_all("images => images.map((it) => it.dataset.file)") == [
         "notes/pixel.gif"
     ]
@@ -185,7 +126,7 @@ def test_the_policy_stops_a_handler_that_got_through(visit, vault, trouble):
     tab = visit(vault)
     with tab.expect_console_message():
         tab.evaluate("""() => {
-            document.body.innerHTML = '<b onclick="window.ran = true"></b>';
+            document.querySelector("main").innerHTML = '<b onclick="window.ran = true"></b>';
             document.querySelector("b").click();
         }""")
     assert tab.evaluate("window.ran") is None

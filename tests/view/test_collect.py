@@ -21,10 +21,12 @@ def test_findings_and_held_pages_are_those_of_validate(vault):
     vault.write("notes/older.md", page("[[gone]]"))
     vault.write("notes/new.md", "")
     health = data_in(written(vault))["health"]
-    assert health["findings"] == vault.json("validate", "--format", "json", status=1)["findings"]
+    validated = vault.json("validate", "--format", "json", status=1)["findings"]
+    shown = [finding | {"file": finding["path"]} for finding in health["findings"]]
+    assert shown == [finding | {"scope": ""} for finding in validated]
     assert health["held"] == [
-        {"path": "notes/new.md", "older": False},
-        {"path": "notes/older.md", "older": True},
+        {"path": "notes/new.md", "older": False, "scope": ""},
+        {"path": "notes/older.md", "older": True, "scope": ""},
     ]
     assert health["manuals"]["dangling-link"] == "A wikilink in the body names no page."
 
@@ -48,8 +50,8 @@ def test_stale_and_drifted_pages(vault):
         vault.git("commit", "-m", subject)
     health = data_in(written(vault))["health"]
     assert health["stale"] == [
-        {"path": "notes/expired.md", "since": 1767398400},
-        {"path": "projects/shop/plan/a/story-1.md", "since": 1767312000, "story": True},
+        {"path": "notes/expired.md", "since": 1767398400, "scope": ""},
+        {"path": "projects/shop/plan/a/story-1.md", "since": 1767312000, "story": True, "scope": "shop"},
     ]
     assert [commit["subject"] for commit in health["drifted"][0]["commits"]] == ["Move on"]
 
@@ -59,8 +61,13 @@ def test_work_is_that_of_prime(tmp_path):
     stories = {story["path"]: story for story in data_in(written(vault, "tidewater"))["stories"]}
     briefed = vault.json("prime", "tidewater", "--json")["open_work"]
     assert briefed
-    assert all(story.items() <= stories[story["path"]].items() for story in briefed)
-    assert [story["title"] for story in stories.values() if story["ready"]] == ["Offer a freed berth"]
+    for story in briefed:
+        shown = stories[story["path"]]
+        assert len(story.pop("unticked")) == shown["slices"] - shown["ticked"]
+        assert all(story[key] == shown[key] for key in ("title", "triage_state", "blocked_by", "slices"))
+    assert [story["title"] for story in stories.values() if story["state"] == "ready"] == [
+        "Offer a freed berth"
+    ]
 
 
 def test_gates_count_their_firings(vault):

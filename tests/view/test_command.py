@@ -30,8 +30,10 @@ def test_out_cannot_replace_a_page(vault):
     assert vault.read("notes/a.md") == page()
 
 
-def test_an_unknown_scope_lists_the_valid_ones(vault):
-    assert "valid scopes: blog, shop" in vault.kmd("view", "--scope", "shap", status=1).stderr
+@pytest.mark.parametrize("scope", ["shap", ""])
+def test_an_unknown_scope_lists_the_valid_ones(vault, kmd, scope):
+    assert "valid scopes: blog, shop" in kmd("view", "--scope", scope, "--out", "v.html", status=1).err
+    assert not (vault / "v.html").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal, and a script as the browser")

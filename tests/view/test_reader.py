@@ -24,7 +24,7 @@ LONG = "a line that somebody wrapped by hand at about this width"
         ("> [!NOTE]\n> Text", '<aside class="callout" data-callout="note">\n<header>Note</header>'),
         ("> [!tip]+ *Why*\n> Text", 'data-callout="tip" open="">\n<summary><em>Why</em></summary>'),
         ("==a *b*== == c", "<mark>a <em>b</em></mark> == c"),
-        ("Entries expire. ^ttl", 'expire. <span data-anchor="^ttl"></span>'),
+        ("Entries expire. ^ttl", '<p data-anchor="^ttl">Entries expire. </p>'),
         ("$a<b$ costs $5", "<code>a&lt;b</code> costs $5"),
         ("$5-$10, $HOME/$USER and $a:${b}", "<p>$5-$10, $HOME/$USER and $a:${b}</p>"),
         ("$5 to [$20](<Retry é>)", f'$5 to {TO_RETRY}">$20</a>'),

@@ -70,7 +70,7 @@ def generated(seed):
 
 
 def seen_by_markdown_it(text):
-    for block in PARSER.parse(syntax.prepared(text)):
+    for block in PARSER.parse(syntax.prepared(text).text):
         for token in block.children or ():
             if token.type == "wikilink":
                 yield token.meta["link"]

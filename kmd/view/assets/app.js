@@ -1,4 +1,4 @@
-// Which section is on show follows the address: `#read?page=notes/a.md&at=heading`.
+// Which section is on show follows the address: `#read?page=notes/a.md&scope=shop&at=heading`.
 
 const SECTIONS = new Map([
   ["overview", ["Overview", overviewSection]],
@@ -10,20 +10,26 @@ const SECTIONS = new Map([
   ["read", ["Reader", readerSection]],
 ]);
 const TITLE = document.title;
+const SCOPES = [null, ...new Set([...vault.scopes, ...vault.pages.map(({ scope }) => scope)])];
 
 function showTabs(current) {
   const { errors } = healthInScope();
   byId("tabs").replaceChildren(...[...SECTIONS].map(([name, [label]]) =>
-    el("a", { href: `#${name}`, "aria-current": name === current && "page" }, label, name === "health" && errors.length > 0 && badge(number(errors.length), "bad"))));
+    el("a", { href: address(name), "aria-current": name === current && "page" }, label, name === "health" && errors.length > 0 && badge(number(errors.length), "bad"))));
+  byId("name").href = address("overview");
   byId("tabs").querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
-function scrollToAnchor(name) {
-  const places = name ? [...byId("main").querySelectorAll("[data-anchor], [id]")] : [];
-  const found = places.find(({ id, dataset }) => [id, dataset.anchor, dataset.written].includes(name));
-  if (!found) return scrollTo(0, 0);
-  found.closest("details")?.setAttribute("open", "");
-  (found.matches("span") ? found.parentElement : found).scrollIntoView();
+/** Scroll to the anchor or the match that the address names, or else to the top. */
+function arrive({ at, find }, movesFocus) {
+  const found = at ? anchored(byId("main"), at) : find && byId("main").querySelector("mark.found");
+  if (!found) scrollTo(0, 0);
+  else {
+    for (let group = found; (group = group.parentElement.closest("details")); ) group.open = true;
+    found.scrollIntoView({ block: at ? "start" : "center" });
+    if (!found.hasAttribute("tabindex")) found.tabIndex = -1;
+  }
+  if (movesFocus) (found || byId("main")).focus({ preventScroll: true });
 }
 
 /** Until a page is chosen, the reader opens at the front page, and the graph where there is most to see. */
@@ -33,54 +39,70 @@ function firstPage(section) {
   return (section === "read" && pages.find(isFront)) || pages[0];
 }
 
+/** Take the scope and the page from the address. A page outside the scope widens it to the whole vault. */
+function choose({ scope, page: path }, section) {
+  const named = byPath.get(path);
+  chosen.scope = SCOPES.includes(scope) && (!named || named.scope === scope) ? scope : null;
+  chosen.page = named ?? (chosen.page && isInScope(chosen.page) ? chosen.page : null);
+  if (section === "read" || section === "graph") chosen.page ??= firstPage(section);
+  byId("scope").selectedIndex = SCOPES.indexOf(chosen.scope);
+}
+
+let listedScope;
+let latestShow = 0;
+
 async function show() {
-  const [asked, query] = location.hash.slice(1).split(/\?(.*)/);
-  const name = SECTIONS.has(asked) ? asked : "overview";
+  const turn = ++latestShow;
+  const isFirst = !entryOnShow;
+  const asked = readAddress(location.hash);
+  const name = SECTIONS.has(asked.section) ? asked.section : "overview";
   const [label, build] = SECTIONS.get(name);
-  const options = new URLSearchParams(query);
-  const path = options.get("page");
-  const isAboutPage = name === "read" || name === "graph";
-  const isMissing = path !== null && !byPath.has(path);
-  chosen.page = byPath.get(path) ?? chosen.page ?? (isAboutPage ? firstPage(name) : null);
-  // Going back must find the page that was on show, whatever has been chosen since.
-  if (isAboutPage && path === null && chosen.page) history.replaceState(null, "", address(name, chosen.page));
-  const { hash } = location;
-  const parts = await (isMissing ? empty("No such page", `${path} is not in this view.`) : build());
-  if (hash !== location.hash) return;
+  const isMissing = "page" in asked && !byPath.has(asked.page);
+  notePlace();
+  choose(asked, name);
+  const page = isMissing ? { path: asked.page } : ["read", "graph"].includes(name) ? chosen.page : null;
+  // Going back must find what was on show, whatever has been chosen since.
+  const entry = history.state ?? String(Math.random());
+  history.replaceState(entry, "", address(name, page, { at: asked.at, find: asked.find }));
+  const parts = await (isMissing ? empty("No such page", `${asked.page} is not in this view.`) : build(asked));
+  if (turn !== latestShow) return;
+  // Beside the page, the list keeps the focus, so that the arrow keys can go on through it.
+  const keepsFocus = isFirst || document.activeElement === byId("scope") || (!isNarrow() && byId("sidebar").contains(document.activeElement));
+  if (!keepsFocus) byId("main").focus({ preventScroll: true });
   document.body.dataset.section = name;
-  document.title = `${isAboutPage && chosen.page ? chosen.page.title : label} · ${TITLE}`;
+  document.title = `${page?.title ?? label} · ${TITLE}`;
   byId("main").replaceChildren(el("div.sheet", parts));
+  entryOnShow = entry;
   showTabs(name);
-  markChosenPage()?.scrollIntoView({ block: "nearest" });
-  scrollToAnchor(options.get("at"));
+  if (places.has(entry)) returnTo(places.get(entry));
+  else arrive(asked, isFirst ? Boolean(asked.at) : !keepsFocus);
+  if (listedScope === chosen.scope) return revealChosenPage();
+  listedScope = chosen.scope;
+  await showPages();
+}
+
+/** A browser does nothing for a link to the address that it is at. */
+function followAgain(event) {
+  const link = event.target.closest('a[href^="#"]');
+  if (link?.getAttribute("href") !== location.hash || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  arrive(readAddress(location.hash), isNarrow() || !byId("sidebar").contains(link));
 }
 
 function offerScopes() {
-  const scopes = new Set([...vault.scopes, ...vault.pages.map(({ path }) => scopeOf(path))]);
-  const choices = [null, ...scopes];
-  byId("scope").hidden = scopes.size < 2;
-  byId("scope").append(...choices.map((scope) => el("option", scope === null ? "Whole vault" : scope || "In no scope")));
+  byId("scope").hidden = SCOPES.length < 3;
+  byId("scope").append(...SCOPES.map((scope) => el("option", scope === null ? "Whole vault" : scope || "In no scope")));
   byId("scope").addEventListener("change", ({ target }) => {
-    chosen.scope = choices[target.selectedIndex];
-    if (chosen.page && !isInScope(chosen.page)) {
-      chosen.page = null;
-      history.replaceState(null, "", `#${document.body.dataset.section}`);
-    }
-    showPages();
-    show();
+    const scope = SCOPES[target.selectedIndex];
+    const page = scope === null || pageOnShow()?.scope === scope ? pageOnShow() : null;
+    location.hash = address(document.body.dataset.section, page, { scope });
   });
-}
-
-function switchTheme() {
-  const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
 }
 
 function useShortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
   const name = [...SECTIONS.keys()][event.key - 1];
-  if (name) location.hash = name;
+  if (name) location.hash = address(name);
   if (event.key !== "/") return;
   event.preventDefault();
   byId("filter").focus();
@@ -91,16 +113,19 @@ function isNarrow() {
   return getComputedStyle(byId("sidebar")).position !== "sticky";
 }
 
-addEventListener("hashchange", async () => {
-  await show();
-  // Beside the page, the list keeps the focus, so that the arrow keys can go on through it.
-  if (isNarrow() || !byId("sidebar").contains(document.activeElement)) byId("main").focus({ preventScroll: true });
-});
+history.scrollRestoration = "manual";
+addEventListener("popstate", show);
+addEventListener("pagehide", () => storeSession(sidebarState()));
+addEventListener("click", followAgain);
 addEventListener("keydown", useShortcut);
 byId("sidebar").addEventListener("keydown", moveInSidebar);
+byId("filter").addEventListener("focus", readTexts);
 byId("filter").addEventListener("input", showPages);
-byId("theme").addEventListener("click", switchTheme);
 byId("skip").addEventListener("click", () => byId("main").focus());
+byId("filter").value = session.sidebar?.filter ?? "";
+offerThemes();
 offerScopes();
-showPages();
-show();
+show().then(() => {
+  byId("pages").scrollTop = session.sidebar?.top ?? 0;
+  revealChosenPage();
+});

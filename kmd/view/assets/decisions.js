@@ -2,18 +2,13 @@
 
 const MOST_LANES = 5;
 
-// Either page may record that one replaced the other.
-const replacements = vault.decisions.flatMap(({ path, supersedes, superseded_by }) => [
-  ...supersedes.map((older) => ({ older, newer: path })),
-  ...superseded_by.map((newer) => ({ older: path, newer })),
-]);
-const byOlder = groupBy(replacements, ({ older }) => older);
-const byNewer = groupBy(replacements, ({ newer }) => newer);
-const successorsOf = (path) => [...new Set(byOlder.get(path)?.map(({ newer }) => newer))];
-const predecessorsOf = (path) => [...new Set(byNewer.get(path)?.map(({ older }) => older))];
+const STANDINGS = { standing: "standing", proposed: "proposed", unsettled: "with another status", held: "held", retired: "retired" };
 
-const standingOf = ({ path, retired }) => (retired ? "retired" : /^(draft|proposed)/i.test(byPath.get(path).status) ? "proposed" : "standing");
-const decisionsInScope = () => inScope(vault.decisions).sort((a, b) => (b.date ?? 0) - (a.date ?? 0) || a.retired - b.retired);
+const decisionAt = new Map(vault.decisions.map((decision) => [decision.path, decision]));
+const successorsOf = (path) => decisionAt.get(path)?.replaced_by ?? [];
+const predecessorsOf = (path) => decisionAt.get(path)?.replaces ?? [];
+const isRetired = ({ standing }) => standing === "retired";
+const decisionsInScope = () => inScope(vault.decisions).sort((a, b) => (b.date ?? 0) - (a.date ?? 0) || isRetired(a) - isRetired(b));
 
 /** For each row, its chain: the first and last rows of it, and a lane that is free between them. */
 function chainsOf(decisions) {
@@ -43,15 +38,16 @@ function timeline(decisions) {
     const row = decisions.indexOf(decision);
     const page = byPath.get(decision.path);
     const passing = lines.filter(({ first, last }) => first <= row && row <= last);
-    return el("li", { "data-retired": decision.retired },
+    return el("li", { "data-standing": decision.standing },
       el("time", decision.date == null ? "Undated" : day(decision.date)),
       el("div.lanes",
         passing.map(({ lane, first, last }) => el("i", { style: { "--lane": lane }, "data-first": row === first, "data-last": row === last })),
         el("b", { style: { "--lane": chains[row].lane } })),
       el("div.entry",
-        el("div.row-head", pageLink(page.path), statusBadge(page)),
+        el("div.row-head", pageLink(page.path), statusBadge(page), decision.standing === "proposed" && el("span.path", "not in force")),
         page.summary && el("p", page.summary),
         related("Replaces ", predecessorsOf(page.path)),
+        related("Would replace ", decision.would_replace),
         related("Replaced by ", successorsOf(page.path))));
   };
   const node = list("ol.timeline", decisions, entry);
@@ -61,12 +57,12 @@ function timeline(decisions) {
 
 function decisionsSection() {
   const decisions = decisionsInScope();
-  if (!decisions.length) return [heading("Decisions"), empty("No decisions yet", "Pages of the kind `adr` appear here, with what replaced them.")];
-  const groups = groupBy(decisions, standingOf);
-  const counts = ["standing", "proposed", "retired"].filter((it) => groups.has(it)).map((it) => `${number(groups.get(it).length)} ${it}`);
+  if (!decisions.length) return [heading("Decisions"), empty("No decisions yet", "Pages of the kind `adr`, and the decision records under `library`, appear here.")];
+  const groups = groupBy(decisions, ({ standing }) => standing);
+  const counts = Object.keys(STANDINGS).filter((it) => groups.has(it)).map((it) => `${number(groups.get(it).length)} ${STANDINGS[it]}`);
   const lede = [
     `${counts.join(", ")}.`,
-    decisions.some(({ path }) => byNewer.has(path)) && " A line joins a decision to those that it replaced.",
+    decisions.some(({ replaces }) => replaces.length) && " A line joins a decision to those that it replaced.",
   ];
   return [heading("Decisions", lede), timeline(decisions)];
 }

@@ -22,18 +22,21 @@ function el(selector, ...children) {
 /** A list that shows `step` items at a time, so that a long one costs nothing until it is asked for. */
 function list(selector, items, toRow, step = 50) {
   const node = el(selector);
-  const show = (start) => {
-    const rows = items.slice(start, start + step).map(toRow);
-    const left = items.length - start - rows.length;
-    node.append(...rows);
-    if (left) {
-      const onclick = () => (more.remove(), show(start + step)[0].querySelector("a")?.focus());
-      const more = el("li.more", el("button", { type: "button", onclick }, `Show more (${number(left)} left)`));
-      node.append(more);
-    }
-    return rows;
+  const onclick = () => {
+    const next = shown;
+    node.showFirst(shown + 1);
+    node.children[next].querySelector("a")?.focus();
   };
-  show(0);
+  const more = el("li.more", el("button", { type: "button", onclick }));
+  let shown = 0;
+  node.showFirst = (count) => {
+    const rows = items.slice(shown, Math.ceil(count / step) * step).map((item) => toRow(item));
+    node.dataset.shown = shown += rows.length;
+    more.remove();
+    more.firstChild.textContent = `Show more (${number(items.length - shown)} left)`;
+    node.append(...rows, ...(shown < items.length ? [more] : []));
+  };
+  node.showFirst(step);
   return node;
 }
 

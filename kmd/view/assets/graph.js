@@ -28,12 +28,16 @@ function placesOnRing(pages) {
   }));
 }
 
-function spoke(centre, page, { x, y }) {
+function direction(centre, page) {
   const isOut = centre.links.includes(page);
   const isIn = centre.backlinks.includes(page);
+  return isOut && isIn ? "both" : isOut ? "out" : isIn && "in";
+}
+
+function spoke(centre, page, { x, y }) {
   return el("svg:line.spoke", {
     x1: "50%", y1: "50%", x2: `${50 + x * 50}%`, y2: `${y}%`, style: colourOf(page.kind), "data-ends": page.position,
-    "marker-end": `url(#${isOut && isIn ? "both" : isOut ? "out" : "in"})`,
+    "marker-end": `url(#${direction(centre, page)})`,
   });
 }
 
@@ -65,13 +69,14 @@ function figure(centre, near, shown) {
   const node = ([page, { x, y }]) => el("a.node", {
     href: address("graph", page), title: `${page.title} (${[page.kind, page.marks].filter(Boolean).join(", ")})`, style: { "--x": x, "--y": y },
     "data-page": page.position, "data-side": x > 0 ? "right" : "left", "data-far": !near.has(page),
+    "data-direction": direction(centre, page), "data-marks": page.marks || null,
     onpointerenter: () => highlight(page), onfocus: () => highlight(page),
     onpointerleave: () => highlight(null), onblur: () => highlight(null),
-  }, dot(page.kind), el("span", page.title));
+  }, dot(page.kind), el("span", titleOf(page)));
   const spokes = [...places].filter(([page]) => near.has(page)).map(([page, place]) => spoke(centre, page, place));
-  const ring = el("div.ring", { style: { height: `${Math.max(LEAST_HEIGHT, Math.ceil(shown.length / 2) * ROW_HEIGHT)}px` } },
+  const ring = el("div.ring", { style: { "--height": `${Math.max(LEAST_HEIGHT, Math.ceil(shown.length / 2) * ROW_HEIGHT)}px` } },
     el("svg:svg", { "aria-hidden": true }, el("svg:defs", arrowheads()), chords(places), spokes),
-    el("a.centre", { href: address("read", centre), title: "Read this page" }, dot(centre.kind), el("span", centre.title)),
+    el("a.centre", { href: address("read", centre), title: "Read this page", "data-marks": centre.marks || null }, dot(centre.kind), el("span", centre.title)),
     [...places].map(node));
   return ring;
 }

@@ -1,9 +1,6 @@
 // What is broken, held, stale or drifted, and what to do about it.
 
 const TONES = { error: "bad", warning: "warn" };
-// A page past its `stale_after` is marked in its link.
-const stalePaths = new Set(vault.health.stale.filter(({ story }) => story).map(({ path }) => path));
-const staleBadge = ({ path }) => stalePaths.has(path) && badge("stale", "warn");
 
 function healthInScope() {
   const { findings, held, stale, drifted, unknown } = vault.health;
@@ -16,7 +13,7 @@ function healthInScope() {
 
 function tiles({ errors, warnings, held, stale, drifted, unknown }) {
   const tile = (name, { length }, tone, value = number(length), target = name) =>
-    el("a.tile", { href: `#health?at=${target.toLowerCase()}`, "data-tone": length > 0 && tone }, el("span", name), el("strong", value));
+    el("a.tile", { href: address("health", null, { at: target.toLowerCase() }), "data-tone": length > 0 && tone }, el("span", name), el("strong", value));
   return el("div.tiles",
     tile("Errors", errors, "bad"), tile("Warnings", warnings, "warn"), tile("Held", held, "bad"), tile("Stale", stale, "warn"),
     unknown.length && !drifted.length ? tile("Drifted", drifted, null, "?", "Drift unknown") : tile("Drifted", drifted, "warn"));
@@ -31,8 +28,9 @@ const staleRemedy = ({ since, story }) => story
   ? `Ready for an agent, but untouched since ${day(since)}. Start it, or triage it again.`
   : `Expired on ${day(since)}. Check it and move \`stale_after\`, or archive it.`;
 
-const driftRemedy = ({ evidence }) => evidence.map(({ line, reference, commit, change, moved_to }) =>
-  `Line ${line} names \`${reference}\`, which ${commit} ${change}${moved_to ? ` to \`${moved_to}\`` : ""}.`).join(" ");
+const DRIFT_REMEDY = "Check the page against the code, and correct it. If it has an `updated`, move that.";
+const capitalised = (text) => `${text[0].toUpperCase()}${text.slice(1)}`;
+const driftEvidence = (item) => [list("ul.evidence", item.evidence, (line) => el("li", withCode(`${capitalised(line)}.`)), 10), commits(item)];
 
 function commits({ commits, total }) {
   const row = ({ id, date, subject }) => el("li", el("code", id.slice(0, 7)), el("span", subject), el("time", day(Date.parse(date) / 1000)));
@@ -57,7 +55,7 @@ function findingsByRule(findings) {
 function unknownByReason(unknown) {
   return largestGroups(unknown, ({ reason }) => reason).map(([reason, members]) =>
     el("details.panel.rule.reason",
-      el("summary", badge(number(members.length)), el("span", withCode(`${reason[0].toUpperCase()}${reason.slice(1)}.`))),
+      el("summary", badge(number(members.length)), el("span", withCode(`${capitalised(reason)}.`))),
       list("ul.rows", members, (item) => troubleRow(item), 20)));
 }
 
@@ -65,13 +63,13 @@ function healthSection() {
   const health = healthInScope();
   const findings = (title, items) => items.length > 0 && section(title, items.length, findingsByRule(items));
   const pages = (title, items, remedy, more = () => null) => items.length > 0 && section(title, items.length,
-    list("ul.rows.panel", items, (item) => troubleRow(item, el("p", withCode(remedy(item))), more(item)), 10));
+    list("ul.rows.panel", items, (item) => troubleRow(item, more(item), el("p", withCode(remedy(item)))), 10));
   const parts = [
     findings("Errors", health.errors),
     findings("Warnings", health.warnings),
     pages("Held", health.held, heldRemedy),
     pages("Stale", health.stale, staleRemedy),
-    pages("Drifted", health.drifted, driftRemedy, commits),
+    pages("Drifted", health.drifted, () => DRIFT_REMEDY, driftEvidence),
     health.unknown.length > 0 && section("Drift unknown", health.unknown.length, unknownByReason(health.unknown)),
   ];
   return [
@@ -89,7 +87,7 @@ function noticesFor({ path }) {
     ...own(held).map((item) => ["Held", "bad", withCode(heldRemedy(item))]),
     ...own(findings).map((it) => [`Line ${it.line}`, TONES[it.severity], [findingRemedy(it), " ", el("code.rule-id", { title: it.severity }, it.rule)]]),
     ...own(stale).map((item) => ["Stale", "warn", withCode(staleRemedy(item))]),
-    ...own(drifted).map((item) => ["Drifted", "warn", [withCode(driftRemedy(item)), commits(item)]]),
+    ...own(drifted).map((item) => ["Drifted", "warn", driftEvidence(item)]),
     ...successorsOf(path).map((successor) => ["Replaced", null, ["by ", pageLink(successor)]]),
   ];
   const row = ([label, tone, text]) => el("li", badge(label, tone), el("div", text));

@@ -5,7 +5,7 @@ const GLANCE = 5;
 function glance(title, target, items, toRow) {
   const rows = items.slice(0, GLANCE).map((item) => el("li", toRow(item)));
   return items.length > 0 && el("section.panel.glance",
-    el("header", el("h2", title), target && el("a", { href: `#${target}`, "aria-label": `See all: ${title}` }, "See all →")),
+    el("header", el("h2", title), target && el("a", { href: address(target), "aria-label": `See all: ${title}` }, "See all →")),
     el("ul", rows));
 }
 
@@ -37,11 +37,11 @@ function overviewSection() {
       glance("Findings", "health", [...byRule(health.errors), ...byRule(health.warnings)], ([rule, { length, 0: first }]) => [
         el("code", rule), badge(counted(length, first.severity), TONES[first.severity]),
       ]),
-      glance("Open stories", "work", storiesInScope().filter(({ closed }) => !closed), (story) => [
-        el("span.named", pageLink(story.path), story.ready ? badge("ready", "good") : story.blocked_by.length ? badge("blocked", "warn") : badge(story.triage_state)),
+      glance("Open stories", "work", storiesInScope().filter(isOpen), (story) => [
+        el("span.named", pageLink(story.path), stateBadge(story)),
         progress(story),
       ]),
-      glance("Standing decisions", "decisions", decisionsInScope().filter((it) => standingOf(it) === "standing"), ({ path, date }) => [pageLink(path), dated(date)]),
+      glance("Standing decisions", "decisions", decisionsInScope().filter(({ standing }) => standing === "standing"), ({ path, date }) => [pageLink(path), dated(date)]),
       glance("Gates", "gates", gatesInScope(), (gate) => [el("span.named", el("code", gate.id), enforcement(gate)), aside(firings(gate))]),
       glance("Most linked", null, hubs, (page) => [named(page), aside(counted(page.backlinks.length, "backlink"))]),
       glance("Recently updated", null, recent, (page) => [named(page), dated(page.updated)])),

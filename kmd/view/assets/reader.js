@@ -1,19 +1,19 @@
 // One page, as kmd rendered it.
 
-let parsedContents;
-const contents = () => (parsedContents ??= JSON.parse(byId("contents").textContent));
-
-async function bodyOf({ position }) {
-  const { parcels, pages_per_parcel: size } = contents();
-  const bytes = Uint8Array.from(atob(parcels[Math.floor(position / size)]), (byte) => byte.charCodeAt(0));
-  const unpacked = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
-  return (await new Response(unpacked).json())[position % size];
-}
+const DEEPEST_EMBED = 4;
+const MOST_EMBEDS = 100;
+const MOST_EMBEDDED_CHARACTERS = 2_000_000;
 
 /** Only for the HTML that reader.py wrote. */
 function rendered(selector, html) {
   const node = el(selector);
   node.innerHTML = html;
+  for (const link of node.querySelectorAll('a[href^="#read"]')) {
+    const { page: path, at } = readAddress(link.hash);
+    const page = byPath.get(path);
+    link.href = address("read", page, { at });
+    if (page?.marks && page !== chosen.page) link.dataset.marks = page.marks;
+  }
   return node;
 }
 
@@ -21,12 +21,52 @@ function prose(page, html) {
   const node = rendered("div.prose", html);
   for (const image of node.querySelectorAll("img")) {
     const url = contents().images[image.dataset.file];
+    image.classList.toggle("black", contents().black_images.includes(image.dataset.file));
     if (url) image.src = url;
     else image.replaceWith(el("span.no-image", { title: "This image is too large, or lies in another scope" }, image.alt));
   }
-  for (const link of node.querySelectorAll('a[href^="#fn"]')) link.href = `${address("read", page)}&at=${link.hash.slice(1)}`;
+  for (const link of node.querySelectorAll('a[href^="#fn"]')) link.href = address("read", page, { at: link.hash.slice(1) });
   for (const table of node.querySelectorAll("table")) table.tabIndex = 0;
   return node;
+}
+
+function anchored(root, name) {
+  const places = [...root.querySelectorAll("[data-anchor], [id]")];
+  const found = places.find(({ id, dataset }) => id === name || dataset.anchor === name) ?? places.find(({ dataset }) => dataset.written === name);
+  return found?.matches("span, code") ? found.parentElement : found;
+}
+
+/** A block, or a heading with all that comes under it. */
+function partFrom(first) {
+  if (first.matches("li")) return [el(first.parentElement.localName, { start: first.parentElement.start + [...first.parentElement.children].indexOf(first) }, first)];
+  const isHeading = (node) => /^h[1-6]$/.test(node.localName);
+  const isEnd = (node) => !isHeading(first) || (isHeading(node) && node.localName <= first.localName) || node.matches?.(".footnotes-sep");
+  const part = [first];
+  for (let next = first.nextSibling; next && !isEnd(next); next = next.nextSibling) part.push(next);
+  return part;
+}
+
+/** Show embeds in place. One stays a link if it would hold itself, names no place, or is past a limit. */
+async function showEmbeds(root, trail, spent = { embeds: 0, characters: 0 }) {
+  for (const link of root.querySelectorAll("a[data-embed]")) {
+    if (trail.length > DEEPEST_EMBED || spent.embeds >= MOST_EMBEDS || spent.characters > MOST_EMBEDDED_CHARACTERS) return;
+    const { page: path, at } = readAddress(link.hash);
+    const page = byPath.get(path);
+    if (!page || trail.includes(link.hash) || path in contents().sources) continue;
+    const { html } = await bodyOf(page);
+    spent.embeds++;
+    spent.characters += html.length;
+    const body = prose(page, html);
+    const start = at && anchored(body, at);
+    if (at && !start) continue;
+    if (start && start !== body) body.replaceChildren(...partFrom(start));
+    await showEmbeds(body, [...trail, link.hash], spent);
+    // Anchors belong to the page on show.
+    for (const node of body.querySelectorAll("[data-anchor], [id]")) ["data-anchor", "data-written", "id"].forEach((name) => node.removeAttribute(name));
+    const origin = Object.assign(pageLink(path), { href: link.hash });
+    if (link.nextSibling?.localName === "br") link.nextSibling.remove();
+    link.replaceWith(el("div.embed", el("div.origin", origin), body));
+  }
 }
 
 /** A page that kmd could not parse is shown as it was typed, with the faulty lines marked. */
@@ -50,11 +90,20 @@ function properties(pairs) {
   return pairs.length > 0 && section("Properties", null, el("dl.properties", pairs.map(([key, html]) => [el("dt", key), value(html)])));
 }
 
-async function readerSection() {
+async function readerSection({ find }) {
   const page = chosen.page;
   if (!page) return [heading("Reader"), empty("No pages yet", "Write one in the vault, then run `kmd view` again.")];
   const body = await bodyOf(page);
   const unparsed = contents().sources[page.path];
+  const text = unparsed == null ? prose(page, body.html) : source(page, unparsed);
+  const margin = properties(body.properties);
+  if (asQuery(find ?? "")) {
+    await readTexts();
+    for (const part of [text, margin?.lastChild]) if (part) markMatches(part, page, asQuery(find));
+  }
+  await showEmbeds(text, [address("read", page)]);
+  // An image that took its size later would move the place that is scrolled to.
+  await Promise.allSettled([...text.querySelectorAll("img")].map((image) => image.decode()));
   const tag = (name) => el("button.tag", { type: "button", onclick: () => filterBy(`#${name}`) }, `#${name}`);
   return el("div.split",
     el("article",
@@ -62,11 +111,11 @@ async function readerSection() {
         el("div.path", page.path),
         el("h1", page.title),
         page.summary && el("p", page.summary),
-        el("div.facts", el("span.kind", dot(page.kind), page.kind), statusBadge(page), page.tags.map(tag))),
+        el("div.facts", el("span.kind", dot(page.kind), page.kind), statusBadge(page), markBadges(page), page.tags.map(tag))),
       noticesFor(page),
-      unparsed == null ? prose(page, body.html) : source(page, unparsed)),
+      text),
     el("aside.margin",
       el("div.actions", obsidianLink(page), el("a.button", { href: address("graph", page) }, "Graph")),
-      properties(body.properties),
+      margin,
       linkLists(page, "read")));
 }

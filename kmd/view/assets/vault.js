@@ -12,12 +12,20 @@ for (const page of vault.pages) {
   for (const target of page.links) target.backlinks.push(page);
 }
 
-const scopeOf = (path) => byPath.get(path)?.scope ?? /^projects\/([^/]+)\//.exec(path)?.[1] ?? "";
-const isInScope = ({ path }) => chosen.scope === null || scopeOf(path) === chosen.scope || path === "vault.yaml";
+const isInScope = ({ scope }) => chosen.scope === null || scope === null || scope === chosen.scope;
 const inScope = (items) => items.filter(isInScope);
 const byTitle = new Intl.Collator(undefined, { numeric: true }).compare;
 const alphabetical = (pages) => pages.toSorted((a, b) => byTitle(a.title, b.title));
-const address = (section, page) => `#${section}?${new URLSearchParams({ page: page.path })}`;
+
+function address(section, page, more = {}) {
+  const options = Object.entries({ page: page?.path, scope: chosen.scope, ...more }).filter(([, value]) => value != null);
+  return options.length ? `#${section}?${new URLSearchParams(options)}` : `#${section}`;
+}
+
+function readAddress(hash) {
+  const [section, query] = hash.slice(1).split(/\?(.*)/);
+  return { ...Object.fromEntries(new URLSearchParams(query)), section };
+}
 
 const HUES = new Map(Object.entries({
   adr: 300, spec: 250, plan: 195, story: 150, intent: 85, ops: 50, project: 20, glossary: 345,
@@ -34,15 +42,17 @@ function colourOf(kind) {
 
 const dot = (kind) => el("span.dot", { style: colourOf(kind), title: kind });
 
+const titleOf = ({ title, place }) => [title, place && el("small.place", ` ${place}`)];
+
 /** A file that is not a page of this view is named, but leads nowhere. */
 function pageLink(path, section = "read") {
   const page = byPath.get(path);
-  return page ? el("a", { href: address(section, page), title: path, "data-marks": page.marks || null }, page.title) : el("span.path", path);
+  return page ? el("a", { href: address(section, page), title: path, "data-marks": page.marks || null }, titleOf(page)) : el("span.path", path);
 }
 
-function pageRow(page, section = "read") {
+function pageRow(page, section = "read", title = titleOf(page)) {
   const attributes = { href: address(section, page), title: page.path, "data-page": page.position, "data-marks": page.marks || null };
-  return el("li", el("a.page-row", attributes, dot(page.kind), el("span", page.title)));
+  return el("li", el("a.page-row", attributes, dot(page.kind), el("span", title)));
 }
 
 function legend(pages, withCounts = false) {
@@ -51,5 +61,6 @@ function legend(pages, withCounts = false) {
   return list("ul.legend", kinds, item, 24);
 }
 
-const STATUS_TONES = { active: "good", accepted: "good", draft: "accent" };
-const statusBadge = ({ status }) => badge(status, Object.hasOwn(STATUS_TONES, status) && STATUS_TONES[status]);
+const STATUS_TONES = { active: "good", draft: "accent" };
+const statusBadge = ({ status, marks }) => badge(status, !marks && Object.hasOwn(STATUS_TONES, status) && STATUS_TONES[status]);
+const markBadges = ({ marks }) => marks.split(", ").map((mark) => badge(mark, mark === "held" ? "bad" : "warn"));

@@ -8,36 +8,34 @@ const STATES = new Map([
 ]);
 const MOST_SEGMENTS = 12;
 
-const ticked = (story) => story.slices - story.unticked.length;
-const storiesInScope = () => inScope(vault.stories).sort((a, b) => b.ready - a.ready || (ticked(b) > 0) - (ticked(a) > 0));
-
-/** `**Slice 2** · What it does · AFK · [[spec]]` is known by what it does. */
-const sliceName = (text) =>
-  text.replace(/^\W*Slice \d+\W*/i, "").split(" · ")[0].replace(/\[\[(?:[^\]|]*\|)?([^\]]*)\]\]/g, "$1").replaceAll("**", "");
+const isOpen = ({ state }) => state !== "closed" && state !== "finished";
+const storiesInScope = () => inScope(vault.stories).sort((a, b) => (b.state === "ready") - (a.state === "ready") || (b.ticked > 0) - (a.ticked > 0));
+const stateBadge = ({ state, triage_state }) => state !== "held" && (state === "waiting" ? badge(triage_state) : badge(state, state === "blocked" ? "warn" : "good"));
 
 function progress(story) {
   if (!story.slices) return el("div.progress", el("span", "No slices yet"));
   const length = Math.min(story.slices, MOST_SEGMENTS);
-  const filled = Math.floor((ticked(story) * length) / story.slices);
+  const filled = Math.floor((story.ticked * length) / story.slices);
   const segments = Array.from({ length }, (_, at) => el("i", { "data-done": at < filled }));
-  return el("div.progress", el("div", segments), el("span", `${ticked(story)} of ${counted(story.slices, "slice")}`));
+  return el("div.progress", el("div", segments), el("span", `${story.ticked} of ${counted(story.slices, "slice")}`));
 }
 
 function storyCard(story) {
   const marks = [
     story.category === "bug" && badge("bug", "bad"),
-    staleBadge(story),
+    story.state === "finished" && stateBadge(story),
     story.triage_state === "wontfix" && badge("wontfix"),
   ];
   return el("li.panel.story",
     el("div.row-head", pageLink(story.path), marks),
-    !story.closed && story.unticked.length > 0 && el("p", "Next: ", withCode(sliceName(story.unticked[0]))),
-    !story.closed && story.blocked_by.length > 0 && el("p.blocked", "Blocked by ", joined(story.blocked_by.map((path) => pageLink(path)))),
-    progress(story));
+    story.state === "held" && el("p.blocked", el("a", { href: address("read", byPath.get(story.path)) }, "Fix its errors first.")),
+    isOpen(story) && story.next && el("p.next", "Next: ", withCode(story.next.name), story.next.needs_person && [" ", badge("needs a person", "accent")]),
+    isOpen(story) && story.blocked_by.length > 0 && el("p.blocked", "Blocked by ", joined(story.blocked_by.map((path) => pageLink(path)))),
+    (story.slices > 0 || story.state !== "held") && progress(story));
 }
 
 function board(stories) {
-  const groups = groupBy(stories, ({ triage_state }) => triage_state || "needs-triage");
+  const groups = groupBy(stories, ({ state, triage_state }) => (state === "held" ? "Held" : triage_state || "needs-triage"));
   const column = (state) => {
     const members = groups.get(state) ?? [];
     return el("div.column",
@@ -63,14 +61,13 @@ function workSection() {
   const stories = storiesInScope();
   const intents = inScope(vault.intents).sort((a, b) => a.closed - b.closed || (+b.sightings || 0) - (+a.sightings || 0));
   if (!stories.length && !intents.length) return [heading("Work"), empty("No work yet", "Pages of the kinds `story` and `intent` appear here.")];
-  const open = stories.filter((story) => !story.closed);
-  const closed = stories.filter((story) => story.closed);
-  const ready = open.filter((story) => story.ready).length;
-  const blocked = open.filter((story) => story.blocked_by.length).length;
+  const open = stories.filter(isOpen);
+  const closed = stories.filter((story) => !isOpen(story));
+  const [ready, blocked, held] = ["ready", "blocked", "held"].map((it) => open.filter(({ state }) => state === it).length);
   return [
-    heading("Work", `${counted(open.length, "open story", "open stories")}: ${number(ready)} ready to work on, ${number(blocked)} blocked.`),
+    heading("Work", `${counted(open.length, "open story", "open stories")}: ${number(ready)} ready to work on, ${number(blocked)} blocked${held ? `, ${number(held)} held` : ""}.`),
     board(open),
-    closed.length > 0 && el("details.closed", el("summary", counted(closed.length, "closed story", "closed stories")), list("ul.cards", closed, storyCard, 24)),
+    closed.length > 0 && el("details.closed", el("summary", counted(closed.length, "finished or closed story", "finished or closed stories")), list("ul.cards", closed, storyCard, 24)),
     intents.length > 0 && section("Intents", intents.length, list("ul.rows.panel", intents, intentRow, 20)),
   ];
 }
