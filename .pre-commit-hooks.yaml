@@ -6,3 +6,10 @@
   # Deleting or renaming one page can break another, so the whole vault is checked on every commit.
   pass_filenames: false
   always_run: true
+- id: kmd-check
+  name: kmd check
+  description: Judge the staged change by the vault's triggers.
+  entry: kmd check --staged
+  language: python
+  pass_filenames: false
+  always_run: true

@@ -25,6 +25,7 @@ COMMANDS = {
     "doctor": Subcommand("doctor", "Set up"),
     "config": Subcommand("config", "Set up"),
     "validate": Subcommand("validate", "Check and index"),
+    "check": Subcommand("check", "Check and index"),
     "sync": Subcommand("sync", "Check and index"),
     "db": Subcommand("config", "Check and index"),
     "search": Subcommand("search", "Read"),

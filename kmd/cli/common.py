@@ -12,7 +12,7 @@ import typer
 
 from kmd.config.locate import Location, NoVaultError, enclosing_vault, locate, project_vault
 from kmd.config.settings import Config, load_config
-from kmd.system.paths import real
+from kmd.system.paths import real, relative
 from kmd.text.terminal import as_json, one_line
 
 if TYPE_CHECKING:
@@ -68,6 +68,17 @@ def say(line: str) -> None:
 
 def warn(line: str) -> None:
     print(one_line(line), file=sys.stderr)
+
+
+def annotation(file: str | None, line: int | None, rule: str, severity: str, message: str) -> str:
+    """Write a finding as GitHub Actions' command. `file` is absolute."""
+
+    def escaped(text: str, special: str = "%\r\n:,") -> str:
+        return one_line("".join(f"%{ord(letter):02X}" if letter in special else letter for letter in text))
+
+    base = real(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
+    place = f"file={escaped(relative(file, base))},line={line}," if file else ""
+    return f"::{severity} {place}title={escaped(rule)}::" + escaped(message, "%\r\n")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import DryRun, ask, find_vault, print_json, say, warn
+from kmd.cli.common import DryRun, annotation, ask, find_vault, print_json, say, warn
 from kmd.config.locate import enclosing_vault
 from kmd.config.settings import CONFIG_FILE, load_config
 from kmd.errors import KmdError, UsageError
@@ -15,7 +15,6 @@ from kmd.index.refresh import Step
 from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import Finding, errors_among
 from kmd.system.paths import real, relative
-from kmd.text.terminal import one_line
 from kmd.vault import paths
 from kmd.vault.library import Library
 
@@ -85,7 +84,7 @@ def _show(root: str, findings: list[Finding], fixable: set[Finding], format: For
         each._replace(message=f"{each.message} (fixable)") if each in fixable else each for each in findings
     ]
     if format is Format.GITHUB:
-        sys.stdout.writelines(f"{_annotation(root, finding)}\n" for finding in marked)
+        sys.stdout.writelines(f"{annotation(os.path.join(root, it.path), *it[1:])}\n" for it in marked)
     else:
         print_findings(root, marked)
     print(f"validate: {len(findings)} finding(s)")
@@ -122,13 +121,3 @@ def _concerns(path: str, part: str) -> bool:
     return (
         part in (".", path) or path.startswith(f"{part}/") or (path.endswith("/") and part.startswith(path))
     )
-
-
-def _annotation(root: str, finding: Finding) -> str:
-    def escaped(text: str, special: str) -> str:
-        return one_line("".join(f"%{ord(letter):02X}" if letter in special else letter for letter in text))
-
-    base = real(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
-    file = escaped(relative(os.path.join(root, finding.path), base), "%\r\n:,")
-    message = escaped(finding.message, "%\r\n")
-    return f"::{finding.severity} file={file},line={finding.line},title={finding.rule}::{message}"

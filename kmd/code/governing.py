@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 
 from kmd.config.scope import code_root
 from kmd.config.settings import Config
@@ -36,6 +37,27 @@ def matching(
                     found.setdefault(page.path, (specificity, page, file))
     # The newest page comes first, and sorting keeps that among equals.
     return [(page, file) for _, page, file in sorted(found.values(), key=lambda each: -each[0])]
+
+
+def governed_files(
+    config: Config, pages: list[GoverningPage], top: str, paths: Sequence[str]
+) -> list[tuple[GoverningPage, list[str]]]:
+    """Return the pages that govern some of a checkout's paths, each with all of those paths."""
+    from kmd.text.globs import Globs
+
+    @cache
+    def seen_by(is_rule_file: bool, scope: str | None) -> dict[str, str]:
+        root = rules_root(config, top) if is_rule_file else code_root(config, scope, top)
+        inside, files = os.path.join(root or "", ""), {os.path.join(top, path): path for path in paths}
+        under = (file for file in files if root and os.path.normpath(file).startswith(inside))
+        return {file[len(inside) :].replace(os.sep, "/"): files[file] for file in under}
+
+    @cache
+    def governed(is_rule_file: bool, scope: str | None, *globs: str) -> list[str]:
+        seen = seen_by(is_rule_file, scope)
+        return [seen[name] for name in Globs(globs).among([*seen])]
+
+    return [(page, files) for page in pages if (files := governed(bool(page.place), page.scope, *page.globs))]
 
 
 def card(page: GoverningPage) -> str:

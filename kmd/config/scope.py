@@ -115,6 +115,12 @@ def code_root(config: Config, scope: str | None, folder: str | None = None) -> s
     return root
 
 
+def owned_folder(config: Config, scope: str | None, folder: str) -> str | None:
+    """Return the scope's code, if that holds the folder. As a file's owner, a scope sees no further."""
+    repo = code_root(config, scope, folder) if scope else None
+    return repo if holds(repo, real(folder)) else None
+
+
 def project_roots(config: Config, scope: str | None, folder: str) -> list[str]:
     """Return where a trigger's globs start: the project's root first, then its other worktrees."""
     folder = real(folder)

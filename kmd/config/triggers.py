@@ -38,6 +38,12 @@ def effective(
     return list(chosen.values()), repeats
 
 
+def unshared(config: Config, triggers: Sequence[Trigger]) -> list[Trigger]:
+    """Leave out the triggers that every scope has."""
+    shared = [trigger.written for trigger in effective(config, None)[0]]
+    return [trigger for trigger in triggers if trigger.written not in shared]
+
+
 def when_globs(config: Config) -> list[str]:
     """List the globs of the files whose `updated` some trigger's `when` compares."""
     conditions = (trigger.written.get("when") for _, trigger in declared(config))

@@ -2,7 +2,7 @@
 
 import time
 
-from kmd.config.triggers import effective, read_trigger_file
+from kmd.config.triggers import effective, read_trigger_file, unshared
 from kmd.errors import KmdError
 from kmd.harness.event import PRETOOL, PROMPT
 from kmd.harness.reply import Reply
@@ -97,10 +97,7 @@ def _as_read(request: Request) -> Trace:
 def triggers_of(judge: Request, *, is_own: bool) -> tuple[list[Trigger], list[str]]:
     """Return a judge's triggers, and the ids passed over as repeats."""
     triggers, repeats = effective(judge.config, judge.scope, _from_file(judge) if is_own else ())
-    if not judge.has_shared_triggers:
-        shared = [trigger.written for trigger in effective(judge.config, None)[0]]
-        triggers = [trigger for trigger in triggers if trigger.written not in shared]
-    return triggers, repeats
+    return triggers if judge.has_shared_triggers else unshared(judge.config, triggers), repeats
 
 
 def _traced(judge: Request, summary: Trace, *, is_own: bool) -> list[tuple[Trigger, Trace]]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from kmd.config.locate import locate, project_vault
-from kmd.config.scope import code_root, is_in_project, project_roots, scope_at
+from kmd.config.scope import code_root, is_in_project, owned_folder, project_roots, scope_at
 from kmd.config.triggers import scopes_with_triggers
 from kmd.errors import KmdError
 from kmd.hooks.request import Request
@@ -102,8 +102,7 @@ def judge_at(request: Request, folder: str, by_file: bool = False) -> Request | 
     except KmdError:
         return None
     roots = project_roots(judge.config, judge.scope, folder)
-    repo = code_root(judge.config, judge.scope, folder) if by_file and judge.scope else None
-    within = repo if holds(repo, real(folder)) else None
+    within = owned_folder(judge.config, judge.scope, folder) if by_file else None
     judge.call = request.call.seen_from(roots, within)
     return judge
 

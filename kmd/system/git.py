@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 
 from kmd.lean_typing import TYPE_CHECKING
-from kmd.system.checkout import checkout_root
+from kmd.system.checkout import checkout_root, git_folder
+from kmd.system.paths import real
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -39,6 +40,10 @@ def start(checkout: str, *arguments: str) -> "Popen[bytes]":
     # Inside a git hook these name that hook's repository, by relative paths.
     located = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
     environment = {name: value for name, value in os.environ.items() if name not in located}
+    # `git commit -a` gives its hooks an index of its own, which holds what is about to be committed.
+    index = os.environ.get("GIT_INDEX_FILE")
+    if index and os.path.dirname(index := real(index)) == git_folder(checkout):
+        environment["GIT_INDEX_FILE"] = index
     return Popen(command, cwd=checkout, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
 
 

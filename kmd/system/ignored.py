@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from unicodedata import normalize
 
-from kmd.system.checkout import checkout_root, is_repository
+from kmd.system.checkout import checkout_root, git_folder, is_repository
 from kmd.system.git import git
 from kmd.system.paths import ancestors, holds, real, relative
 
@@ -80,8 +80,8 @@ def ignore_files(checkout: str, folders: Iterable[str]) -> list[str]:
 
     They need not exist. The index is one, as a tracked file is never ignored.
     """
-    asked = [word for name in ("index", "info/exclude", "config") for word in ("--git-path", name)]
-    own = git(checkout, "rev-parse", *asked).splitlines()
+    asked = [word for name in ("info/exclude", "config") for word in ("--git-path", name)]
+    own = [os.path.join(git_folder(checkout), "index"), *git(checkout, "rev-parse", *asked).splitlines()]
     named = git(checkout, "config", "--path", "core.excludesFile", success=(0, 1)).splitlines()
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     personal = [os.path.expanduser("~/.gitconfig"), f"{settings}/git/config", f"{settings}/git/ignore"]

@@ -6,7 +6,7 @@ such as `app/[slug]`. A glob that names a folder takes in all that is under it, 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 _WILDCARD = re.compile(r"(\*\*/|\*\*+|\*|\?|\[[^\]/]{1,200}\])")
@@ -35,6 +35,12 @@ class Globs:
         """The globs in their normal form, from which an equal `Globs` can be made."""
         included = (f"./{glob}" if glob[0] == "!" else glob for glob in self.included)
         return list(dict.fromkeys([*included, *(f"!{glob}" for glob in self.excluded)]))
+
+    def among(self, paths: Sequence[str]) -> list[str]:
+        """Return the paths that it takes in. With many, this is much quicker than `in` on each."""
+        needles = {longest_literal(glob) for glob in self.included}
+        likely = {path for needle in needles for path in paths if needle in path}
+        return sorted(path for path in likely if path in self)
 
     def includes(self, path: str) -> bool:
         return any(covers(glob, path) and self._may_enter(glob, path) for glob in self._near(path))
