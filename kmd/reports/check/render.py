@@ -37,7 +37,9 @@ def as_text(report: Report, folder: str) -> Iterator[str]:
         yield from [""] if shown else []
         yield "Pages that govern the changed files:"
         for page in report.pages:
-            yield f"- {path_from(folder, report.root, page.path)}{_marks(page)}: {page.title}".removesuffix(": ")
+            yield f"- {path_from(folder, report.root, page.path)}{_marks(page)}: {page.title}".removesuffix(
+                ": "
+            )
             yield f"    {_some([path_from(folder, report.top, it) for it in page.files[:_MOST_FILES]], page)}"
         yield ""
     yield f"check: {summary(report)}"
