@@ -20,7 +20,8 @@ from kmd.vault.frontmatter import read_frontmatter
 from kmd.vault.page import Page
 
 _SAMPLE = 7  # of the newest records, which show the form
-_NUMBERED = r"(?i)((?:[a-z]{2,5}[-_ ]?)??)(\d{4}-\d\d-\d\d|\d{1,9})([-_ .]+|$)"
+_PREFIX = r"(?:[a-z]+[-_])?adr[-_](?:[a-z]+[-_])?|[a-z]{2,5}[-_ ]?"  # `ACME-ADR-Web-`, `adr`, `RFC-`
+_NUMBERED = rf"(?i)((?:{_PREFIX})??)(\d{{4}}-\d\d-\d\d|\d{{1,9}})([-_ .]+|$)"
 _SITE_KEYS = ("parent", "layout", "type", "kind")  # alike on every record, unlike `deciders`
 
 
@@ -205,7 +206,7 @@ def _labelled_line(lines: list[decisions.Line], label: str, value: str) -> Itera
     """Yield the model's line for a label, such as `- Date: …`, with a new value. A table is not copied."""
     for stated in decisions.labelled(lines, label):
         line = lines[stated.line - lines[0].number].text
-        is_bare = "|" not in line and len(decisions.plain(stated.text).split()) < 3
+        is_bare = not re.search("[|·•]", line) and len(decisions.plain(stated.text).split()) < 3
         bullet = line[:2] if line[:2] in ("- ", "* ") else ""
         yield _in_place_of(stated, line, value) if is_bare else f"{bullet}{label.capitalize()}: {value}"
 

@@ -14,7 +14,7 @@ OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
 # In the order of a record's life, so that of a history of statuses the latest stage counts.
 _STATUSES = {
     "draft": "draft|proposed|proposal|pending|on hold|deferred|postponed|wip|in progress|rfc|open|"
-    "(?:in|under) (?:review|discussion|consideration)",
+    "review|(?:in|under) (?:review|discussion|consideration)",
     "active": "accepted|approved|adopted|agreed|decided|active|implemented|done|completed?|final|"
     "amended|in force",
     "rejected": "rejected|declined|withdrawn|abandoned|cancell?ed|not accepted",
@@ -26,6 +26,7 @@ _MOST_SUMMARY = 240
 _MOST_READ, _LONGEST_LINE = 1 << 20, 2000  # characters
 
 _LABELLED = r"(?i)[\W_]*+(?:(?:adr|decision|current) )?{}[*_`\s]*+[:|][*_\s]*+(.*)"
+_LABELLED_LATER = r"(?i)[^:|]*+:.*?[|·•][*_\s]*+{}[*_\s]*+:[*_\s]*+([^|·•]*)"  # `Date: … | Status: …`
 _CLAUSE_END = r"[,;(→\u2013\u2014]|->|\. | - |\b(?:but|and|then|now|later)\b"
 _LINK = r"\[([^\[\]]*+)\](?:\(<?([^\s)>]*+)[^)]*+\)|\[[^\]]*+\])"
 _REFERENCE = rf"""(?ix) (?:[\s*_`:,&]|and\b)*+
@@ -116,8 +117,14 @@ def labelled(lines: list[Line], label: str) -> list[Stated]:
             at = cells.index(label)
             start = len("|".join(values[:at])) + 1 + len(values[at]) - len(values[at].lstrip())
             return [Stated(line.number + 2, start, values[at].strip())]
-        if (found := re.match(_LABELLED.format(label), line.text)) and (value := found[1].rstrip("| ")):
-            return [Stated(line.number, found.start(1), value)]
+        for form in (_LABELLED, _LABELLED_LATER):
+            if (found := re.match(form.format(label), line.text)) and (value := found[1].rstrip("| ")):
+                return [Stated(line.number, found.start(1), value)]
+        is_alone = (
+            not line.level and line.text.strip("*_: ").lower() == label and "status" not in line.section
+        )
+        if is_alone and (below := next((it for it in lines[position + 1 : position + 3] if it.text), None)):
+            return [] if below.level else [Stated(below.number, 0, below.text)]
     return []
 
 
@@ -223,7 +230,7 @@ def _decision(lines: list[Line]) -> str:
         is_enough = len(text) > 80 and not text.endswith(":")
         if (line.level and (text or line.level <= heading.level)) or (is_enough and not line.text):
             break
-        if not (line.level or line.text.lstrip().startswith("|")) and any(map(str.isalnum, line.text)):
+        if not (line.level or line.text.lstrip().startswith("|")) and any(map(str.isalnum, plain(line.text))):
             text = f"{text} {re.sub(r'^[ >]*+(?:[-*+] )?', '', line.text)}"
         if len(text) > _LONGEST_LINE:
             break

@@ -26,8 +26,7 @@ def is_decision_record(path: str) -> bool:
         return False
     *folders, name = without_extension(path).lower().replace("-", " ").replace("_", " ").split("/")
     words = [word for word in name.split() if not word.isdigit()]
-    is_template = words[-1:] == ["template"] and (len(words) == 1 or words[0] in ("adr", "madr", "decision"))
-    if is_template or words[:2] == ["adr", "template"] or words in (["readme"], ["index"], ["toc"]):
+    if _is_template(name.split(), words) or words in (["readme"], ["index"], ["toc"]):
         return False
     if not has_page_extension(path) or "templates" in folders[-1:] or name in ("agents", "claude", "gemini"):
         return False
@@ -35,6 +34,19 @@ def is_decision_record(path: str) -> bool:
     return is_named or any(
         each.lstrip(".").removeprefix("architecture ") in _DECISION_FOLDERS for each in folders
     )
+
+
+def _is_template(parts: list[str], words: list[str]) -> bool:
+    """Whether a name is like `adr-short-template` or `ACME-ADR-0000-template`. `words` lacks its numbers."""
+    if words[-1:] != ["template"]:
+        return words[:2] in (["adr", "template"], ["template", "adr"])
+    before = "".join(parts[-2:-1])
+    is_number = not before.strip("0123456789") or before in ("xxx", "xxxx", "nnn", "nnnn", "dd")
+    if is_number or len(words) == 1:
+        return True
+    # After a number other than zero comes a record's title, as in `adr-7-html-template`.
+    is_numbered = any(part.isdigit() and part.strip("0") for part in parts)
+    return words[0] in ("adr", "madr", "decision") and not is_numbered
 
 
 def in_domain(path: str) -> bool:

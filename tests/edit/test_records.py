@@ -34,6 +34,7 @@ def run(project, kmd):
         (LOG4BRAINS, "accepted", "2025-03-04-poll.md", f"{TODAY}-push-it.md"),
         (LOG4BRAINS, "accepted", "poll.md", "push-it.md"),
         (BOLD, "Accepted", "1.md", "2.md"),
+        (BOLD, "Accepted", "ACME-ADR-Web-0001-poll.md", "ACME-ADR-Web-0002-push-it.md"),
         (TYPED, "Accepted", "ADR-001_poll.md", "ADR-002_push_it.md"),
     ],
 )

@@ -22,6 +22,13 @@ def nygard(status, title="1. Poll"):
     [
         (nygard("Accepted"), "active"),
         (nygard("Pending"), "draft"),
+        (nygard("Review"), "draft"),
+        ("# Q\n\n**Date:** 2025-01-01 | **Status:** Rejected | **By:** Ana\n", "rejected"),
+        ("# Q\n\nDate: 2025-01-01 · Status: Accepted\n", "active"),
+        ("# Q\n\n**Status**\n\nAccepted\n", "active"),
+        ("# Q\n\n**Status:**\nDeprecated\n", "deprecated"),
+        ("# Q\n\nStatus:\n\n## Accepted risks\n", "unknown"),
+        ('# Q\n\n## Decision Outcome\n\nChosen option: "Poll".\n', "unknown"),
         (nygard("Accepted\n\nAmended by [3. Push](0003-push.md)"), "active"),
         (nygard("Accepted\n\nSuperceded by [3. Push](0003-push.md)"), "superseded"),
         (nygard("~~Accepted~~ Deprecated"), "deprecated"),
@@ -65,7 +72,11 @@ def test_status(text, status):
         ("README.md", "doc"),
         ("adr-template.md", "doc"),
         ("0000-template.md", "doc"),
+        ("ACME-ADR-0000-template.md", "doc"),
+        ("NNNN-template.md", "doc"),
+        ("adr-short-template.md", "doc"),
         ("0007-html-template.md", "adr"),
+        ("adr-007-html-template.md", "adr"),
     ],
 )
 def test_only_records_are_records(name, kind):
@@ -77,6 +88,7 @@ def test_the_decision_is_the_summary():
     page = record(f"{options}Chosen: **[a queue](q.md)**, because\n\n* it is\n  cheap\n\n### Pros\n\nMany.\n")
     assert page.summary == "Chosen: a queue, because it is cheap"
     assert record(f"{options}Option 2.\n\n## Options\n### Option 2: Queue\n").summary == "Option 2 (Queue)."
+    assert record(f"{options}![Plan](plan.png)\n\n### Queues\n\nOne each.\n").summary == "One each."
     page = record(nygard("Partly superseded"))
     assert (page.summary, page.updated) == ("(Partly superseded.) We will poll.", "2025-03-04")
 

@@ -86,3 +86,7 @@ def test_a_symlinked_folder_is_named(project):
     assert [finding.path for finding in project.ask(lambda snapshot: snapshot.findings())] == [
         "../docs/shared"
     ]
+
+
+def test_a_link_definition_is_no_tag():
+    assert doc("See [events] on #caching.\n\n[events]: #global-events\n").tags == ["caching"]
