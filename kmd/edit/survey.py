@@ -151,9 +151,12 @@ def pages_under(root: str, with_rules: bool = False) -> list[str]:
             return False
         return name[0] != "." or (with_rules and name in _DOT_FOLDERS)
 
+    def is_shown(name: str) -> bool:
+        return name[0] != "." or (with_rules and bool(instructions.form_of(name)))
+
     pages = []
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if is_entered(os.path.join(folder, name))]
-        wanted = (name for name in names if paths.has_page_extension(name) and name[0] != ".")
+        wanted = (name for name in names if paths.has_page_extension(name) and is_shown(name))
         pages += [relative(os.path.join(folder, name), root) for name in wanted]
     return sorted(page for page in pages if not is_ignored(page))

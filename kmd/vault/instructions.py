@@ -27,6 +27,11 @@ FORMS = (
     Form("copilot", ".github/instructions", ".instructions.md", "applyTo"),
     Form("kiro", ".kiro/steering", ".md", "fileMatchPattern"),
     Form("windsurf", ".windsurf/rules", ".md", "globs"),
+    Form("cline", ".clinerules", ".md", "paths"),
+    Form("ruler", ".ruler", ".md"),  # the sources from which Ruler writes the other tools' files
+    Form("cursor", "", ".cursorrules"),
+    Form("cline", "", ".clinerules"),
+    Form("windsurf", "", ".windsurfrules"),
     Form("copilot", "", ".github/copilot-instructions.md"),
     Form("claude", "", ".claude/CLAUDE.md"),
     Form("claude", "", "CLAUDE.md"),
@@ -74,13 +79,15 @@ def governed_globs(page: Page, place: str) -> list[str]:
 
 
 def _is_always_on(page: Page, form: Form) -> bool:
+    if not form.folder:
+        return True
     if form.tool == "cursor":
         return page.text("alwaysApply").lower() == "true"
     if form.tool == "windsurf":
         return page.text("trigger") == "always_on"
     if form.tool == "kiro":
         return page.text("inclusion") in ("", "always")
-    return not form.folder or (form.tool == "claude" and not page.texts(form.globs_key))
+    return form.tool in ("claude", "cline") and not page.texts(form.globs_key)
 
 
 def rule_globs(page: Page, form: Form) -> list[str]:

@@ -7,12 +7,14 @@ from kmd.config.starter import DOMAINS
 
 # A managed page ends in `.md`. A library page may end in any of these; `.mdc` is a rule of Cursor's.
 PAGE_EXTENSIONS = (".md", ".mdx", ".markdown", ".mdc")
+# The older rule files of some agents are Markdown with no extension.
+PAGE_ENDINGS = (*PAGE_EXTENSIONS, ".cursorrules", ".clinerules", ".windsurfrules")
 
 _DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision records", "decision log")
 
 
 def has_page_extension(path: str) -> bool:
-    return path.endswith(PAGE_EXTENSIONS)
+    return path.endswith(PAGE_ENDINGS)
 
 
 def without_extension(path: str) -> str:

@@ -156,7 +156,7 @@ class _Lister:
         is_private = self._privacy(path)
         dates = self._dated.selector(path) if not (role or paths.is_outside(path)) and self._dated else None
         listed, subfolders, flaws, settled = [], [], [], True
-        extensions = paths.PAGE_EXTENSIONS
+        extensions = paths.PAGE_ENDINGS
         for entry in found:
             name = entry.name
             letter = ""

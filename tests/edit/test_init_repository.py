@@ -32,6 +32,7 @@ def write_all(checkout, *paths):
 
 def test_init_lists_docs_decisions_and_rules_by_glob(checkout, kmd):
     wanted = [".cursor/rules/a.mdc", "README.md", "api/AGENTS.md", "api/adr/0001-x.md", "web/docs/a.mdx"]
+    wanted += [".cursorrules", ".clinerules/a.md", ".ruler/AGENTS.md", "web/.windsurfrules"]
     write_all(checkout, *wanted, "CHANGELOG.md", "api/README.md", "tests/docs/a.md", "secret/docs/a.md")
     checkout.write(".gitignore", "secret/\n")
     (checkout / "CLAUDE.md").symlink_to("README.md")
