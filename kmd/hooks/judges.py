@@ -123,9 +123,9 @@ def _packages(request: Request) -> list[str]:
 def _may_leave(request: Request) -> bool:
     """Whether a shell line's words lead to another project or scope. A guess, as parsing is slow."""
     own, call = _key(request), request.call
-    places = (
-        path if os.path.isdir(path) else os.path.dirname(path) for path in [call.folder, *call.guessed_paths]
-    )
+    paths = [call.folder, *call.guessed_paths]
+    places = [path if os.path.isdir(path) else os.path.dirname(path) for path in paths]
+    places += [match for place in set(places) if "**" not in place for match in _expanded(place + os.sep)]
     judges = (
         judge_at(request, place, by_file=True)
         for place in set(places)
@@ -136,7 +136,7 @@ def _may_leave(request: Request) -> bool:
 
 def _touched_folders(request: Request) -> list[str]:
     call = request.call
-    paths = [*call.files, *call.written]
+    paths = [*call.files, *call.written, *(call.read if call.line else ())]
     if call.line:
         from kmd.shell.reads import read_by
 

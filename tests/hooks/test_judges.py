@@ -104,3 +104,10 @@ def test_another_programs_vault_yaml_is_no_vault(project, outside):
     project.write("deploy/vault/vault.yaml", "server:\n  ha: {enabled: true}\noidc:\n  scopes: [email]\n")
     assert reason(project.shell("git push -f", cwd=str(project / "deploy"))) == "force!"
     assert project.json("config", "--json", cwd="deploy/vault")["vault"] == str(project / "vault")
+
+
+@pytest.mark.parametrize("line", ["cp -r ../project copy", "tar cf a.tar ../project", "cat ../*/.env"])
+def test_a_copy_or_a_wildcard_from_outside_is_a_read(project, outside, line):
+    project.triggers(gate("env", reads=["**/.env"]))
+    project.write(".env", "")
+    assert reason(project.shell(line, cwd=outside)) == "env!"
