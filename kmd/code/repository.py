@@ -93,10 +93,11 @@ class Repository:
     def _scan(self, blobs: dict[str, str], words: Iterable[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {word: [] for word in words}
         wanted = {word.encode() for word in found}
-        for path, blob in blobs.items():
-            if blob and is_code(path):
-                if blob not in self._scanned:
-                    self._scanned[blob] = words_in(self.contents.blob(blob), wanted)
-                for word in self._scanned[blob]:
-                    found[word.decode()].append(path)
+        code = {path: blob for path, blob in blobs.items() if blob and is_code(path)}
+        unread = [blob for blob in dict.fromkeys(code.values()) if blob not in self._scanned]
+        for blob, content in zip(unread, self.contents.blobs(unread), strict=True):
+            self._scanned[blob] = words_in(content, wanted)
+        for path, blob in code.items():
+            for word in self._scanned[blob]:
+                found[word.decode()].append(path)
         return found

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import IO, Any, cast
 
@@ -11,6 +12,7 @@ from kmd.system.git import Checkout, Unknown, start
 ADDED, DELETED = "A", "D"
 LARGEST_FILE = 2**21  # bytes. A larger one is data, or generated.
 _CHUNK = 2**20
+_AT_ONCE = 60  # ids, which fit in the smallest pipe, so that asking never blocks
 
 
 class History:
@@ -132,15 +134,25 @@ class Contents:
         kind, content = self._object(name) or (b"", b"")
         return content if kind == b"blob" else None
 
+    def blobs(self, ids: list[str]) -> Iterator[bytes | None]:
+        """Yield many files' contents, without a round trip for each. Read them all before any other call."""
+        for first in range(0, len(ids), _AT_ONCE):
+            self._ask(batch := ids[first : first + _AT_ONCE])
+            for _ in batch:
+                yield found[1] if (found := self._answer()) else None
+
     def _object(self, name: str) -> tuple[bytes, bytes] | None:
         if "\n" in name or "\r" in name:
             return None
-        try:
-            os.write(self._input.fileno(), os.fsencode(name) + b"\n")
-            header = self._output.readline()
-        except OSError:
-            header = b""
-        if not header:
+        self._ask([name])
+        return self._answer()
+
+    def _ask(self, names: list[str]) -> None:
+        with suppress(OSError):  # git has ended, which the answer shows
+            os.write(self._input.fileno(), os.fsencode("\n".join(names)) + b"\n")
+
+    def _answer(self) -> tuple[bytes, bytes] | None:
+        if not (header := self._output.readline()):
             raise Unknown("git cannot read a file of an earlier commit, as in a partial clone")
         if not header.split()[-1].isdigit():
             return None
