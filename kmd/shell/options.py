@@ -76,6 +76,11 @@ def valued_options(program: str, words: list[str]) -> str:
     return f"{_VALUED.get(program, '')} {_VALUED.get(' '.join([program, *words[:1]]), '')}"
 
 
+def is_known(program: str) -> bool:
+    """Whether these tables tell a program's operands from its options' values."""
+    return program in _VALUED or program in _NO_SUBCOMMANDS or program == "git"
+
+
 def subcommand_depth(program: str, first: str) -> int:
     """Return how many of a program's first operands are subcommands."""
     if program in _NO_SUBCOMMANDS:

@@ -1,9 +1,10 @@
 """Match a shell line's commands against commands in words, as `runs` and `unless.ran` give them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from kmd.shell.commands import Command
-from kmd.shell.options import ONE_DASH, subcommand_depth, valued_options
+from kmd.shell.options import ONE_DASH, is_known, subcommand_depth, valued_options
 from kmd.text import globs
 
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")
@@ -107,6 +108,9 @@ class _Parsed:
             for at, (given, held) in enumerate(self.options)
         )
 
+    def follows_long_option(self, operand: int) -> bool:
+        return operand in self.follows and len(self.options[self.follows[operand]][0]) > 2
+
     def after(self, subcommands: list[str]) -> list[str] | None:
         """Return the operands that follow these subcommands, or None if it has others."""
         at = 0
@@ -130,6 +134,11 @@ def _matches(pattern: list[str], command: Command) -> bool:
     depth = next((at for at, word in enumerate(words) if not _may_be_subcommand(word)), len(words))
     if (operands := given.after(words[:depth])) is None:
         return False
+    # `reset` in `db migrate reset` may be a subcommand, which `db migrate dev --name reset` does not run.
+    plain = list(takewhile(_may_be_subcommand, pattern[1:]))
+    if not is_known(program) and given.after(plain) is None:
+        start = len(given.operands) - len(operands)
+        operands = [word for at, word in enumerate(operands, start) if not given.follows_long_option(at)]
     # `--env prod` in a pattern is `--env=prod` too.
     named = [wanted.options[at][0] for at in wanted.follows.values()]
     operands += [value for name, value in given.options if value and name in named]

@@ -208,6 +208,11 @@ CASES = [
         ],
     ),
     (
+        {"runs": ["shopctl db reset", "apt install nginx"]},
+        ["shopctl db --force reset", "shopctl --env dev db reset", "apt install curl -y nginx"],
+        ["shopctl db migrate --name reset", "apt install curl --target-release nginx"],
+    ),
+    (
         {"creates": ["**/*.cs"]},
         [
             "touch src/New.cs",
