@@ -41,6 +41,7 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
     for trigger in report["triggers"]:
         fired = f"last fired {trigger['last_fired']}" if trigger["times"] else "never fired"
         yield "", f"{trigger['id']} ({trigger['on']}, {trigger['enforce']}): {fired}"
+        yield "", f"  {trigger['description']}"
     harnesses = report["harnesses"]
     yield from ((name, _wiring(harness)) for name, harness in harnesses.items() if harness["wired"])
     if others := [name for name, harness in harnesses.items() if not harness["wired"]]:

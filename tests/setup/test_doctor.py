@@ -40,6 +40,7 @@ def test_a_wired_project_is_healthy_until_a_page_is_held(project):
     report = project.json("doctor", "--json")
     assert (report["scope"], report["probes"]) == ("shop", {"hook": True, "server": True})
     assert [(it["id"], it["times"]) for it in report["triggers"]] == [("gate", 1)]
+    assert report["triggers"][0]["description"] == "A call that runs a command matching `rm`"
     project.write("notes/bad.md", page(updated="soon"))
     said = project.kmd("doctor", status=1).stdout
     assert "held      notes/bad.md" in said

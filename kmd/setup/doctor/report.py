@@ -96,7 +96,9 @@ def _examine_vault(report: Report, folder: str, named_scope: str | None, problem
 
 def _firings(trigger: dict[str, Any]) -> dict[str, Any]:
     last = stamp(trigger["last"]) if trigger["times"] else None
-    return {key: trigger[key] for key in ("id", "on", "enforce", "times")} | {"last_fired": last}
+    return {key: trigger[key] for key in ("id", "on", "enforce", "description", "times")} | {
+        "last_fired": last
+    }
 
 
 def _probe(report: Report, folder: str, problems: list[Diagnosis]) -> None:
