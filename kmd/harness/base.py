@@ -59,6 +59,10 @@ class Harness:
         """Add the keys that Claude Code would have sent, and `failed` for a call that failed."""
         return payload
 
+    def has_failed(self, event: Event) -> bool:
+        """Whether a finished shell call failed. It may be slower to tell than `Event.has_failed`."""
+        return event.has_failed
+
     def hears(self, event: Event) -> bool:
         return event.name not in self.drops_context_at
 

@@ -1,5 +1,7 @@
 """Codex CLI."""
 
+import os
+
 from kmd.harness.base import LAUNCH, Installable, Payload, Places
 from kmd.harness.event import Event
 from kmd.lean_typing import TYPE_CHECKING
@@ -7,6 +9,8 @@ from kmd.lean_typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kmd.harness.loading import Loading
     from kmd.triggers.call import Call
+
+_TRANSCRIPT_TAIL = 4 << 20  # bytes
 
 
 class Codex(Installable):
@@ -32,6 +36,20 @@ class Codex(Installable):
 
     def recognises(self, payload: Payload) -> bool:
         return "turn_id" in payload  # the TypeScript kmd's Codex plugin passes `--harness claude`
+
+    def has_failed(self, event: Event) -> bool:
+        """Look up the exit status, which the event lacks, in the call's line of the transcript."""
+        if not (event.id and os.path.isfile(path := event.text("transcript_path"))):
+            return False
+        try:
+            with open(path, "rb") as file:
+                file.seek(max(0, os.path.getsize(path) - _TRANSCRIPT_TAIL))
+                lines = file.read().decode(errors="replace").split("\n")
+        except OSError:
+            return False
+        # Inside the command's output, each quote is escaped.
+        own = (line for line in lines if f'"id":"{event.id}"' in line)
+        return any('"exit_code":' in line and '"exit_code":0' not in line for line in own)
 
     def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
         from kmd.harness.loading import Loading

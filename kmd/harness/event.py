@@ -36,7 +36,7 @@ class Event:
 
     @property
     def has_failed(self) -> bool:
-        """Whether the harness reports that a finished call failed. Codex never does."""
+        """Whether the event says that a finished call failed. Codex's never do."""
         return self.text("hook_event_name") == "PostToolUseFailure" or self.payload.get("failed") is True
 
     @property

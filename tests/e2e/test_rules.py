@@ -44,10 +44,10 @@ def test_added_text_the_order_of_work_and_a_stop_rule(client):
     assert [(project / name).exists() for name in ("src/bad.js", "early", "shipped")] == [False, False, True]
 
 
-def test_a_failed_run_does_not_count(claude):
-    project = set_up(claude)
-    steps = claude.create("src/a.js", "a\n"), claude.shell("sh check.sh fail"), claude.shell("touch shipped")
-    assert "SAW_unless" in claude.converse("go", *steps)[3]
+def test_a_failed_run_does_not_count(client):
+    project = set_up(client)
+    steps = client.create("src/a.js", "a\n"), client.shell("sh check.sh fail"), client.shell("touch shipped")
+    assert "SAW_unless" in client.converse("go", *steps)[3]
     assert not (project / "shipped").exists()
 
 

@@ -1,5 +1,6 @@
 """`changed`, `unless`, `ask`, `page` and stop rules, in sessions on a real repository."""
 
+import json
 import time
 
 import pytest
@@ -66,6 +67,19 @@ def test_the_awaited_command_must_follow_the_last_change_and_not_fail(project):
     assert not denied(project, session_id="another")
     state = [path for path in (project / ".kmd/state/hook").rglob("*") if path.is_file()]
     assert not any("make" in path.name + path.read_text() for path in state)
+
+
+def test_codex_tells_of_a_failure_only_in_its_transcript(project, tmp_path):
+    begin(project, TEST_FIRST)
+    project.write("src/a.py", "changed")
+    items = [
+        {"id": f"exec-{code}", "aggregated_output": '"exit_code":0', "exit_code": code} for code in (2, 0)
+    ]
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text("\n".join(json.dumps({"payload": {"item": it}}, separators=",:") for it in items))
+    for item in items:
+        ran(project, "make test", harness="codex", tool_use_id=item["id"], transcript_path=str(transcript))
+        assert denied(project) == bool(item["exit_code"])
 
 
 @pytest.mark.parametrize(
