@@ -52,6 +52,18 @@ def searched(folders: Iterable[str], names: Iterable[str]) -> list[str]:
     return found + [f"{folder.rstrip('/')}/{name}" for name in below for folder in folders]
 
 
+def search_showing_lines(command: Command) -> Arguments | None:
+    """Return a search's arguments, with its pattern under `-e`. None if it only names or counts files."""
+    arguments = _arguments(command)
+    if arguments.has("-q -l -c --quiet --silent --files --files-with-matches --files-without-match --count"):
+        return None
+    if "grep" in command.program and arguments.has("-L"):
+        return None
+    if arguments.operands and not arguments.has("-e -f --regexp --file"):
+        arguments.options.append(("-e", arguments.operands.pop(0)))
+    return arguments
+
+
 def _sources(command: Command) -> Iterable[str]:
     program = command.program.lower()
     if program in _SHOWING:
@@ -69,12 +81,9 @@ def _trees(paths: Iterable[str]) -> list[str]:
 
 
 def _search(command: Command) -> list[str]:
-    arguments = _arguments(command)
-    if arguments.has("-q -l -c --quiet --silent --files --files-with-matches --files-without-match --count"):
+    if not (arguments := search_showing_lines(command)):
         return []
-    if "grep" in command.program and arguments.has("-L"):
-        return []
-    operands = arguments.operands if arguments.has("-e -f --regexp --file") else arguments.operands[1:]
+    operands = arguments.operands
     names = arguments.values("-g --glob --iglob --include")
     return searched(operands or (["."] if names else []), names)
 

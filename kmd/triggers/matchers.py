@@ -89,7 +89,13 @@ def _names_file(call: Call, trigger: Trigger) -> bool:
 
 
 def _reads(call: Call, trigger: Trigger) -> bool:
-    return _any_covered(call, trigger.values("reads"), call.read, wild=call.read != call.files)
+    if _any_covered(call, trigger.values("reads"), call.read, wild=call.read != call.files):
+        return True
+    if not any(command.program in ("grep", "egrep", "fgrep", "rg") for command in call.commands):
+        return False
+    from kmd.triggers.searches import shows_line_of
+
+    return shows_line_of(call, trigger.values("reads"))
 
 
 def _writes(call: Call, trigger: Trigger) -> bool:

@@ -28,6 +28,12 @@ def any_covered(call: Call, written: Sequence[str], paths: Sequence[str], *, wil
     return any(guard.overlaps(path) if wild and _has_wildcard(path) else guard.covers(path) for path in paths)
 
 
+def covered_under(call: Call, written: Sequence[str], folder: str) -> Iterator[str]:
+    """Yield the existing files in a folder that the globs take in."""
+    guard = _Guard(written, call.roots, call)
+    return filter(guard.covers, guard.likely_under(f"{_slashed(folder)}/"))
+
+
 def selector(call: Call) -> Callable[[Sequence[str], str], bool]:
     """Return the test of whether globs take in an absolute path, for use on many."""
     guards: dict[int, _Guard] = {}
@@ -92,6 +98,10 @@ class _Guard:
             return self._expands_to_guarded(written)
         elif self.covers(written):
             return True
+        return any(globs.matches(written, file) and self.covers(file) for file in self.likely_under(folder))
+
+    def likely_under(self, folder: str) -> Iterator[str]:
+        """Yield the files in a folder that may be guarded. Its path ends in `/`."""
         homes = {
             max(folder, home, key=len)
             for home in map(globs.fixed_folder, self._placed())
@@ -100,8 +110,7 @@ class _Guard:
         files = (file for home in homes for file in self._files_under(home))
         # Resolving a path is slow, so the names are tried first.
         marks = [globs.longest_literal(glob.rpartition("/")[2]) for glob in self._placed()]
-        likely = (file for file in files if any(mark in file for mark in marks))
-        return any(globs.matches(written, file) and self.covers(file) for file in likely)
+        return (file for file in files if any(mark in file for mark in marks))
 
     def _files_under(self, top: str) -> list[str]:
         if (key := ("files", top)) not in self._memo:
@@ -155,8 +164,12 @@ def _are_nested(first: str, second: str) -> bool:
 
 
 def files_under(top: str) -> Iterator[str]:
-    for folder, folders, files in os.walk(top):
-        folders[:] = [name for name in folders if name != ".git"]
+    """Yield the shallowest first, so that a limit is not spent inside one `node_modules`."""
+    queue = [top]
+    for folder in queue:
+        _, folders, files = next(os.walk(folder), ("", [], []))
+        below = (os.path.join(folder, name) for name in folders if name != ".git")
+        queue += (path for path in below if not os.path.islink(path))
         yield from (f"{_slashed(folder)}/{name}" for name in files)
 
 

@@ -167,6 +167,12 @@ CASES = [
             grep -n -A 2 KEY .env
             grep -r --include='.env*' KEY
             rg -g .env KEY
+            grep -rn KEY .
+            grep -ri 'token\\|key'
+            grep -rE '^[[:upper:]]+=' api/
+            grep -rwF KEY *
+            grep -rn KEY . --exclude=.env
+            rg -uu KEY
             while read line; do echo $line; done < .env
             echo $(<.env)
             export $(grep -v '^#' .env | xargs)
@@ -192,7 +198,15 @@ CASES = [
             cat .env.example
             cp .env.example .env
             grep .env .gitignore
-            grep -rn KEY .
+            grep -rn absent .
+            grep -rn 'start(' .
+            grep -rl KEY .
+            grep -rn KEY src
+            grep -rn KEY . --exclude='.env*'
+            grep -rn KEY . --include='*.ts'
+            grep -r KEY --exclude=.env --exclude-dir={api,dist}
+            rg KEY
+            rg -u KEY
             grep -q KEY .env
             echo A=1 >> .env
             sed -i s/a/b/ .env
