@@ -8,7 +8,7 @@ from kmd.harness.event import PRETOOL, PROMPT
 from kmd.harness.reply import Reply
 from kmd.hooks.judges import call_judges, standing_judges, with_own
 from kmd.hooks.request import Request
-from kmd.hooks.turns import note_event
+from kmd.hooks.turns import DIRTY, may_hide_changes, note_event, turn
 from kmd.lean_typing import Any
 from kmd.triggers.matchers import HIT, Prompt, match_call, match_prompt, offences_of
 from kmd.triggers.trigger import Trigger
@@ -119,9 +119,27 @@ def _traced(judge: Request, summary: Trace, *, is_own: bool) -> list[tuple[Trigg
         from kmd.hooks.unseen import note_earlier_text
 
         note_earlier_text(judge)
+    if judge.event.name == PRETOOL and judge.call.line and not judge.is_probe:
+        try:
+            _note_dirty(judge, triggers)
+        except Exception as error:  # the triggers must still answer
+            judge.warn(f"what was uncommitted before this turn is not recorded: {error}")
     if is_own:
         summary |= {"scope": judge.scope, "duplicates": repeats}
     return traced
+
+
+def _note_dirty(judge: Request, triggers: list[Trigger]) -> None:
+    """Once in a turn, record the person's uncommitted work before a call could make it look the agent's."""
+    # A stash gives new times to all that it restores.
+    is_needed = "stash" in (judge.call.line or "") and any(
+        it.judges_text or "changed" in it.written or "unless" in it.written for it in triggers
+    )
+    is_needed = is_needed or (any(it.judges_text for it in triggers) and may_hide_changes(judge))
+    if is_needed and judge.session.claim(f"{DIRTY}{judge.scope}@{turn(judge)}", lasting=True):
+        from kmd.hooks.unseen import note_dirty_text
+
+        note_dirty_text(judge, triggers)
 
 
 def _from_file(request: Request) -> list[Trigger]:

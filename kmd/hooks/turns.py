@@ -8,7 +8,25 @@ RAN_SHELL = "ran-shell"  # since the work was last searched for unseen lines
 WORKED = "worked"  # by a call that may have changed a file, since the last stop
 STOPPED = "stopped"
 IDLE = "idle@"  # and the time of a stop; the key's own time is that of the next prompt
+DIRTY = "dirty@"  # and the turn in which the person's uncommitted files were recorded
 _TURN = "turn@"
+_LOOKING = {
+    "",
+    "cd",
+    "pwd",
+    "ls",
+    "cat",
+    "head",
+    "tail",
+    "nl",
+    "wc",
+    "grep",
+    "rg",
+    "find",
+    "sed",
+    "echo",
+    "git",
+}
 
 
 def note_start(request: Request) -> None:
@@ -34,6 +52,21 @@ def note_event(request: Request) -> None:
 def note_work(request: Request) -> None:
     if request.call.tool not in ("Read", "Grep", "Glob"):
         request.session.claim(WORKED, lasting=True)
+
+
+def idle_times(request: Request) -> list[tuple[float, float]]:
+    """List the spans in which a change was the person's: before the session, and between its turns."""
+    session = request.session
+    between = [(float(key), session.moment(IDLE + key) or 0) for key in session.keys(IDLE, lasting=True)]
+    return [(0, session.moment(BEGAN) or 0), *between]
+
+
+def may_hide_changes(request: Request) -> bool:
+    """Whether a shell call may rewrite files in ways that its line does not show."""
+    return bool(request.call.written) or any(
+        (command.program not in _LOOKING or "commit" in command.words)  # whose hooks may format files
+        for command in request.call.commands
+    )
 
 
 def turn(request: Request) -> int:

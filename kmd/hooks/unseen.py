@@ -8,7 +8,7 @@ from binascii import crc32
 from collections.abc import Iterable
 
 from kmd.hooks.request import Request
-from kmd.hooks.turns import BEGAN
+from kmd.hooks.turns import BEGAN, idle_times
 from kmd.system.files import text_of
 from kmd.triggers.changes import FileChange, Offence, is_selected, lines_of, offences
 from kmd.triggers.paths import selector
@@ -18,10 +18,26 @@ _MOST_FILES = 3000
 
 
 def note_earlier_text(request: Request) -> None:
-    """Before the session's first edit of a file, record the lines that it had. They may be uncommitted."""
-    began = request.session.moment(BEGAN) or 0
-    for path in {change.path for change in request.call.changes}:
-        if os.path.isfile(path) and os.stat(path).st_ctime < began:
+    """Before a turn's first edit of a file, record the lines that it had. They may be uncommitted."""
+    _note_persons(request, {change.path for change in request.call.changes})
+
+
+def note_dirty_text(request: Request, triggers: list[Trigger]) -> None:
+    """Before a script runs, record what the person left uncommitted. Raises OSError if git fails."""
+    from kmd.hooks.work import note_dirty_files
+
+    covers, judging = selector(request.call), [it for it in triggers if it.judges_text]
+    files = (FileChange(path, (), (), is_created=True) for path in note_dirty_files(request))
+    _note_persons(
+        request, [it.path for it in files if any(is_selected(each, it, covers) for each in judging)]
+    )
+
+
+def _note_persons(request: Request, paths: Iterable[str]) -> None:
+    idle = idle_times(request)
+    for path in filter(os.path.isfile, paths):
+        moment = os.stat(path).st_ctime
+        if any(start < moment < end for start, end in idle):
             _note(request, "", path, ["", *lines_of(text_of(path) or "")])
 
 

@@ -3,19 +3,24 @@
 Git is not asked when a session begins. Instead a file counts if it differs from the last commit, or is in a
 commit that was made here, and its times are later than the session's start. That leaves out what was dirty
 before, and what a pull or a switch brought. A file last changed between two turns is the person's.
+So is one that `note_dirty_files` recorded, while its content is the same.
 """
 
 import os
+from binascii import crc32
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
 from kmd.hooks.request import Request
-from kmd.hooks.turns import BEGAN, IDLE
+from kmd.hooks.turns import BEGAN, idle_times
 from kmd.system.checkout import checkout_root
 from kmd.system.paths import ancestors
 
 _MOST_FILES = 20_000  # looked at in a project without git
+_MOST_DIRTY = 3000
+_MOST_BYTES = 1 << 20  # of a file that is known by its content
+_CONTENTS = "dirty-contents"
 
 
 def changed_files(request: Request) -> dict[str, float]:
@@ -23,9 +28,46 @@ def changed_files(request: Request) -> dict[str, float]:
     session = request.session
     if (began := session.moment(BEGAN)) is None:
         return {}
-    idle = [(float(key), session.moment(IDLE + key) or 0) for key in session.keys(IDLE, lasting=True)]
-    files = _changed(request.event, request.call.roots[0], began)
-    return {path: at for path, at in files.items() if not any(start < at < end for start, end in idle)}
+    idle, contents = idle_times(request), _noted_contents(request)
+    return {
+        path: at
+        for path, at in _changed(request.event, request.call.roots[0], began).items()
+        if not any(start < at < end for start, end in idle)
+        and not (contents and (noted := contents.get(_name(path))) and noted == _content(path))
+    }
+
+
+def note_dirty_files(request: Request) -> list[str]:
+    """Record the person's uncommitted files by their content, and list them. Raises OSError if git fails."""
+    if not checkout_root(root := request.call.roots[0]):
+        return []
+    idle = idle_times(request)
+    moments = ((path, last_changed(path)) for path in _candidates(root, idle[0][1]))
+    dirty = sorted(path for path, at in moments if any(start < at < end for start, end in idle))[:_MOST_DIRTY]
+    contents = _noted_contents(request) | {_name(path): _content(path) for path in dirty}
+    request.session.leave(_CONTENTS, " ".join(f"{name}:{it}" for name, it in contents.items()))
+    return dirty
+
+
+def _noted_contents(request: Request) -> dict[str, str]:
+    return dict(entry.partition(":")[::2] for entry in request.session.read(_CONTENTS).split())
+
+
+def _name(path: str) -> str:
+    return f"{crc32(os.fsencode(path)):08x}"
+
+
+def _content(path: str) -> str:
+    """Return a checksum, or nothing for a file that is not read."""
+    if not os.path.lexists(path):
+        return "gone"
+    if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > _MOST_BYTES:
+        return ""
+    try:
+        with open(path, "rb") as file:
+            return f"{crc32(file.read()):08x}"
+    except OSError:
+        return ""
 
 
 @lru_cache(maxsize=4)

@@ -178,6 +178,29 @@ def test_what_a_script_adds_is_caught_at_stop(project):
     assert stop(project) is None
 
 
+def test_a_script_that_changes_a_dirty_file_answers_only_for_its_own_lines(project):
+    begin(project, NO_DEBUG, dirty=[("src/b.py", "debugger  # the person's\n")])
+    for turn, name in enumerate(("src/b.py", "src/a.py")):
+        assert not denied(project, "./generate")
+        project.write(name, f"debugger  # the person's\ndebugger({turn})\n")
+        ran(project, "./generate")
+        assert stop(project).splitlines()[1:] == [f"- {name}:2"]
+        stop(project, stop_hook_active=True)
+        tick()
+        project.write("src/a.py", "debugger  # the person's\n")
+        prompt(project)
+
+
+def test_stashing_and_restoring_what_was_dirty_is_not_work(project):
+    begin(project, TEST_FIRST, dirty=[("src/b.py", "the person's\n")])
+    assert not denied(project, "git stash && git pull && git stash pop")
+    project.git("stash", "-q")
+    project.git("stash", "pop", "-q")
+    assert not denied(project)
+    project.write("src/b.py", "the agent's\n")
+    assert denied(project)
+
+
 def test_git_is_not_asked_until_a_trigger_has_otherwise_matched(project, monkeypatch):
     begin(project, TEST_FIRST, NO_DEBUG | {"id": "debug"})
     stop(project)
