@@ -2,33 +2,22 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from functools import cached_property
 from typing import Any
 
 from kmd.code.drift import root_of
-from kmd.code.files import (
-    Files,
-    Place,
-    defines,
-    destination,
-    is_code,
-    is_manifest,
-    lost_path,
-    place_of,
-    words_of,
-)
+from kmd.code.files import Files, Place, defines, destination, lost_path, place_of
 from kmd.code.findings import Evidence, fixed_part, removal
 from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, has_line, is_about_code, references
+from kmd.code.source import is_code, is_manifest, spanned_names, words_of
 from kmd.index.claimants import mentioning
 from kmd.index.snapshot import Snapshot
 from kmd.system.checkout import checkout_root
 from kmd.system.commit_graph import LARGEST_FILE, Contents
 from kmd.system.git import Checkout
 from kmd.vault.page import Page
-from kmd.vault.parse import parse_page
 
 _MOST_NEEDLES = 50
 
@@ -53,8 +42,8 @@ def broken_by(
         change = _Change(checkout, contents, base, staged, moves)
         suspects = [
             (page, reference, evidence)
-            for page, place, name in _candidates(snapshot, folder, change)
-            for reference in references(page)
+            for page, place, name, texts in _candidates(snapshot, folder, change)
+            for reference in references(page, texts)
             if (evidence := change.breaks(reference, place, is_about_code(page)))
             and change.was_written_before(page, name, reference)
         ]
@@ -72,14 +61,19 @@ def broken_by(
 
 def _candidates(
     snapshot: Snapshot, folder: str, change: "_Change"
-) -> Iterator[tuple[Page, Place, str | None]]:
-    """Yield the pages that the change may bear on, each with its place and its name in the checkout."""
+) -> Iterator[tuple[Page, Place, str | None, list[str] | None]]:
+    """Yield the pages that the change may bear on.
+
+    Each comes with its place, its name in the checkout, and the texts of which a broken line must hold one.
+    """
     config, checkout, needles = snapshot.config, change.checkout, change.needles()
     is_shared = checkout_root(config.root) == checkout.top
     roots: dict[str | None, str | None] = {}
-    for row, body in mentioning(snapshot, needles if len(needles) <= _MOST_NEEDLES else None):
-        names = re.findall(r"\b(\w++)(?:\([^`]*+)?`", body) if "`" in body and not needles else []
-        if not (needles or (names and not change.dropped_words.isdisjoint(map(str.encode, names)))):
+    are_few = len(needles) <= _MOST_NEEDLES
+    for row, body in mentioning(snapshot, needles if are_few else None):
+        names = spanned_names(body)
+        texts = needles + [word.decode() for word in names and names & change.dropped_words]
+        if not texts:
             continue
         if row.scope not in roots:
             root = root_of(config, row.scope, folder)
@@ -87,7 +81,7 @@ def _candidates(
         if root := roots[row.scope]:
             name = checkout.name(os.path.join(config.root, row.path)) if is_shared else None
             page = snapshot.page(row.id)
-            yield page, place_of(checkout, root, page, name), name
+            yield page, place_of(checkout, root, page, name), name, texts if are_few else None
 
 
 class _Change:
@@ -129,7 +123,11 @@ class _Change:
             return True
         if name not in self._earlier:
             content = self._contents.read(self._base, name)
-            self._earlier[name] = parse_page(page.path, content, True) if content else None
+            self._earlier[name] = None
+            if content and not content.endswith(page.body.encode()):
+                from kmd.vault.parse import parse_page
+
+                self._earlier[name] = parse_page(page.path, content, True)
         version = self._earlier[name]
         return not version or reference.text not in version.body or has_line(version, page, reference)
 
@@ -153,7 +151,7 @@ class _Change:
             files = self._lost.at(lost) if lost else []
         else:
             lost, files = fixed_part(reference, place), self._lost.covered(place.root, [reference.text])
-            files = [] if files and self._now.covered(place.root, [reference.text]) else files
+            files = [] if files and self._now.first_covered(place.root, reference.text) else files
         if lost is None or not files:
             return None
         if self._ignored_now(lost):

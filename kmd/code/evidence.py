@@ -7,11 +7,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from kmd.code import substance
-from kmd.code.files import Place, defines, destination, is_code, lost_path, words_in
+from kmd.code.files import Place, defines, destination, lost_path
 from kmd.code.findings import CHANGED, Evidence, fixed_part, removal
 from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, is_about_code, last_name
 from kmd.code.repository import Repository
 from kmd.code.reviews import PageHistory, Writing
+from kmd.code.source import is_code, words_in
 from kmd.system.commit_graph import DELETED
 from kmd.text import globs
 from kmd.vault.applies_to import applies_to
@@ -103,8 +104,8 @@ class Case:
             self.unknown = "`applies_to` names files in a submodule, whose history is not read"
             self.depends.changes.add(".gitmodules")
             return
-        if files := code.files.covered(root, [reference.text]):
-            self.depends.deletes.update(files[:1], self._governed[:1])
+        if first := code.files.first_covered(root, reference.text):
+            self.depends.deletes.update([first], self._governed[:1])
             singled = [root + glob for glob in globs.normalised(reference.text)]
             for file in set(singled).intersection(self._governed):
                 yield from self._change(reference, file, lambda content: content)

@@ -4,24 +4,19 @@ import json
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from kmd.code.references import TARGET, Reference
+from kmd.code.source import MAKEFILE
 from kmd.system.git import Checkout
 from kmd.text import globs
 from kmd.vault.applies_to import written_globs
 from kmd.vault.instructions import form_of, home_of
 from kmd.vault.page import Page
 
-_MAKEFILE = re.compile(r"(?:^|/)(?:GNUm|[Mm])akefile[^/]*$|\.mk$")
 _RULE = re.compile(rb"(?m)^([^\s:=#][^\n:=#]*+)::?(?!=)")
-_PROSE = (".md", ".mdx", ".mdc", ".rst", ".lock", "-lock.json", "-lock.yaml", ".svg", ".map")
-_WORD_BYTES = bytes(
-    byte if byte < 128 and (chr(byte).isalnum() or byte == ord("_")) else ord(" ") for byte in range(256)
-)
-_FEW = 20  # words, for which searching beats splitting
 
 
 class Place(NamedTuple):
@@ -73,15 +68,20 @@ class Files:
 
     def covered(self, root: str, written: Iterable[str]) -> list[str]:
         """List the files that globs take in, which start at `root`."""
+        return list(dict.fromkeys(self._covered(root, written)))
+
+    def first_covered(self, root: str, glob: str) -> str | None:
+        return next(self._covered(root, [glob]), None)
+
+    def _covered(self, root: str, written: Iterable[str]) -> Iterator[str]:
         wanted = globs.Globs(written)
-        found = []
         for glob in wanted.included:
             start, needle = globs.literal_prefix(glob), globs.longest_literal(glob)
             if needle == start or needle in self._text:
                 names = (name[len(root) :] for name in self._starting(root + start) if needle in name)
                 is_folder = glob == f"{start}**"
-                found += [name for name in names if is_folder or globs.covers(glob, name)]
-        return [root + name for name in dict.fromkeys(found) if not wanted.excludes(name)]
+                found = (name for name in names if is_folder or globs.covers(glob, name))
+                yield from (root + name for name in found if not wanted.excludes(name))
 
     def manifests(self, kind: str) -> list[str]:
         """List the files that can define make targets, or package scripts."""
@@ -97,7 +97,7 @@ class Files:
     @cached_property
     def _makefiles(self) -> list[str]:
         return [
-            name for name in self._names if ("akefile" in name or ".mk" in name) and _MAKEFILE.search(name)
+            name for name in self._names if ("akefile" in name or ".mk" in name) and MAKEFILE.search(name)
         ]
 
     @cached_property
@@ -166,23 +166,3 @@ def defines(reference: Reference, manifest: bytes | None) -> bool:
         return reference.name in json.loads(manifest)["scripts"]
     except (ValueError, KeyError, TypeError, RecursionError):
         return False
-
-
-def is_manifest(path: str) -> bool:
-    return posixpath.basename(path) == "package.json" or bool(_MAKEFILE.search(path))
-
-
-def is_code(path: str) -> bool:
-    return not path.endswith(_PROSE)
-
-
-def words_of(content: bytes | None) -> set[bytes]:
-    """Return the words of a text file."""
-    return set(content.translate(_WORD_BYTES).split()) if content and b"\0" not in content[:8000] else set()
-
-
-def words_in(content: bytes | None, wanted: set[bytes]) -> set[bytes]:
-    """Return those of the words that a text file holds."""
-    if not content or (len(wanted) <= _FEW and not any(word in content for word in wanted)):
-        return set()
-    return wanted & words_of(content)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ _RECORD_NAMES = re.compile(
     r"""(?ix) (?:^|[/_.\s-]) (?: change-?logs? | changesets? | release[-_\s]?notes | releases | plans?
         | roadmaps? | rfcs? | proposals? | archived? | post-?mortems? | blog | migrations? | migrating
         | upgrad(?:e|ing) | \d{4}-\d\d-\d\d ) (?=[/_.\s-]) | (?:^|/) (?:history|news|changes) \.md$"""
+)
+# The title of a list of changes, or of one release's notes. "Migrations" or "Plans" may be a feature's.
+_RECORD_TITLES = re.compile(
+    r"""(?ix) \b(?: change\ ?(?:log|register) | release\ notes | (?:breaking|api)\ changes | what's\ new )\b
+        | ^\W* v\d+\.\d"""
 )
 # A line with one of these speaks of what was.
 _NO_CLAIM = re.compile(
@@ -67,8 +72,11 @@ def own_globs(page: Page) -> list[str]:
     return [glob for glob in instructions.rule_globs(page, form) if "/" in glob]
 
 
-def references(page: Page) -> list[Reference]:
-    """List what a page claims to be there, in order. A record of the past claims nothing."""
+def references(page: Page, texts: Collection[str] | None = None) -> list[Reference]:
+    """List what a page claims to be there, in order. A record of the past claims nothing.
+
+    With `texts`, lines of the body that hold none of them may be passed over.
+    """
     found = [
         Reference(GLOB, glob, glob, line)
         for glob, line in _globs(page)
@@ -76,7 +84,7 @@ def references(page: Page) -> list[Reference]:
     ]
     if not _is_record(page):
         is_strict = is_about_code(page)
-        found += (each for each in _in_body(page) if is_strict or each.kind != IDENTIFIER)
+        found += (each for each in _in_body(page, texts) if is_strict or each.kind != IDENTIFIER)
     return sorted(found, key=lambda each: each.line)
 
 
@@ -93,25 +101,32 @@ def _is_record(page: Page) -> bool:
         return True
     if is_about_code(page):
         return False
-    return page.is_decision or bool(page.library and _RECORD_NAMES.search(page.path))
+    is_named_so = page.library and (_RECORD_NAMES.search(page.path) or _RECORD_TITLES.search(page.title))
+    return page.is_decision or bool(is_named_so)
 
 
-def _in_body(page: Page) -> Iterator[Reference]:
+def _in_body(page: Page, texts: Collection[str] | None) -> Iterator[Reference]:
+    if texts is None or any(text in page.body for text in texts):
+        yield from _in_lines(page, [text.encode(errors="replace") for text in texts or [""]])
+    if page.library:
+        for link in page.links:
+            if link.style == MARKDOWN and not link.field and link.target.strip("./"):
+                yield Reference(PATH, link.target, link.target, link.line)
+
+
+def _in_lines(page: Page, texts: list[bytes]) -> Iterator[Reference]:
     source, visible = page.body.encode(), markdown.masked(page.body)
     # Masking hides the line ends within a block, so the two are cut at the same offsets.
     offset = 0
     for number, line in enumerate(source.split(b"\n"), page.body_line):
         mask, offset = visible[offset : offset + len(line)], offset + len(line) + 1
-        if len(line) < _LONGEST_LINE and (markdown.CODE in mask or b"/" in mask):
+        is_telling = len(line) < _LONGEST_LINE and (markdown.CODE in mask or b"/" in mask)
+        if is_telling and any(text in line for text in texts):
             for found in _in_line(line, bytes(mask), number):
                 end = offset - len(line) - 1 + line.find(found.text.encode())
                 before = visible[max(0, end - 100) : end].decode(errors="ignore")
                 if found.kind != IDENTIFIER or not _BANNED.search(before):
                     yield found
-    if page.library:
-        for link in page.links:
-            if link.style == MARKDOWN and not link.field and link.target.strip("./"):
-                yield Reference(PATH, link.target, link.target, link.line)
 
 
 def _in_line(line: bytes, mask: bytes, number: int) -> Iterator[Reference]:
@@ -123,6 +138,8 @@ def _in_line(line: bytes, mask: bytes, number: int) -> Iterator[Reference]:
     for piece in re.finditer(rb"(\x01+)|[^\x00-\x03]+", mask):
         text = line[piece.start() : piece.end()].decode(errors="ignore")
         if not piece[1]:
+            if "/" not in text:
+                continue
             # A link's destination is read with the links.
             prose = re.sub(r"\]\([^)]*\)|\[\[[^\]]*\]\]", lambda link: " " * len(link[0].encode()), text)
             paths = _paths(prose, number, piece.start())

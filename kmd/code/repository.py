@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from kmd.code.files import Files, is_code, words_in
+from kmd.code.files import Files
+from kmd.code.source import is_code, words_in
 from kmd.system.cache import Cached
 from kmd.system.commit_graph import Contents, History
 from kmd.system.git import Checkout

@@ -82,7 +82,7 @@ def _words_back(code: Checkout, touched: dict[str, str], words: set[str]) -> set
     """Return the missing words that the touched files now hold."""
     if not (words and code.head):
         return words
-    from kmd.code.files import is_code, words_in
+    from kmd.code.source import is_code, words_in
     from kmd.system.commit_graph import Contents
 
     wanted = {word.encode() for word in words}

@@ -1,15 +1,20 @@
 """Tell the agent of references to what is not there, at the moment when it makes them so."""
 
+import os
 import re
 from collections.abc import Sequence
 
 from kmd.hooks.request import Request
 from kmd.hooks.turns import BEGAN
-from kmd.lean_typing import Any
+from kmd.lean_typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kmd.index.snapshot import Snapshot
 
 _BROKEN = "Your work removed or moved things that these pages name. Correct the lines before you finish:"
 _MOST_PAGES = 5
 _MOST_LINES = 10
+_MOST_BYTES = 2**22
 
 
 def missing_in_written(request: Request, changed: Sequence[str]) -> list[str]:
@@ -67,11 +72,46 @@ def _broken(request: Request) -> dict[str, list[dict[str, Any]]]:
     top = checkout_root(request.call.roots[0])
     if not (top and is_repository(top) and (changed := changed_files(request))):
         return {}
-    from kmd.code.breakage import broken_by
-    from kmd.index.refresh import consult
     from kmd.system.local_work import commits_made
     from kmd.system.paths import relative
 
-    commits = commits_made(top, request.session.moment(BEGAN) or 0)
-    base, names = f"{commits[0]}^" if commits else "HEAD", {relative(file, top) for file in changed}
-    return consult(request.config, lambda snapshot: broken_by(snapshot, top, base, only=names))
+    began, names = request.session.moment(BEGAN) or 0, {relative(file, top) for file in changed}
+    if (dropped := _dropped_words(top, names, began)) == set():
+        return {}
+    from kmd.code.source import spanned_names
+    from kmd.index.claimants import mentioning
+    from kmd.index.refresh import consult
+
+    def broken(snapshot: "Snapshot") -> dict[str, list[dict[str, Any]]]:
+        if dropped and all(dropped.isdisjoint(spanned_names(body)) for _, body in mentioning(snapshot, [])):
+            return {}
+        from kmd.code.breakage import broken_by
+
+        commits = commits_made(top, began)
+        return broken_by(snapshot, top, f"{commits[0]}^" if commits else "HEAD", only=names)
+
+    return consult(request.config, broken)
+
+
+def _dropped_words(top: str, names: set[str], began: float) -> set[bytes] | None:
+    """Return the words that ordinary edits took out of the code. None if the work did more than that.
+
+    Most work breaks nothing, and this tells so without a diff or a page parser.
+    """
+    from kmd.code.source import is_code, is_manifest, words_of
+    from kmd.system.local_work import text_before
+
+    files = {name: os.path.join(top, name) for name in names}
+    if not all(os.path.isfile(file) and not os.path.islink(file) for file in files.values()):
+        return None
+    code = list(filter(is_code, names))
+    if sum(os.path.getsize(files[name]) for name in code) > _MOST_BYTES:
+        return None
+    dropped: set[bytes] = set()
+    for name, before in text_before(top, code, began).items() if code else ():
+        if before and is_manifest(name):
+            return None
+        if before:
+            with open(files[name], "rb") as file:
+                dropped |= words_of(before.encode()) - words_of(file.read())
+    return dropped

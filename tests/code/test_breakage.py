@@ -1,4 +1,7 @@
+import json
 import re
+import subprocess
+import sys
 import time
 
 import pytest
@@ -119,3 +122,23 @@ def test_stop_says_once_what_the_sessions_own_work_broke(described, is_committed
     assert re.search(rf"{NOTE}: line \d+ names `src/main.py`, which this change moved to `src/app.py`", said)
     assert "make lint" not in said
     assert stop() == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "lost"),
+    [
+        ("src/cache/lru.py", "def evict():\n    pass\n", "evict_oldest()"),
+        ("Makefile", "check:\n\ttrue\n", "make lint"),
+        ("src/cache/lru.py", "def evict_oldest():\n    return\n", None),
+    ],
+)
+def test_stop_reads_pages_only_after_an_edit_that_may_break_one(described, path, text, lost):
+    described.shell("make")
+    time.sleep(0.05)
+    described.write(path, text)
+    described.shell("make", "posttool")
+    code = "import sys, kmd.__main__ as m; m._run(['hook', 'stop']); print(*sys.modules, file=sys.stderr)"
+    event = json.dumps(described.payload())
+    done = subprocess.run([sys.executable, "-c", code], input=event, capture_output=True, text=True)
+    assert re.findall("names `(.*?)`", done.stdout)[:1] == ([lost] if lost else [])
+    assert ("kmd.code.breakage" in done.stderr.split()) == bool(lost)

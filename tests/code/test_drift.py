@@ -322,3 +322,15 @@ def test_a_rule_files_globs_start_at_its_home(project):
     project.git("mv", "web/api", "web/routes")
     project.commit("Move", 3)
     assert marks(project) == ["api/** moved routes/** by Move", "api/a b.ts moved routes/a b.ts by Move"]
+
+
+@pytest.mark.parametrize(
+    ("title", "count"), [("Change Register", 0), ("v3.0 features", 0), ("What's new", 0), ("Migrations", 1)]
+)
+def test_a_title_can_tell_a_record_of_the_past(project, title, count):
+    project.configure("library: ['../docs/']\n")
+    project.write("docs/page.md", f"# {title}\n\nSee `src/main.py`.\n")
+    project.commit("Start", 2, "src/main.py")
+    project.git("rm", "src/main.py")
+    project.commit("Drop", 3)
+    assert len(marks(project)) == count
