@@ -30,8 +30,6 @@ def _run(arguments: list[str]) -> int:
         from kmd.hooks import command_line
 
         return command_line.run(arguments[1:])
-    if arguments == ["mcp"] and _has_served():
-        return 0
     from kmd.cli import app
     from kmd.harness.event import EVENTS
 
@@ -43,19 +41,6 @@ def _run(arguments: list[str]) -> int:
         print(f"kmd: unknown command {arguments[0]!a}; did you mean `kmd hook`?", file=sys.stderr)
         return 0
     return app.run(arguments)
-
-
-def _has_served() -> bool:
-    """Serve without loading Typer, since a harness may not wait. Any problem is left for it to report."""
-    from kmd.errors import KmdError
-    from kmd.server.start import start, vault_and_project
-
-    try:
-        found = vault_and_project()
-    except (KmdError, OSError):
-        return False
-    start(*found)
-    return True
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """`kmd mcp`."""
 
+import gc
+import os
 from typing import Annotated
 
 import typer
 
 from kmd.cli.common import VaultArgument
+from kmd.config.locate import locate, project_vault
+from kmd.config.settings import load_config
 from kmd.errors import UsageError
-from kmd.server.start import start, vault_and_project
 
 
 def mcp(
@@ -16,4 +19,15 @@ def mcp(
     """Serve `prime`, `search` and the `wiki://` resources over stdio."""
     if vault and default_root:
         raise UsageError("name a vault or give --default-root, not both")
-    start(*vault_and_project(vault, default_root))
+    # Some harnesses pass a placeholder such as ${CLAUDE_PROJECT_DIR} on unexpanded.
+    signals = [os.environ.get("KMD_PROJECT_DIR", ""), os.environ.get("CLAUDE_PROJECT_DIR", ""), os.getcwd()]
+    folders = list(filter(os.path.isdir, signals))
+    project = next((folder for folder in folders if vault or project_vault(folder)), folders[0])
+    root = locate(vault, project, default_root).root
+    load_config(root)
+
+    from kmd.server.app import serve
+
+    gc.freeze()
+    gc.enable()
+    serve(root, project)
