@@ -14,7 +14,7 @@ from benchmarks.bench import Bench, Result
 from benchmarks.make_vault import make_vault
 
 # Each is a module with `steps(bench)`, and gets a vault of its own.
-SUITES = ["core", "editing", "hooks", "memory", "view", "setup"]
+SUITES = ["core", "editing", "hooks", "memory", "view", "setup", "check"]
 
 
 def main() -> int:

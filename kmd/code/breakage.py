@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection, Iterator
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from kmd.code.drift import root_of
@@ -90,6 +90,7 @@ class _Change:
     ) -> None:
         self.checkout, self._contents, self._base, self._staged = checkout, contents, base, staged
         self._moves = moves
+        self._is_real = cache(lambda folder: os.path.realpath(folder) == os.path.normpath(folder))
         self._earlier: dict[str, Page | None] = {}
         self._gone = [old for old, new in moves.items() if old != new]
         self._manifests = Files(filter(is_manifest, moves))
@@ -187,7 +188,7 @@ class _Change:
         if self._staged:
             return self._contents.read("", path)
         file = os.path.join(self.checkout.top, path)
-        if not os.path.isfile(file) or os.path.realpath(file) != os.path.normpath(file):
+        if not os.path.isfile(file) or os.path.islink(file) or not self._is_real(os.path.dirname(file)):
             return None
         with open(file, "rb") as opened:
             return opened.read(LARGEST_FILE)

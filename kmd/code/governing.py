@@ -46,16 +46,17 @@ def governed_files(
     from kmd.text.globs import Globs
 
     @cache
-    def seen_by(is_rule_file: bool, scope: str | None) -> dict[str, str]:
+    def seen_by(is_rule_file: bool, scope: str | None) -> tuple[list[str], dict[str, str]]:
         root = rules_root(config, top) if is_rule_file else code_root(config, scope, top)
         inside, files = os.path.join(root or "", ""), {os.path.join(top, path): path for path in paths}
         under = (file for file in files if root and os.path.normpath(file).startswith(inside))
-        return {file[len(inside) :].replace(os.sep, "/"): files[file] for file in under}
+        seen = {file[len(inside) :].replace(os.sep, "/"): files[file] for file in under}
+        return sorted(seen), seen
 
     @cache
     def governed(is_rule_file: bool, scope: str | None, *globs: str) -> list[str]:
-        seen = seen_by(is_rule_file, scope)
-        return [seen[name] for name in Globs(globs).among([*seen])]
+        names, seen = seen_by(is_rule_file, scope)
+        return [seen[name] for name in Globs(globs).among(names)]
 
     return [(page, files) for page in pages if (files := governed(bool(page.place), page.scope, *page.globs))]
 

@@ -251,7 +251,8 @@ class _Gatherer:
         if self._is_binary or 0 in line:
             self._piece, self._is_binary = Piece(self._piece.path, [], [], False), True
             return False
-        text = line.decode("utf-8-sig" if number == 1 else "utf-8", "replace")
+        text = line.decode("utf-8", "replace")
+        text = text.removeprefix("\ufeff") if number == 1 else text
         text = text[:-2] if text.endswith("\r\n") else text.removesuffix("\n")
         if is_added:
             self._piece.added.append((number, text))

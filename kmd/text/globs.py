@@ -37,9 +37,14 @@ class Globs:
         return list(dict.fromkeys([*included, *(f"!{glob}" for glob in self.excluded)]))
 
     def among(self, paths: Sequence[str]) -> list[str]:
-        """Return the paths that it takes in. With many, this is much quicker than `in` on each."""
-        needles = {longest_literal(glob) for glob in self.included}
-        likely = {path for needle in needles for path in paths if needle in path}
+        """Return those of some sorted paths that it takes in, much more quickly than `in` on each."""
+        from bisect import bisect_left
+
+        likely: set[str] = set()
+        for glob in self.included:
+            prefix, needle = literal_prefix(glob), longest_literal(glob)
+            near = paths[bisect_left(paths, prefix) : bisect_left(paths, f"{prefix}\U0010ffff")]
+            likely.update(path for path in near if needle in path)
         return sorted(path for path in likely if path in self)
 
     def includes(self, path: str) -> bool:

@@ -20,7 +20,7 @@ from kmd.rules.finding import ERROR, WARNING, Finding
 from kmd.system.checkout import current_branch
 from kmd.system.diffs import INDEX, Diff
 from kmd.system.ignored import ignored_by
-from kmd.system.paths import holds, real, relative
+from kmd.system.paths import holds, real
 from kmd.text.secrets import redacted
 
 SEVERITIES = (ERROR, WARNING, NOTICE)
@@ -138,8 +138,7 @@ def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark
     governing = governed_files(config, pages, diff.top, diff.paths)
     errors = errors if holds(diff.top, config.root) else []
     named = {page.path for page, _ in governing} | {it.path for it in errors + broken}
-    files = {os.path.normpath(os.path.join(config.root, path)): path for path in named}
-    private = {files[file] for file in ignored_by(files)}
+    private = _ignored(diff, config, named)
     findings = _new_among(diff, config, [it for it in errors if it.path not in private])
     findings += [it for it in broken if it.path not in private]
     decisions = [
@@ -155,6 +154,16 @@ def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark
     ]
     decisions.sort(key=lambda it: (len(it.files), it.path))
     return decisions, [Remark(_name(diff, config, it.path), *it[1:]) for it in findings]
+
+
+def _ignored(diff: Diff, config: Config, paths: set[str]) -> set[str]:
+    """Return the paths that git ignores. Only the untracked are asked about, for speed."""
+    if paths and holds(diff.top, config.root):
+        place = diff.checkout.name(config.root)
+        paths = paths - {it.removeprefix(f"{place}/") for it in diff.checkout.listed("--", place or ".")}
+    # The walk has already left out the ignored pages beyond the vault.
+    files = {os.path.join(config.root, path): path for path in paths if not path.startswith("../")}
+    return {files[file] for file in ignored_by(files)}
 
 
 def _marks(page: GoverningPage) -> list[str]:
@@ -195,4 +204,5 @@ def _new_among(diff: Diff, config: Config, errors: list[Finding]) -> list[Findin
 def _name(diff: Diff, config: Config, path: str) -> str:
     """Spell a path of the vault from the checkout's top."""
     file = os.path.join(config.root, path)
-    return relative(real(file) if path == CONFIG_FILE else file, diff.top)
+    file = real(file) if path == CONFIG_FILE else os.path.normpath(file)
+    return file.removeprefix(os.path.join(diff.top, "")).replace(os.sep, "/")
