@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kmd.config.scope import code_root
@@ -12,7 +13,7 @@ from kmd.index import drifted as marks
 from kmd.index.claimants import Claimant, claimants, next_expiry, with_paths
 from kmd.index.snapshot import Snapshot
 from kmd.system.cache import Cached
-from kmd.system.checkout import checkout_root
+from kmd.system.checkout import checkout_root, head_state
 from kmd.system.git import Checkout, Unknown, git
 from kmd.text.terminal import clipped, one_line
 from kmd.vault.applies_to import applies_to
@@ -51,14 +52,15 @@ def drift(
         return survey.report(claimants(snapshot, names, list(paths)))
     entry = Cached(state_folder(config.root), "drift", [config.root, folder, names])
     key = [snapshot.generation, snapshot.store.get("writes"), checkout_root(config.root)]
-    if stored := entry.read(key):
+    # Judging a few pages on another branch rewrites the marks that hooks read.
+    if stored := entry.read([key, marks.stamp(config)]):
         expiry, state, (drifted, *rest) = stored
         if (expiry is None or time.time() < expiry) and survey.is_as(*state):
             return DriftReport({path: Drift(*each) for path, each in drifted.items()}, *rest)
     expiry = next_expiry(snapshot)
     report = survey.report(claimants(snapshot, names, None))
     if not survey.has_failed:
-        entry.write([expiry, survey.state(), report], key)
+        entry.write([expiry, survey.state(), report], [key, marks.stamp(config)])
     return report
 
 
@@ -109,6 +111,12 @@ def sentence(evidence: dict[str, Any]) -> str:
     )
 
 
+@lru_cache(maxsize=64)
+def _opened(top: str, _state: object) -> Checkout:
+    """Ask git once for each state of a checkout's head, which spares a server a process on every call."""
+    return Checkout(top, _HOLDS)
+
+
 class _Survey:
     """One look at the checkouts that hold the vault and its scopes' code."""
 
@@ -144,7 +152,7 @@ class _Survey:
         for top, rooted in by_top.items():
             self._add(report, top, rooted)
         marks.store(
-            self._config,
+            self._snapshot,
             pages,
             {path: clipped(one_line(drift_summary(it.evidence)), 300) for path, it in report.drifted.items()},
         )
@@ -197,7 +205,7 @@ class _Survey:
     def _checkout(self, top: str) -> Checkout | str:
         if top not in self._checkouts:
             try:
-                self._checkouts[top] = Checkout(top, _HOLDS)
+                self._checkouts[top] = _opened(top, head_state(top))
             except Unknown as reason:
                 self._checkouts[top] = str(reason)
         return self._checkouts[top]

@@ -13,6 +13,9 @@ from kmd.system.git import Checkout
 
 Rooted = list[tuple[Claimant, str]]  # pages, each with where its code starts
 
+# What a server last read, by the vault and its checkouts. The file is too large to read on each search.
+_recent: dict[tuple[str, str, str | None], tuple[list[str | None], dict[str, list[Any]]]] = {}
+
 
 class Verdict(NamedTuple):
     evidence: list[tuple[dict[str, Any], str]]  # each with the path that is gone, if it is about one
@@ -25,26 +28,33 @@ class Verdict(NamedTuple):
 def verdicts(snapshot: Snapshot, code: Checkout, own: Checkout | None, pages: Rooted) -> dict[str, Verdict]:
     """Judge pages whose code is in one checkout. `own` holds the vault. Raises Unknown."""
     vault = snapshot.config.root
-    entry = Cached(state_folder(vault), "verdicts", [vault, code.top, own and own.top])
-    heads = [code.head, own and own.head]
+    subject = vault, code.top, own.top if own else None
+    entry = Cached(state_folder(vault), "verdicts", list(subject))
+    heads = [code.head, own.head if own else None]
     stored: dict[str, list[Any]]  # by page: its digest, its root, and its verdict if it names anything
-    old_heads, stored = entry.read() or (heads, {})
+    old_heads, stored = _recent.get(subject, ([], {}))
+    if old_heads != heads or _due(pages, stored):
+        old_heads, stored = entry.read() or (heads, {})
     if old_heads != heads:
         stored = _untouched(stored, vault, code, own, *old_heads)
-    due = [(page, root) for page, root in pages if stored.get(page.path, [])[:2] != [page.digest, root]]
-    if due:
+    if due := _due(pages, stored):
         from kmd.code.judge import judge
 
         found = judge(snapshot, code, own, due)
         stored.update((page.path, [page.digest, root, found.get(page.path)]) for page, root in due)
     if due or old_heads != heads:
         entry.write([heads, stored])
+    _recent[subject] = heads, stored
     return {page.path: Verdict(*verdict) for page, _ in pages if (verdict := stored[page.path][2])}
 
 
 def name_in(checkout: Checkout, vault: str, path: str) -> str:
     """Return a page's path as git spells it."""
     return checkout.name(os.path.join(vault, path))
+
+
+def _due(pages: Rooted, stored: dict[str, list[Any]]) -> Rooted:
+    return [(page, root) for page, root in pages if stored.get(page.path, [])[:2] != [page.digest, root]]
 
 
 def _untouched(

@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kmd.code.drift import drift
+from kmd.config.scope import chosen_scope
 from kmd.config.settings import Config, load_config
 from kmd.errors import KmdError
 from kmd.index.refresh import Answer, consult
@@ -33,9 +35,14 @@ class LiveVault:
             return answer
 
     def warm_up(self) -> None:
-        """Index ahead of the first call, which will itself report whatever is wrong."""
+        """Index ahead of the first call, which will itself report whatever is wrong. Then judge drift.
+
+        Hooks read only the last verdicts, and the agent may call no tool. No call waits for the judging.
+        """
         with suppress(KmdError, OSError):
-            self.ask(lambda snapshot: None)
+            config = self.ask(lambda snapshot: snapshot.config)
+            scopes = {chosen_scope(config, None, self.project, lambda warning: None), None}
+            consult(config, lambda snapshot: drift(snapshot, self.project, scopes))
 
     @cached_property
     def _watcher(self) -> "Watcher":

@@ -67,6 +67,22 @@ def current_branch(checkout: str) -> str | None:
     return head.partition("ref: refs/heads/")[2] or None
 
 
+def head_state(checkout: str) -> tuple[object, ...]:
+    """Return a value that changes whenever the checkout's head or its depth does."""
+    own = git_folder(checkout)
+    common = _path_in(own, "commondir") or own
+    head = text_of(os.path.join(own, "HEAD")) or ""
+    # Git packs a branch's file away, or keeps tables. The loose file is read first, as it goes last.
+    branch = head.strip().partition("ref: refs/heads/")[2]
+    loose = text_of(os.path.join(common, "refs", "heads", branch)) if branch else None
+    if loose and loose.startswith("ref:"):  # an alias for another branch, which is not followed
+        return (object(),)
+    stores = [f"{common}/packed-refs", f"{common}/shallow"]
+    stores += [f"{folder}/reftable/tables.list" for folder in (own, common)]
+    statuses = map(os.stat, filter(os.path.exists, stores))
+    return head, loose, *((it.st_ino, it.st_size, it.st_mtime_ns) for it in statuses)
+
+
 def _path_in(folder: str, name: str) -> str | None:
     """Read one of the small files, each holding a path, with which git links worktrees."""
     if not os.path.isfile(os.path.join(folder, name)):

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from kmd.code.breakage import broken_by
-from kmd.code.drift import sentence
+from kmd.code.drift import drift, sentence
+from kmd.server.live_vault import LiveVault
 from tests.project import ADR
 from tests.support import adr, page
 
@@ -61,19 +62,15 @@ def test_a_line_that_the_change_rewrote_is_not_broken(described):
 
 
 def test_the_mark_reaches_search_and_pointers(described):
-    def pointer(session):
-        call = {"tool_name": "Read", "tool_input": {"file_path": "src/cache/lru.py"}}
-        return described.hook("pretool", session_id=session, **call).stdout
-
     described.write("src/cache/lru.py", "def evict_oldest():\n    return 1\n")
     described.commit("Change", 3)
-    assert "governed" in pointer("a")
-    assert "drifted" not in pointer("b")
+    assert "governed" in pointer(described, "a")
+    assert "drifted" not in pointer(described, "b")
     hits = described.json("search", "evict_oldest")["results"]
     assert {hit["path"]: hit.get("drifted") for hit in hits} == {ADR: True, NOTE: None}
-    assert f"{ADR} [drifted]" in pointer("b2")
+    assert f"{ADR} [drifted]" in pointer(described, "b2")
     described.write(f"vault/{ADR}", adr(BODY, applies_to="src/cache/", updated="2026-01-04"))
-    assert f"{ADR}: " in pointer("c")
+    assert f"{ADR}: " in pointer(described, "c")
 
 
 def test_apply_follows_moves_in_the_vaults_own_pages(described):
@@ -142,3 +139,36 @@ def test_stop_reads_pages_only_after_an_edit_that_may_break_one(described, path,
     done = subprocess.run([sys.executable, "-c", code], input=event, capture_output=True, text=True)
     assert re.findall("names `(.*?)`", done.stdout)[:1] == ([lost] if lost else [])
     assert ("kmd.code.breakage" in done.stderr.split()) == bool(lost)
+
+
+def pointer(project, session):
+    call = {"tool_name": "Read", "tool_input": {"file_path": "src/cache/lru.py"}}
+    return project.hook("pretool", session_id=session, **call).stdout
+
+
+def test_a_server_that_starts_marks_pointers_and_an_edit_of_tags_clears_nothing(described):
+    described.write("src/cache/lru.py", "def evict_oldest():\n    return 1\n")
+    described.commit("Change", 3)
+    LiveVault(str(described / "vault"), str(described.root)).warm_up()
+    assert "[drifted]" in pointer(described, "a")
+    text = described.read(f"vault/{ADR}")
+    described.write(f"vault/{ADR}", edited := re.sub("(?m)^tags: .*", "tags: [other]", text))
+    assert edited != text
+    assert "[drifted]" in pointer(described, "b")
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_marks_follow_the_head_back(described, is_packed):
+    def move(*arguments):
+        described.git(*arguments)
+        if is_packed:
+            described.git("pack-refs", "--all")
+
+    described.write("src/cache/lru.py", "def evict_oldest():\n    return 1\n")
+    described.commit("Change", 3)
+    assert described.ask(drift).drifted
+    move("reset", "--keep", "HEAD~")
+    assert not described.ask(lambda snapshot: drift(snapshot, paths=[ADR])).drifted
+    move("reset", "--keep", "ORIG_HEAD")
+    assert described.ask(drift).drifted
+    assert "[drifted]" in pointer(described, "a")

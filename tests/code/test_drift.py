@@ -311,6 +311,7 @@ def test_it_is_never_guessed(decided, tmp_path, monkeypatch):
     decided.decide("vendor/src/main.py")
     decided.commit("Vendor", 5)
     assert "submodule" in reason(decided)
+    decided.commit("Later", 6, "later.py")
     monkeypatch.setenv("PATH", str(tmp_path))
     assert reason(decided) == "git is not installed"
 
