@@ -15,6 +15,7 @@ from kmd.system.history import blob_ids
 
 INDEX, WORKING_TREE = "--cached", ""  # where a diff ends, if not at a commit
 _PIECE = 4 << 20  # bytes of one file's lines that are held at once
+_KEPT = 8 << 20  # of a whole diff
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _UNSHALLOW = "run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
 # These override settings with which a repository could change the output, or run a program.
@@ -49,6 +50,7 @@ class Piece(NamedTuple):
     added: list[tuple[int, str]]
     removed: list[str]
     is_whole: bool  # false for a binary file, and for one that comes in several pieces
+    size: int = 0  # roughly, in bytes
 
 
 class Commit(NamedTuple):
@@ -64,6 +66,7 @@ class Diff:
         """With no `base`, everything is new."""
         self.checkout, self.top, self.end, self.has_base = checkout, checkout.top, end, bool(base)
         self.base = base or _git(self.top, "hash-object", "-t", "tree", "--stdin").strip()
+        self._kept: list[Piece] | None = None
         self._ends = [self.base, end] if end else [self.base]
 
     @cached_property
@@ -90,7 +93,19 @@ class Diff:
         return sorted({name for it in self.entries.values() for name in (it.path, it.old_path) if name})
 
     def pieces(self) -> Iterator[Piece]:
-        """Yield at least one piece for each plain file. Each call reads the diff anew."""
+        """Yield at least one piece for each plain file. A large diff is not kept, but read again."""
+        if self._kept is not None:
+            yield from self._kept
+            return
+        kept, size = [], 0
+        for piece in self._read():
+            size += piece.size
+            if size <= _KEPT:
+                kept.append(piece)
+            yield piece
+        self._kept = kept if size <= _KEPT else None
+
+    def _read(self) -> Iterator[Piece]:
         plain = {path for path, entry in self.entries.items() if entry.is_plain}
         unseen = set(plain)
         for piece in self._tracked_pieces():
@@ -262,8 +277,9 @@ class _Gatherer:
         return self._size > _PIECE
 
     def piece(self, *, is_last: bool) -> Piece:
-        piece, self._piece, self._size = self._piece, Piece(self._piece.path, [], [], False), 0
-        return piece if is_last else piece._replace(is_whole=False)
+        piece = self._piece._replace(is_whole=is_last and self._piece.is_whole, size=self._size)
+        self._piece, self._size = Piece(piece.path, [], [], False), 0
+        return piece
 
 
 def _git(top: str, *arguments: str, may_miss: bool = False) -> str:

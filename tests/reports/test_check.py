@@ -209,6 +209,18 @@ def test_only_new_errors_and_broken_references_count(project, found):
     assert [it[2] for it in found() if it[0] == "error"] == ["vault/projects/shop/adr/adr-a.md"]
 
 
+def test_a_removed_identifier_or_target_breaks_its_reference(project, check):
+    project.write(f"vault/{ADR}", adr("Call `evict_oldest()`.\n\nRun `make lint`.", applies_to='["src"]'))
+    project.write("src/lru.py", "def evict_oldest():\n    pass\n")
+    project.write("Makefile", "lint:\n\ttrue\n")
+    branch(project)
+    project.write("src/lru.py", "def evict():\n    pass\n")
+    project.write("Makefile", "check:\n\ttrue\n")
+    text = check("--strict", status=1).out
+    assert "`evict_oldest()`, which this change removed" in text
+    assert "`make lint`, which this change removed" in text
+
+
 def test_users_text_is_inert_and_secrets_are_hidden(project, check):
     token = "ghp_" + "Zx81Kq0Lm4Tn7Vb2Rc9Wd3Ye6Uf5Ig8Oh1Pj"
     text = "`` <img src=x> @all [a](b)\n::error::x"
@@ -285,7 +297,7 @@ def test_a_large_diff_takes_bounded_memory(project, found):
     tracemalloc.start()
     try:
         assert found() == [("error", "no-print", "src/data.py", 40_001)]
-        assert tracemalloc.get_traced_memory()[1] < 25 << 20
+        assert tracemalloc.get_traced_memory()[1] < 32 << 20
     finally:
         tracemalloc.stop()
 

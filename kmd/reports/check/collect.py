@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kmd.code.governing import governed_files
 from kmd.config.reading import ConfigError
@@ -15,10 +15,11 @@ from kmd.index.governing import GoverningPage, build_export
 from kmd.index.snapshot import Snapshot
 from kmd.reports.check.judge import NOTICE, Breach, breaches, can_judge
 from kmd.reports.check.owners import Rule, identity, rules_for
+from kmd.reports.check.references import broken_references
 from kmd.reports.check.versions import config_after, config_before, consult_after, consult_before
 from kmd.rules.finding import ERROR, WARNING, Finding
 from kmd.system.checkout import current_branch
-from kmd.system.diffs import INDEX, Diff
+from kmd.system.diffs import Diff
 from kmd.system.ignored import ignored_by
 from kmd.system.paths import holds, real
 from kmd.text.secrets import redacted
@@ -130,7 +131,7 @@ def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark
     def question(snapshot: Snapshot) -> tuple[list[GoverningPage], list[Finding], list[Finding]]:
         pages, errors = build_export(snapshot).candidates(None), snapshot.errors
         snapshot.config = config  # a copy's pages are about the real checkout
-        return pages, errors, list(_broken_references(diff, snapshot))
+        return pages, errors, list(broken_references(diff, snapshot))
 
     if not diff.entries:
         return [], []
@@ -168,19 +169,6 @@ def _ignored(diff: Diff, config: Config, paths: set[str]) -> set[str]:
 
 def _marks(page: GoverningPage) -> list[str]:
     return [mark for mark in (page.held.strip(" []"), "drifted" if page.drift else "") if mark]
-
-
-def _broken_references(diff: Diff, snapshot: Snapshot) -> Iterator[Finding]:
-    if not diff.has_base:
-        return
-    from kmd.code.breakage import broken_by
-
-    broken: dict[str, list[dict[str, Any]]]
-    broken = broken_by(snapshot, diff.top, diff.base, staged=diff.end == INDEX, only={*diff.paths})
-    for path, evidence in broken.items():
-        from kmd.code.drift import sentence
-
-        yield from (Finding(path, it["line"], "broken-reference", WARNING, sentence(it)) for it in evidence)
 
 
 def _new_among(diff: Diff, config: Config, errors: list[Finding]) -> list[Finding]:

@@ -23,7 +23,7 @@ TEXT, MESSAGE, PAIR, WRITE = "text", "message", "pair", "write"  # what a trigge
 _OF_A_CALL = ("tool", "args_match", "command", "runs")
 _OF_FILES = ("writes", "creates", "files")
 _SHARING = ("git commit", "git push", "gh pr create")
-_BATCH = 2 << 20  # characters of added lines that are matched together
+_BATCH = 2 << 20  # bytes of a diff that are matched together
 _LINES_AT_ONCE = 2000  # under one time limit
 _MOST_MATCHES = 50_000
 
@@ -226,7 +226,7 @@ def _batches(diff: Diff) -> Iterator[dict[str, FileChange]]:
             yield batch
             batch, size = {}, 0
         batch[piece.path] = _as_change(diff, piece)
-        if (size := size + sum(len(text) + 32 for _, text in piece.added)) > _BATCH:
+        if (size := size + piece.size) > _BATCH:
             yield batch
             batch, size = {}, 0
     yield batch
