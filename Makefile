@@ -14,7 +14,7 @@ test: $(READY)
 SLOW := e2e trials server test_docs.py test_glob_table.py test_package.py \
 	cli/test_app.py cli/test_sync.py cli/test_watch.py code/test_drift.py config/test_locate.py \
 	edit/test_init.py edit/test_move_property.py hooks/test_bad_input.py \
-	reports/test_prime_memories.py search/test_answers.py search/test_semantic.py \
+	reports/test_check.py reports/test_prime_memories.py search/test_answers.py search/test_semantic.py \
 	setup/test_doctor.py setup/test_skills.py view/test_browser.py view/test_browser_use.py view/test_command.py
 quick: $(READY)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%) -k 'not any_run_of_edits' $(ARGS)
