@@ -1,8 +1,8 @@
 """Name the headings and blocks of a page, and find the one that a link means."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from math import inf
 
 from markdown_it.token import Token
 
@@ -12,51 +12,56 @@ from kmd.vault.page import WIKILINK, Heading, Link, Page
 from kmd.vault.resolve import anchor_key
 
 
-def heading_names(headings: Sequence[Heading]) -> dict[int, str]:
-    """Give each heading, by its line, a name that no other has."""
-    names, uses = {}, Counter[str]()
-    for heading in headings:
-        key = anchor_key(without_comments(heading.text)) or "section"
-        uses[key] += 1
-        names[heading.line] = key if uses[key] == 1 else f"{key}-{uses[key]}"
-    return names
+class Anchors:
+    """A page's headings, each with a name that no other has."""
 
+    def __init__(self, page: Page) -> None:
+        self._title, self._headings = page.title, page.headings
+        self._by_spelling: dict[str, Heading] = {}
+        self._by_key = defaultdict[str, list[Heading]](list)
+        self._ends: dict[Heading, int] = {}  # the line of the heading that ends each one's section
+        self.names: dict[int, str] = {}  # by line
+        above: list[Heading] = []
+        for heading in page.headings:
+            text = without_comments(heading.text).strip()
+            self._by_spelling.setdefault(paths.folded(text), heading)
+            namesakes = self._by_key[key := anchor_key(text)]
+            namesakes.append(heading)
+            self.names[heading.line] = key if key and len(namesakes) == 1 else f"{key}-{len(namesakes)}"
+            while above and above[-1].level >= heading.level:
+                self._ends[above.pop()] = heading.line
+            above.append(heading)
 
-def anchor_for(link: Link, target: Page) -> str:
-    """Return the name of the place that a link means. It is empty for the page as a whole."""
-    heading = None if link.fragment.startswith("^") else _heading_for(link, target.headings)
-    if heading is None:
-        return anchor_key(link.fragment.rpartition("#")[2])
-    if heading is target.headings[0] and (heading.level, heading.text) == (1, target.title):
-        return ""
-    return heading_names(target.headings)[heading.line]
+    def meant_by(self, link: Link) -> str:
+        """Return the name of the place that a link means. It is empty for the page as a whole."""
+        heading = None if link.fragment.startswith("^") else self._heading_for(link)
+        if heading is None:
+            return anchor_key(link.fragment.rpartition("#")[2])
+        is_title = heading is self._headings[0] and (heading.level, heading.text) == (1, self._title)
+        return "" if is_title else self.names[heading.line]
 
-
-def _heading_for(link: Link, headings: list[Heading]) -> Heading | None:
-    # The `#` of a heading such as `C#` parts no path.
-    if exact := [it for it in headings if paths.folded(it.text) == paths.folded(link.fragment)]:
-        return exact[0]
-    parts = [part for part in link.fragment.split("#") if part]
-    if found := parts and (_under(headings, parts) or _under(headings, parts[-1:])):
-        return found
-    # On the web, the second heading of a name is `name-1`.
-    if link.style != WIKILINK and (numbered := re.fullmatch(r"(.*)-([0-9]{1,6})", link.fragment)):
-        namesakes = [it for it in headings if anchor_key(it.text) == anchor_key(numbered[1])]
-        return next(iter(namesakes[int(numbered[2]) :]), None)
-    return None
-
-
-def _under(headings: list[Heading], parts: list[str]) -> Heading | None:
-    """Follow a path of headings. Of those that `validate` accepts, one with the same punctuation wins."""
-    key, spelling = anchor_key(parts[0]), paths.folded(parts[0].strip())
-    matches = [at for at, heading in enumerate(headings) if anchor_key(heading.text) == key]
-    for at in sorted(matches, key=lambda at: paths.folded(headings[at].text) != spelling):
-        if len(parts) == 1:
-            return headings[at]
-        ends = (end for end in range(at + 1, len(headings)) if headings[end].level <= headings[at].level)
-        if found := _under(headings[at + 1 : next(ends, None)], parts[1:]):
+    def _heading_for(self, link: Link) -> Heading | None:
+        # The `#` of a heading such as `C#` separates nothing.
+        if exact := self._by_spelling.get(paths.folded(link.fragment)):
+            return exact
+        parts = [part for part in link.fragment.split("#") if part]
+        if found := parts and (self._along(parts) or self._along(parts[-1:])):
             return found
-    return None
+        # On the web, the second heading of a name is `name-1`.
+        if link.style != WIKILINK and (numbered := re.fullmatch(r"(.*)-([0-9]{1,6})", link.fragment)):
+            return next(iter(self._by_key[anchor_key(numbered[1])][int(numbered[2]) :]), None)
+        return None
+
+    def _along(self, parts: list[str], start: int = 0, end: float = inf) -> Heading | None:
+        """Follow a path of headings. Of those that `validate` accepts, one with the same punctuation wins."""
+        spelling = paths.folded(parts[0].strip())
+        matches = [it for it in self._by_key[anchor_key(parts[0])] if start < it.line < end]
+        for heading in sorted(matches, key=lambda it: paths.folded(it.text) != spelling):
+            if len(parts) == 1:
+                return heading
+            if found := self._along(parts[1:], heading.line, self._ends.get(heading, inf)):
+                return found
+        return None
 
 
 def name_blocks(tokens: list[Token]) -> None:

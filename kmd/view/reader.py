@@ -15,7 +15,7 @@ from kmd.vault.markdown import link_to, scan
 from kmd.vault.page import NAME, REFERENCE_FIELDS, Link, Page
 from kmd.vault.resolve import Resolver, anchor_key
 from kmd.view import syntax
-from kmd.view.anchors import anchor_for, heading_names, name_blocks
+from kmd.view.anchors import Anchors, name_blocks
 from kmd.view.images import is_image
 from kmd.view.line_breaks import keep_meant_breaks
 
@@ -52,9 +52,7 @@ class Reader:
         self._source = ""
         self._images: list[str] = []
         self._closed: set[str] = set()  # the tags that the page closes somewhere
-        self._anchor_for = cache(
-            lambda path, fragment, style: anchor_for(Link("", fragment, 0, style), included[path])
-        )
+        self._anchors = cache(lambda path: Anchors(included[path]))
         for kind, write in {
             "text": self._text,
             "hardbreak": lambda tokens, at: "<br>",
@@ -74,7 +72,7 @@ class Reader:
         tokens = self._md.parse(text, env)
         if tokens and tokens[0].tag == "h1" and _words(tokens[1]) == page.title:
             del tokens[:3]
-        names = heading_names(page.headings)
+        names = self._anchors(page.path).names
         _prepare(tokens, lambda line: names.get(page.body_line + lines[line], ""))
         if "^" in text:
             name_blocks(tokens)
@@ -154,7 +152,7 @@ class Reader:
     def _start_tag(self, link: Link, embeds: bool = False) -> str:
         found = self._resolver.resolve(self._source, link)
         if found.path in self._included:
-            anchor = link.fragment and self._anchor_for(found.path, link.fragment, link.style)
+            anchor = link.fragment and self._anchors(found.path).meant_by(link)
             at = f"&amp;at={quote(anchor)}" if anchor else ""
             return (
                 f'<a href="#read?page={self._quoted(found.path or "")}{at}"{" data-embed" if embeds else ""}>'

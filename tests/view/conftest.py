@@ -1,4 +1,4 @@
-"""One browser for all the tests. Any console error, dialog or request fails a test."""
+"""One browser tab for all the tests, as each new one costs a process. Any console error, dialog or request fails a test."""
 
 import os
 from importlib.util import find_spec
@@ -9,12 +9,14 @@ from tests.view.browser import CHROMIUM, chromium
 from tests.view.support import written
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="package")
+def tab():
     if not (CHROMIUM and find_spec("playwright")) and not os.environ.get("CI"):
         pytest.skip("the browser tests need Playwright, and chromium on PATH")
     with chromium() as browser:
-        yield browser
+        context = browser.new_context(offline=True)
+        context.set_default_timeout(30_000)
+        yield context.new_page()
 
 
 @pytest.fixture
@@ -25,10 +27,8 @@ def trouble():
 
 
 @pytest.fixture
-def visit(browser, tmp_path, trouble):
+def visit(tab, tmp_path, trouble):
     """Opens the view of a vault, or one that is written already."""
-    context = browser.new_context(offline=True)
-    context.set_default_timeout(30_000)
     file = tmp_path / "view.html"
 
     def note_request(request):
@@ -37,14 +37,21 @@ def visit(browser, tmp_path, trouble):
 
     def visit(vault, address="", scope=None):
         file.write_bytes(vault if isinstance(vault, bytes) else written(vault, scope))
-        tab = context.new_page()
-        tab.on("console", lambda message: trouble.append(message.text))
-        tab.on("pageerror", lambda error: trouble.append(error.stack))
-        tab.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        tab.on("request", note_request)
         tab.goto(f"{file.as_uri()}#{address}")
         tab.wait_for_selector(".sheet")
         return tab
 
+    listeners = {
+        "console": lambda message: trouble.append(message.text),
+        "pageerror": lambda error: trouble.append(error.stack),
+        "dialog": lambda dialog: (trouble.append(dialog.message), dialog.dismiss()),
+        "request": note_request,
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1280, "height": 720})
     yield visit
-    context.close()
+    tab.mouse.move(0, 0)
+    tab.evaluate("localStorage.clear()")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)

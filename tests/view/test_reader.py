@@ -37,6 +37,13 @@ LONG = "a line that somebody wrapped by hand at about this width"
         ("[x](javascript:alert(1))", '<a class="inert" title="javascript:alert(1)">x</a>'),
         ("![a](https://example.com/a.png)", 'title="A remote image is not loaded">a</span>'),
         ("![[dot.gif|40x20]]", '<img data-file="notes/dot.gif" alt="dot.gif" width="40">'),
+        (f"{LONG}\nNew thought", f"{LONG}<br>New thought"),
+        ("%%\n\n%%\n## C\n## C#\n[[#C#]]", '<h2 data-anchor="c-2" data-written="c">C#</h2>'),
+        ("## C\n## C#\n[[#C#]]", "&amp;at=c-2"),
+        ("## A b\n## A b\n[x](#a-b-1)", "&amp;at=ab-2"),
+        ("## A %% walrus %%", '<h2 data-anchor="a" data-written="a">A</h2>'),
+        ("|a|\n|-|\n|b|\n^t", '<table data-anchor="^t">'),
+        ("> Quoted\n\n^q", '<blockquote data-anchor="^q">'),
         (f"Short\n{LONG}\nend", f"Short<br>{LONG}\nend"),
     ],
 )

@@ -45,7 +45,7 @@ function timeline(decisions) {
         el("b", { style: { "--lane": chains[row].lane } })),
       el("div.entry",
         el("div.row-head", pageLink(page.path), statusBadge(page), decision.standing === "proposed" && el("span.path", "not in force")),
-        page.summary && el("p", page.summary),
+        page.summary && el("p", withCode(page.summary)),
         related("Replaces ", predecessorsOf(page.path)),
         related("Would replace ", decision.would_replace),
         related("Replaced by ", successorsOf(page.path))));

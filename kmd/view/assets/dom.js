@@ -53,7 +53,7 @@ const largestGroups = (items, keyOf) => [...groupBy(items, keyOf)].sort((a, b) =
 const number = (value) => value.toLocaleString("en");
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 const joined = (nodes, separator = ", ") => nodes.filter(Boolean).flatMap((node, at) => (at ? [separator, node] : [node]));
-const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? el("code", part) : part));
+const withCode = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? el("code", part) : part));
 const badge = (text, tone) => text && el("span.badge", { "data-tone": tone }, text);
 const empty = (title, hint) => el("div.empty", el("strong", title), hint && el("p", withCode(hint)));
 const heading = (title, lede) => el("header.heading", el("h1", title), lede && el("p", lede));

@@ -110,7 +110,7 @@ async function readerSection({ find }) {
       el("header.heading",
         el("div.path", page.path),
         el("h1", page.title),
-        page.summary && el("p", page.summary),
+        page.summary && el("p", withCode(page.summary)),
         el("div.facts", el("span.kind", dot(page.kind), page.kind), statusBadge(page), markBadges(page), page.tags.map(tag))),
       noticesFor(page),
       text),

@@ -29,7 +29,7 @@ function folder(pages, parent, isOpen) {
   const prefix = sharedFolder(pages, parent);
   const filled = () => node.children[1] ?? node.appendChild(tree(pages, prefix, isOpen));
   const name = prefix.slice(parent.length, -1);
-  const summary = el("summary", { title: name }, el("span", name), el("span.count", number(pages.length)));
+  const summary = el("summary", { title: name }, el("span", name === ".." ? "Outside the vault" : name), el("span.count", number(pages.length)));
   const ontoggle = () => (toggledFolders.set(prefix, node.open), filled(), markChosenPage());
   const node = el("details", { open: (toggledFolders.get(prefix) ?? isOpen) && "", ontoggle }, summary);
   if (node.open) filled();

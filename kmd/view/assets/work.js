@@ -50,7 +50,7 @@ function intentRow(intent) {
   const outcome = (label, value) => value.length > 0 && el("p.relation", label, value);
   return el("li",
     el("div.row-head", pageLink(page.path), statusBadge(page), +intent.sightings > 0 && el("span.aside", counted(+intent.sightings, "sighting"))),
-    page.summary && el("p", page.summary),
+    page.summary && el("p", withCode(page.summary)),
     outcome("Promoted to ", joined(intent.promoted_to.map((path) => pageLink(path)))),
     outcome("Merged into ", joined(intent.superseded_by.map((path) => pageLink(path)))),
     outcome("Dismissed: ", intent.dismissed),
