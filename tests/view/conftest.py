@@ -1,4 +1,4 @@
-"""One browser tab for all the tests, as each new one costs a process. Any console error, dialog or request fails a test."""
+"""One browser tab, as each costs a process. Any console error, dialog or request fails a test."""
 
 import os
 from importlib.util import find_spec
