@@ -41,7 +41,7 @@ def hooks(name: str, flags: str = "") -> dict[str, object]:
     groups = {}
     for trigger, event in harness.events.items():
         command = (
-            f"{harness.bare_command(event)}{flags} || {notice if event == 'session-start' else 'exit 0'}"
+            f"{harness.bare_command(event)}{flags} || {notice if trigger == 'SessionStart' else 'exit 0'}"
         )
         groups[trigger] = [{"hooks": [{"type": "command", "command": command}]}]
     return {"hooks": groups}
