@@ -1,7 +1,8 @@
 """Measure search and recall on a real repository's docs: python -m benchmarks.repository DOCS_DIR
 
-DOCS_DIR is docs/ of stacklok/toolhive at e25de16cf, which the model-labelled questions and tasks in prompts/ are
-about. Its Markdown is copied into a vault. Recall was tuned on the odd lines of the tasks; no question was used.
+DOCS_DIR is docs/ of stacklok/toolhive at e25de16cf, which the model-labelled questions and tasks in prompts/
+are about. Its Markdown is copied into a vault. Recall was tuned on every other task, and nothing on the
+questions.
 """
 
 import argparse

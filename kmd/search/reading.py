@@ -30,7 +30,7 @@ _DECISION, _OPTIONS = 1.5, 0.5
 # What a clue counts for in a passage's strength, by where it is.
 _IN_PARAGRAPH, _NEARBY, _ON_PAGE = 0.67, 0.35, 0.2
 _REACH = 3  # sentences
-_SHORT_QUESTION = 3  # words
+_SHORT_QUESTION = 3.3  # words
 _DOUBT = 0.8  # what is left for lacking a name, or a number
 _TELLING = 0.42  # of a query's weight, in one word
 
