@@ -39,7 +39,7 @@ def excerpt(sentences: Sentences, scores: dict[int, float], length: int) -> Plac
         offers = {n: worth for n, worth in worths.items() if worth >= _APART}
         for place in chosen:
             offers |= {n: worths.get(n, 0) + _BEFORE for n in sentences.paragraph(place, 1) if n < place}
-            if (after := sentences.text_from(place + 1)) is not None and sentences.sections[after] == section:
+            if (after := sentences.text_from(place + 1)) is not None and sentences.is_under(after, best):
                 offers[after] = worths.get(after, 0) + (_AFTER if sentences.runs_on(place) else 0)
         unused = [n for n in offers if n not in chosen and sentences.is_text(n)]
         if not unused:

@@ -47,11 +47,14 @@ class Ranking(NamedTuple):
     def evidence_for(self, page: int) -> list[Evidence]:
         return [each for each in self.evidence if page in each.scores]
 
+    def rarity(self, each: Evidence) -> float:
+        """Return a clue's rarity as it would be in a somewhat larger vault."""
+        # In a vault of a few pages no word is rare, and each that it lacks would outweigh all that it holds.
+        return each.rarity + math.log(1 + _UNWRITTEN_PAGES / (self.pages + 1))
+
     def need(self, each: Evidence) -> float:
         """Return a clue's part in what an answer should hold."""
-        # In a vault of a few pages no word is rare, and each that it lacks would outweigh all that it holds.
-        rarer = math.log(1 + _UNWRITTEN_PAGES / (self.pages + 1))
-        return each.clue.weight * each.clue.stake * (each.rarity + rarer)
+        return each.clue.weight * each.clue.stake * self.rarity(each)
 
     def strength(self, page: int) -> float:
         """Rate from 0 to 1 how far a page as a whole is about the query. `reading.py` rates its passages."""

@@ -25,6 +25,7 @@ _CANDIDATES = 16  # sentences that are weighed with their surroundings
 _OWN_HEADING, _OUTER_HEADING, _NEXT_SENTENCE = 0.7, 0.4, 0.4
 _SUBJECT = 0.5  # its share if the title has it, since the whole page is then about it
 _NUMBER = 1.3
+_CODE = 0.6  # a diagram or script has many words, and explains little
 _DECISION, _OPTIONS = 1.5, 0.5
 
 # What a clue counts for in a passage's strength, by where it is.
@@ -125,7 +126,7 @@ class Reader:
                     own[place] = own.get(place, 0) + worth
         standing, decision = self._standing(page, sentences)
         likely = nlargest(_CANDIDATES, own, key=lambda n: (own[n] * standing[sentences.sections[n]], -n))
-        scores = {}
+        scores, code = {}, sentences.fenced()
         for place in {text for n in [*likely, *decision] if (text := sentences.text_from(n)) is not None}:
             around = _surroundings(sentences, place)
             score = sum(
@@ -134,7 +135,7 @@ class Reader:
             )
             if self._asks_number and re.search(_HAS_NUMBER, sentences.texts[place]):
                 score *= _NUMBER
-            scores[place] = score * standing[sentences.sections[place]]
+            scores[place] = score * standing[sentences.sections[place]] * (_CODE if place in code else 1)
         if self._asks_decision and decision and (opening := sentences.text_from(decision[0])) is not None:
             section, best = sentences.sections[opening], max(scores.values())
             scores = {n: score + best + 1 for n, score in scores.items() if sentences.sections[n] == section}

@@ -25,7 +25,8 @@ _MOST_READ = 1200  # characters; a long prompt says what it wants at its start o
 _FAIR = 0.45  # the strength, as a whole, of any page that is named
 _TOPIC = 1.8  # the frequency from which a page is about a word: in its title, or many times in its text
 _SURE_OF_TOPIC, _SURE_OF_MENTION = 0.5, 0.7  # the strength of a passage that is reason to speak
-_SHARE_OF_BEST = 0.8
+_FEWEST_POINTS = 8  # rarity times frequency, over the words of substance
+_SHARE_OF_BEST = 0.65
 _SHARE_IF_NAMED = 0.5
 _RARE_PHRASE = 5  # the most pages that have it in a title, alias, summary or heading
 
@@ -59,7 +60,7 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
         is_named = not (is_fair and is_sure) and _is_named(snapshot, stems, rows[id], everyday)
         if is_fair or is_named:
             found.append(id)
-            is_sure = is_sure or is_named or _is_sure(shared, reader, id)
+            is_sure = is_sure or is_named or _is_sure(shared, ranking, reader, rows[id])
     if not is_sure:
         return []
     marked = drifted.known(snapshot)
@@ -122,10 +123,13 @@ def _substance(ranking: Ranking, page: int, everyday: set[str]) -> dict[str, flo
     return {word: shared[word] for word, stem in zip(shared, stems, strict=True) if stem not in everyday}
 
 
-def _is_sure(shared: dict[str, float], reader: Reader, page: int) -> bool:
+def _is_sure(shared: dict[str, float], ranking: Ranking, reader: Reader, row: PageRow) -> bool:
     """Whether a page's passage answers, with two words of substance if it is about one, or else three."""
     fewest, bar = (2, _SURE_OF_TOPIC) if max(shared.values()) >= _TOPIC else (3, _SURE_OF_MENTION)
-    return len(shared) >= fewest and reader.read(page).strength >= bar
+    rarities = {it.clue.word or it.clue.text: ranking.rarity(it) for it in ranking.evidence_for(row.id)}
+    points = sum(frequency * rarities[word] for word, frequency in shared.items())
+    is_telling = points >= _FEWEST_POINTS or {*_stems(" ".join(shared))} <= {*_stems(row.title)}
+    return len(shared) >= fewest and is_telling and reader.read(row.id).strength >= bar
 
 
 def _is_named(snapshot: Snapshot, prompt: list[str], row: PageRow, everyday: set[str]) -> bool:

@@ -36,6 +36,18 @@ class Sentences:
         self.headings = [bisect_right(self._starts, start) - 1 for start in self._headings]
         self.outline = self._outline()  # for each section, the headings over it and then its own
 
+    def fenced(self) -> set[int]:
+        """Return the sentences that are within code fences."""
+        fences = [n for n, text in enumerate(self.texts) if text.startswith(("```", "~~~"))]
+        return {n for first, last in zip(fences[::2], fences[1::2], strict=False) for n in range(first, last)}
+
+    def is_under(self, number: int, other: int) -> bool:
+        """Whether a sentence is in another's section, or in a subsection of it."""
+        section, its_section = self.sections[other], self.sections[number]
+        return section == its_section or bool(
+            section and self.headings[section - 1] in self.outline[its_section]
+        )
+
     def line(self, number: int) -> int:
         """Return the line of the file on which a sentence starts."""
         return self._page.body_line + bisect_right(self._lines, self._starts[number]) - 1

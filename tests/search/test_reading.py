@@ -57,6 +57,16 @@ def test_what_a_colon_announces_is_shown(vault):
     assert "harbour gate --zero" in top(vault, "How do I reset the gate?")["excerpt"]
 
 
+def test_prose_is_shown_before_a_diagram(vault):
+    notes(vault, a="```mermaid\nGate --> Berth\n```\n\n## Entry\n\nThe gate leads to each berth.")
+    assert top(vault, "gate berth")["excerpt"] == "The gate leads to each berth."
+
+
+def test_a_short_introduction_runs_on_into_its_subsection(vault):
+    notes(vault, a="## Gates\n\nA gate can be reset.\n\n### Steps\n\nTurn the key.\n\n## Fuel\n\nDiesel.")
+    assert top(vault, "reset gate")["excerpt"] == "A gate can be reset. … Turn the key."
+
+
 def test_later_hits_are_shorter_and_still_hold_the_match(vault):
     sentence = f"{'very ' * 50}old walrus. "
     notes(vault, a=sentence * 3, b=sentence * 3)
