@@ -10,7 +10,16 @@ from typing import Any
 from kmd.code.drift import root_of
 from kmd.code.files import Files, Place, defines, destination, lost_path, place_of
 from kmd.code.findings import Evidence, fixed_part, removal
-from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, has_line, is_about_code, references
+from kmd.code.references import (
+    GLOB,
+    IDENTIFIER,
+    PATH,
+    Reference,
+    has_line,
+    is_about_code,
+    line_of,
+    references,
+)
 from kmd.code.source import is_code, is_manifest, spanned_names, words_of
 from kmd.index.claimants import mentioning
 from kmd.index.snapshot import Snapshot
@@ -130,7 +139,9 @@ class _Change:
 
                 self._earlier[name] = parse_page(page.path, content, True)
         version = self._earlier[name]
-        return not version or reference.text not in version.body or has_line(version, page, reference)
+        if not version or reference.text not in version.body:
+            return True
+        return has_line(version.body, line_of(page, reference), reference)
 
     def still_used(self, words: set[str]) -> set[str]:
         found = self.checkout.grep(words, "--cached" if self._staged else "--untracked") if words else []

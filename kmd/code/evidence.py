@@ -161,7 +161,13 @@ class Case:
             return
         moves = {file: self._followed(file) for file, commit in deleted.items() if commit == last}
         self.depends.deletes.update(filter(None, moves.values()))
-        found = removal(reference, self._place, history.ids[last], lost, destination(lost, moves))
+        home = destination(lost, moves)
+        if not home and lost not in moves:  # a folder may have lost most of those files since it moved
+            first = destination(lost, {file: history.renames(last).get(file) for file in moves})
+            if first and (kept := self._code.files.at(first)):
+                home = first
+                self.depends.deletes.add(kept[0])
+        found = removal(reference, self._place, history.ids[last], lost, home)
         if reference.kind == PATH or len(files) == 1 == files.count(lost):
             self.lost[found] = lost
         yield found

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ _COMMAND = re.compile(
 )
 _NAME = re.compile(r"(?a)@?(?:\w++(?:\.|::|#|->))*+([A-Za-z_]\w{2,}+)(\(.*\))?")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|[A-Z]{2}[a-z]")
+_NAMING_STYLE = re.compile(r"(?i)(?:upper|lower|screaming)?_?(?:camel|pascal|snake)_?case")
 _LONGEST, _LONGEST_LINE = 300, 10_000
 _SAME_LINE = 0.8  # of its words
 _MOST_WORDS = 200
@@ -157,6 +159,7 @@ def _in_span(text: str, number: int, start: int) -> Iterator[Reference]:
     if (
         (name := _NAME.fullmatch(code))
         and name[1] not in ("func", "function")
+        and not _NAMING_STYLE.fullmatch(name[1])
         and (name[2] or _COMPOUND.search(name[1]) or code.istitle())
     ):
         yield Reference(IDENTIFIER, code, name[1], number)
@@ -175,16 +178,23 @@ def _paths(text: str, number: int, start: int) -> Iterator[Reference]:
             yield Reference(PATH, path, path, number, start + len(text[: found.start()].encode()))
 
 
-def has_line(version: Page, page: Page, reference: Reference) -> bool:
-    """Whether another version of a page makes the reference, in much the same words."""
+def line_of(page: Page, reference: Reference) -> str:
+    return page.body.split("\n")[reference.line - page.body_line]
+
+
+def has_line(body: str, line: str, reference: Reference) -> bool:
+    """Whether another version of a page's body has a reference's line, in much the same words."""
+    if reference.text in line and f"\n{line}\n" in body:
+        return True
+    return any(_is_alike(line, other, reference) for other in body.split("\n") if reference.text in other)
+
+
+@lru_cache(maxsize=4096)  # most lines are the same in hundreds of versions
+def _is_alike(line: str, other: str, reference: Reference) -> bool:
     from difflib import SequenceMatcher
 
-    words = _prose(page.body.split("\n")[reference.line - page.body_line], reference)
-    return reference.text in version.body and any(
-        SequenceMatcher(None, words, _prose(line, reference), autojunk=False).ratio() >= _SAME_LINE
-        for line in version.body.split("\n")
-        if reference.text in line
-    )
+    words = SequenceMatcher(None, _prose(line, reference), _prose(other, reference), autojunk=False)
+    return words.quick_ratio() >= _SAME_LINE and words.ratio() >= _SAME_LINE
 
 
 def _prose(line: str, reference: Reference) -> list[str]:

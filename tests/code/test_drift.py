@@ -335,3 +335,17 @@ def test_a_title_can_tell_a_record_of_the_past(project, title, count):
     project.git("rm", "src/main.py")
     project.commit("Drop", 3)
     assert len(marks(project)) == count
+
+
+def test_a_moved_folder_that_lost_files_since_and_a_naming_style(project):
+    project.configure("library: ['../AGENTS.md']\n")
+    project.write("AGENTS.md", "Put tools in `src/tools/`, and name them in `PascalCase`.\n")
+    for name, text in {"a": "first", "b": "PascalCase", "c": "third"}.items():
+        project.write(f"src/tools/{name}.py", text)
+    project.commit("Start", 2)
+    project.git("mv", "src", "lib")
+    project.commit("Move", 3)
+    project.git("rm", "lib/tools/b.py", "lib/tools/c.py")
+    project.commit("Trim", 4)
+    (found,) = project.ask(drift).drifted["../AGENTS.md"].evidence
+    assert (found["reference"], found["moved_to"]) == ("src/tools/", "lib/tools/")
