@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from markdown_it.token import Token
 
-_SHORT_LINE = 48  # prose that was wrapped by hand has longer lines
+_WRAPPED_LENGTHS = range(48, 131)  # of the lines of prose that was wrapped by hand
 _SENTENCE_END = re.compile(r"""[.!?:…\u3002\uff01\uff1f]["'\u201d\u2019)]*$""")
 _RUNS_ON = re.compile(r"[^\W\d_]+(?:[\s,.']|$)")
 
@@ -29,4 +29,4 @@ def keep_meant_breaks(children: list[Token]) -> None:
 
 
 def _is_cut(line: str) -> bool:
-    return len(line) >= _SHORT_LINE and not _SENTENCE_END.search(line[-8:])
+    return len(line) in _WRAPPED_LENGTHS and not _SENTENCE_END.search(line[-8:])

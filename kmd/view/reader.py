@@ -32,6 +32,7 @@ _PLAIN_TAGS = re.compile(
     "b|br|center|cite|code|del|details|div|em|font|h[1-6]|hr|i|ins|kbd|li|mark|ol|p|pre|s|small|span|strong"
     "|su[bp]|summary|table|tbody|t[dhr]|thead|u|ul|blockquote|caption|d[dlt]|figcaption|figure|ruby|r[pt]"
 )
+_NEEDS_NO_END = re.compile(r"<(?:(?i:w?br|hr)|p|li|d[dt]|t[dhr]|thead|tbody|r[pt])\s*>")
 _MEDIA = ("audio", "embed", "iframe", "object", "source", "video")
 _NOT_TEXT = ("script", "style", "svg")
 
@@ -68,8 +69,8 @@ class Reader:
         self._source, self._images = page.path, []
         env: dict[str, Any] = {}
         text, lines = syntax.prepared(page.body[:MOST_CHARACTERS])
-        self._closed = {name.lower() for name in re.findall(r"</([\w-]+)", text)}
         tokens = self._md.parse(text, env)
+        self._closed = _closed_tags(tokens) if "</" in text else set()
         if tokens and tokens[0].tag == "h1" and _words(tokens[1]) == page.title:
             del tokens[:3]
         names = self._anchors(page.path).names
@@ -128,6 +129,9 @@ class Reader:
         found = _TAG.match(written)
         closes, name = (found[1], found[2].lower()) if found else ("", "")
         values = {key.lower(): unescape(a or b) for key, a, b in _ATTRIBUTE.findall(written)}
+        is_closed = name in self._closed or written.endswith("/>") or _NEEDS_NO_END.fullmatch(written)
+        if not (is_closed or "=" in written):
+            return escape(written)  # `List<T>`, `<table>` and `<your name>` stand for something else
         if _PLAIN_TAGS.fullmatch(name) or name == "a":
             anchor = values.get("id") or values.get("name")
             is_link = name == "a" and "href" in values
@@ -139,9 +143,7 @@ class Reader:
         if name in _MEDIA and address:
             label = escape(values.get("title") or name)
             return f'{self._start_tag_for(address)}<span class="no-image">{label}</span></a>'
-        # `List<T>` and `<your name>` are text.
-        is_markup = closes or values or name in self._closed or name == "wbr" or written.endswith("/>")
-        return "" if is_markup else escape(written)
+        return "" if is_closed or values else escape(written)
 
     def _start_tag_for(self, destination: str) -> str:
         if _URL.match(destination):
@@ -197,6 +199,11 @@ def _prepare(tokens: list[Token], heading_at: Callable[[int], str]) -> None:
                 for child in token.children:
                     linked = child.type == "link_open" or (linked and child.type != "link_close")
                     child.meta["linked"] = linked
+
+
+def _closed_tags(tokens: list[Token]) -> set[str]:
+    tags = (it.content for token in tokens for it in token.children or () if it.type == "html_inline")
+    return {found[2].lower() for found in map(_TAG.match, tags) if found and found[1]}
 
 
 def _without_programs(children: list[Token]) -> list[Token]:

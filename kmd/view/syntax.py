@@ -16,7 +16,7 @@ from kmd.vault.page import WIKILINK, Link
 _WIKILINK = re.compile("!?" + markdown.WIKILINK_PATTERN.pattern.decode())
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
 _HIGHLIGHT = re.compile(r"==(?=[^\s=])(?:[^=\n]|=(?!=))++(?<=\S)==")
-_BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+(?=[ \t]*$)", re.MULTILINE)
+_BLOCK_ID = re.compile(r"\^[A-Za-z0-9-]+(?=[ \t]*$)", re.MULTILINE)
 
 
 class _Parser(MarkdownIt):
@@ -132,6 +132,9 @@ def _highlight(state: StateInline, silent: bool) -> bool:
 def _block_id(state: StateInline, silent: bool) -> bool:
     if silent or not (found := _BLOCK_ID.match(state.src, state.pos, state.posMax)):
         return False
+    follows_embed = not state.pending and state.tokens and state.tokens[-1].type in ("wikilink", "image")
+    if state.src[state.pos - 1 : state.pos].strip() and not follows_embed:
+        return False  # as in `x^2`
     state.push("block_id", "", 0).content = found[0]
     state.pos = found.end()
     return True

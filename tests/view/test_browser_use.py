@@ -279,6 +279,7 @@ def test_health_counts_a_scope_s_own_troubles_once(visit, whole):
     tab = visit(whole, "health?scope=shop")
     assert "unmet" not in tab.text_content("main")
     assert tab.locator('[data-anchor="stale"] a:text-is("Old")').count() == 1
+    assert "Ready" not in tab.inner_text('[data-anchor="stale"] li:has(a:text-is("Typo"))')
     tab.select_option("#scope", "blog")
     tab.wait_for_selector(".rule:has-text('unmet')")
 

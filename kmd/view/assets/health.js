@@ -25,7 +25,7 @@ const heldRemedy = ({ older }) =>
   `${older ? "Search and `prime` still use its last valid version." : "Search and `prime` leave it out."} Fix its errors to publish it.`;
 
 const staleRemedy = ({ since, story }) => story
-  ? `Ready for an agent, but untouched since ${day(since)}. Start it, or triage it again.`
+  ? `Triaged for an agent, but untouched since ${day(since)}. Start it, or triage it again.`
   : `Expired on ${day(since)}. Check it and move \`stale_after\`, or archive it.`;
 
 const DRIFT_REMEDY = "Check the page against the code, and correct it. If it has an `updated`, move that.";
