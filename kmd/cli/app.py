@@ -4,9 +4,10 @@ import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from kmd import __version__
 from kmd.errors import KmdError, UsageError
@@ -16,30 +17,31 @@ from kmd.text.terminal import printable
 class Subcommand(NamedTuple):
     module: str  # in this package; its function is named after the command
     group: str
+    example: str  # its arguments
 
 
 COMMANDS = {
-    "init": Subcommand("init", "Set up"),
-    "install": Subcommand("install", "Set up"),
-    "uninstall": Subcommand("install", "Set up"),
-    "doctor": Subcommand("doctor", "Set up"),
-    "config": Subcommand("config", "Set up"),
-    "validate": Subcommand("validate", "Check and index"),
-    "check": Subcommand("check", "Check and index"),
-    "sync": Subcommand("sync", "Check and index"),
-    "db": Subcommand("config", "Check and index"),
-    "search": Subcommand("search", "Read"),
-    "prime": Subcommand("prime", "Read"),
-    "resource": Subcommand("resource", "Read"),
-    "view": Subcommand("view", "Read"),
-    "links": Subcommand("links", "Read"),
-    "new": Subcommand("new", "Edit"),
-    "mv": Subcommand("mv", "Edit"),
-    "supersede": Subcommand("mv", "Edit"),
-    "watch": Subcommand("watch", "Edit"),
-    "remember": Subcommand("remember", "Remember"),
-    "reflect": Subcommand("reflect", "Remember"),
-    "mcp": Subcommand("mcp", "Serve agents"),
+    "init": Subcommand("init", "Set up", "--local -y"),
+    "install": Subcommand("install", "Set up", "claude codex"),
+    "uninstall": Subcommand("install", "Set up", "codex"),
+    "doctor": Subcommand("doctor", "Set up", "--json"),
+    "config": Subcommand("config", "Set up", "set default_vault ~/wiki"),
+    "validate": Subcommand("validate", "Check and index", "--fix"),
+    "check": Subcommand("check", "Check and index", "--base origin/main"),
+    "sync": Subcommand("sync", "Check and index", "~/wiki"),
+    "db": Subcommand("config", "Check and index", "reset"),
+    "search": Subcommand("search", "Read", '"How do we store prices?"'),
+    "prime": Subcommand("prime", "Read", '--task "add refunds"'),
+    "resource": Subcommand("resource", "Read", "wiki://authoring"),
+    "view": Subcommand("view", "Read", "--out vault.html"),
+    "links": Subcommand("links", "Read", "retry-policy"),
+    "new": Subcommand("new", "Edit", 'adr "Use a queue"'),
+    "mv": Subcommand("mv", "Edit", "retry retry-policy"),
+    "supersede": Subcommand("mv", "Edit", "adr-polling adr-queue"),
+    "watch": Subcommand("watch", "Edit", "~/wiki"),
+    "remember": Subcommand("remember", "Remember", '"Prices are in cents." --as constraint'),
+    "reflect": Subcommand("reflect", "Remember", "--apply --dry-run"),
+    "mcp": Subcommand("mcp", "Serve agents", "--default-root ~/wiki"),
 }
 _HOOK_HELP = "Answer one event from a coding agent, given as JSON on stdin. `kmd hook -h` lists its options."
 
@@ -64,9 +66,29 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+class _Command(TyperCommand):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _unlabel_switches(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+class _Group(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _unlabel_switches(self.get_params(ctx))
+        super().format_help(ctx, formatter)
+
+
+def _unlabel_switches(parameters: list[Any]) -> None:
+    """Drop the `<bool>` that Typer shows beside a switch, as if it took a value."""
+    for parameter in parameters:
+        if isinstance(parameter, TyperOption) and parameter.is_flag:
+            parameter.metavar = ""
+
+
 def _build(only: str | None) -> typer.Typer:
     """Build the app with one command, as each costs milliseconds to load; or with all, for help."""
     app = typer.Typer(
+        cls=_Group,
         add_completion=only is None,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
@@ -76,7 +98,8 @@ def _build(only: str | None) -> typer.Typer:
     for name in [only] if only else COMMANDS:
         command = COMMANDS[name]
         function = getattr(import_module(f"kmd.cli.{command.module}"), name)
-        app.command(name, rich_help_panel=command.group)(function)
+        example = f"Example: `kmd {name} {command.example}`"
+        app.command(name, cls=_Command, epilog=example, rich_help_panel=command.group)(function)
     if not only:  # listed for help alone: `kmd.__main__` runs it without Typer
         app.command("hook", help=_HOOK_HELP, rich_help_panel="Serve agents")(lambda: None)
     return app

@@ -23,7 +23,9 @@ Answers one event from a coding agent, given as JSON on stdin.
   --triggers <file>      a YAML or JSON list of further triggers
   --dry-run              answer, but record nothing
   --explain              print why each trigger did or did not fire
-  --defer-orientation    session-start also saves its line for the next prompt"""
+  --defer-orientation    session-start also saves its line for the next prompt
+
+Example: kmd hook pretool --explain < event.json"""
 
 _VALUED = ("--harness", "--default-root", "--scope", "--triggers")
 _SWITCHES = ("--dry-run", "--explain", "--defer-orientation")

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from kmd.cli.app import COMMANDS
+from kmd.cli.app import COMMANDS, run
 from tests.support import KMD, page
 
 
@@ -25,6 +25,20 @@ def test_help_lists_every_command_in_its_group(sandbox):
 
 def test_a_command_has_its_own_help(sandbox):
     assert "kmd sync [OPTIONS] [VAULT]" in sandbox.kmd("sync", "-h").stdout
+
+
+def test_help_shows_switches_without_a_value(capsys):
+    for arguments in (["-h"], ["search", "-h"]):
+        assert run(arguments) == 0
+        assert "<bool>" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_gives_an_example_that_uses_the_commands_own_options(name, capsys):
+    assert run([name, "-h"]) == 0
+    options, example = capsys.readouterr().out.split("Example: ")
+    assert example.strip() == f"kmd {name} {COMMANDS[name].example}"
+    assert {word for word in example.split() if word.startswith("-")} <= set(options.split())
 
 
 @pytest.mark.parametrize("value", ["-v", "--version", "-h", "--default-root"])
