@@ -11,6 +11,7 @@ from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json
 from kmd.code.drift import marked_search
 from kmd.errors import KmdError, UsageError
 from kmd.search import results as answers
+from kmd.system.paths import path_from, real
 from kmd.text.terminal import counted, one_line
 
 _VERDICTS = {"none": "No page matches.", "weak": "These match only weakly: the answer may not be recorded."}
@@ -48,12 +49,12 @@ def search(
     if as_json or not sys.stdout.isatty():
         print_json(answer)
     else:
-        _show(answer)
+        _show(answer, config.root)
 
 
-def _show(answer: answers.Results) -> None:
+def _show(answer: answers.Results, root: str) -> None:
     for hit in answer["results"]:
-        _show_hit(hit)
+        _show_hit(hit, root)
         print()
     remarks = [_VERDICTS.get(answer["match"]), *answer.get("notes", [])]
     if held := answer.get("held"):
@@ -64,8 +65,8 @@ def _show(answer: answers.Results) -> None:
         _line(remark, "yellow")
 
 
-def _show_hit(hit: answers.Hit) -> None:
-    place = "/".join(filter(None, (hit.get("vault"), hit["path"])))
+def _show_hit(hit: answers.Hit, root: str) -> None:
+    place = path_from(real(os.getcwd()), hit.get("vault") or root, hit["path"])
     line = f":{hit['line']}" if hit["line"] else ""
     facts = [hit["kind"], hit["status"], (hit["updated"] or "")[:10], hit.get("stale") and "stale"]
     titles = dict.fromkeys(filter(None, (hit["title"], hit["heading"])))

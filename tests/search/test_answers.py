@@ -153,14 +153,14 @@ def test_the_command_line(mixed):
 def test_a_terminal_gets_a_list_that_pages_cannot_control(vault):
     notes(vault, a=page("## Tusks\nThe walrus \x1b]0;owned\x07", title="Seals"))
     screen, terminal = os.openpty()
-    subprocess.run([KMD, "search", "walrus", "--explain"], cwd=vault.root, stdout=terminal, check=True)
+    subprocess.run([KMD, "search", "walrus", "--explain"], cwd=vault / "notes", stdout=terminal, check=True)
     os.close(terminal)
     shown = ""
     with suppress(OSError):  # Linux ends a closed terminal's output with EIO
         while chunk := os.read(screen, 4096):
             shown += chunk.decode()
     os.close(screen)
-    assert all(part in shown for part in ("Seals › Tusks", "notes/a.md:7", "word walrus"))
+    assert all(part in shown for part in ("Seals › Tusks", "  a.md:7", "word walrus"))
     assert "\x1b]" not in shown
 
 
