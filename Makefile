@@ -35,11 +35,9 @@ lint: $(READY)
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
+# Runs docs/walkthrough.md on an example repository, in a scratch folder.
 demo: $(READY)
-	$(BIN)/kmd validate examples/vault
-	$(BIN)/kmd sync examples/vault
-	$(BIN)/kmd prime tidewater examples/vault --task "let an offer expire"
-	$(BIN)/kmd search "How do we stop two boats from booking the same berth?" examples/vault
+	$(BIN)/python examples/tour.py
 
 # Times an installed copy, as an editable one starts more slowly. Options go in ARGS.
 bench:

@@ -1,39 +1,35 @@
-import os
 import re
-import subprocess
-from pathlib import Path
-from textwrap import dedent, indent
 
 import pytest
 
+from examples import tour
 from kmd.vault.markdown import scan
 from kmd.vault.resolve import anchor_key
-from tests.support import KMD, REPOSITORY
+from tests.support import REPOSITORY
 
-README = (REPOSITORY / "README.md").read_text(encoding="utf-8")
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
-
-
-def test_the_readmes_first_commands_get_a_new_user_running(sandbox):
-    (script,) = re.findall(r"```sh\n(kmd init.*?)```", README, re.DOTALL)
-    sandbox.git("init", "-q")
-    path = f"{Path(KMD).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["sh", "-ec", script],
-        cwd=sandbox.root,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert '"match": "strong"' in done.stdout
-    assert re.search(r"## Constraints\n.*Prices are stored in cents", done.stdout)
+README = REPOSITORY / "README.md"
+DOCS = sorted((REPOSITORY / "docs").glob("*.md"))
+PAGES = [README, REPOSITORY / "CHANGELOG.md", *DOCS]
 
 
-def test_the_readmes_gate_passes_its_examples(vault):
-    (trigger,) = re.findall(r"```yaml\n(.*?) *```", README, re.DOTALL)
-    vault.configure("triggers_extra:\n  _all:\n" + indent(dedent(trigger), "    "))
-    assert vault.kmd("validate", "--strict").stdout == "validate: 0 finding(s)\n"
+@pytest.mark.parametrize("page", [README, tour.WALKTHROUGH], ids=lambda page: page.name)
+def test_the_commands_print_what_the_page_shows(page, tmp_path):
+    text = page.read_text(encoding="utf-8")
+    steps = tour.steps(text)
+    assert len(steps) == text.count("\n$ ") > 0
+    shop = tour.Shop(tmp_path)
+    for command, shown in steps:
+        printed = shop.run(command).stdout
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.DOTALL), (
+            command,
+            printed,
+        )
+    assert shop.run("kmd validate --strict").returncode == 0
+
+
+def test_the_readmes_table_lists_every_page():
+    table = README.read_text(encoding="utf-8").split("## Documentation")[1]
+    assert [page.name for page in DOCS if f"(docs/{page.name})" not in table] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

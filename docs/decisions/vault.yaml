@@ -1,5 +1,5 @@
 # kmd's own decisions and rules: `kmd check docs/decisions`.
-# It is kept off the repository's root, where tests and the demo would take it for their vault.
+# It is kept off the repository's root, where the tests would take it for their vault.
 scopes:
   kmd: {status: active, repo: ../..}
 kinds: [adr]
