@@ -19,7 +19,7 @@ _BLOCKS = {b"%%": (b"%%", COMMENT), b"<!--": (b"-->", COMMENT), b"$$": (b"$$", M
 _MATH = rb"""(?x) \\. | \[\[[^\[\]\n]*+\]\] | \]\([^\s)]*+  # no math starts in an escape or a link's target
     | ( \$\$ (?: [^$\n\x01] | \$(?!\$) | \n(?![ \t>]*+(?:\r?\n|[-*+|][ ])) )++ \$\$
       | (?<![\w/=])\$(?=\S) (?: \\. | \](?!\() | [^$\n\x01`\]\\] )++ (?<=\S)\$
-        (?![\w{(@]) )  # that `$` would start a price or a shell variable
+        (?![\w{(@]|\.\d) )  # that `$` would start a price or a shell variable
 """
 # As in the view, Markdown is read under an HTML tag, so the `<` that would open an HTML block is disguised.
 _HTML_BLOCK = r"""(?x) (\n (?<!\][:(]\n) (?<!\][:(]\r\n)  # a link's <destination> may start a line

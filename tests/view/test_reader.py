@@ -27,6 +27,7 @@ LONG = "a line that somebody wrapped by hand at about this width"
         ("Entries expire. ^ttl", '<p data-anchor="^ttl">Entries expire. </p>'),
         ("$a<b$ costs $5", "<code>a&lt;b</code> costs $5"),
         ("$5-$10, $HOME/$USER and $a:${b}", "<p>$5-$10, $HOME/$USER and $a:${b}</p>"),
+        ("$.25-$.50", "<p>$.25-$.50</p>"),
         ("$5 to [$20](<Retry é>)", f'$5 to {TO_RETRY}">$20</a>'),
         ("> $$\n> a_1 <b>\n> c\n> $$", "<pre><code>a_1 &lt;b&gt;\nc</code></pre>"),
         ("$$\n[[a]] *\n\n    \\{b*\n$$", "<pre><code>[[a]] *\n\n    \\{b*</code></pre>"),
