@@ -45,6 +45,13 @@ def test_memories_that_need_a_look(project):
     assert reflection(found).count("\n## ") == 5
 
 
+def test_an_instruction_file_needs_no_link(project):
+    project.configure('library: ["../*.md"]\n')
+    project.write("AGENTS.md", "# Working here\n")
+    project.write("lonely.md", "# Lonely\n")
+    assert [each["path"] for each in report(project)["orphans"]] == ["../lonely.md"]
+
+
 def test_drift_and_triggers_through_the_command(project):
     project.triggers(hint("used", keywords=["release"]), hint("idle", keywords=["never"]))
     project.prompt("a release")

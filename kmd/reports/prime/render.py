@@ -126,7 +126,7 @@ def _vocabulary(config: Config, language: str, mark: str) -> list[str]:
     lists = {"kinds": config.kinds, "statuses": config.statuses, "tags": config.canonical_tags}
     glossary = _paragraphs(language)
     first = [f"\n{glossary[0]}{mark}"] if glossary else []
-    return [*(f"{name}: {', '.join(words)}" for name, words in lists.items()), *first, *glossary[1:]]
+    return [*(f"{name}: {', '.join(words)}" for name, words in lists.items() if words), *first, *glossary[1:]]
 
 
 def _progress(story: dict[str, Any], mark: Callable[[str], str]) -> str:

@@ -18,7 +18,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.search import duplicates
 from kmd.text.timestamps import DAY, instant, stamp
 from kmd.triggers.trigger import Trigger
-from kmd.vault import memory, paths
+from kmd.vault import instructions, memory, paths
 from kmd.vault.applies_to import applies_to
 from kmd.vault.page import Page
 
@@ -103,12 +103,12 @@ def _memories(live: dict[str, Page], type: str) -> list[Page]:
 
 
 def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
-    """List the live orphans, less front pages, memories and governing pages, which need no link."""
+    """List the live orphans. Front pages, instruction files, memories and governing pages need no link."""
     return [
         {"path": path, "title": page.title}
         for path in orphans(snapshot)
         if (page := live.get(path))
-        and page.kind not in ("project", "topic", "glossary")
+        and page.kind not in ("project", "topic", "glossary", instructions.KIND)
         and not (memory.memory_type(page) or applies_to(page))
     ]
 

@@ -33,7 +33,7 @@ def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
     pages = [_item(it, f"{it['memory'] or 'page'}, since {it['stale_after'][:10]}") for it in data["expired"]]
     yield "Expired", advice, pages
     advice = (
-        "Correct what is gone; `kmd reflect --apply` follows moves."
+        "Correct what is gone; outside the library, `kmd reflect --apply` follows moves."
         " Check the page against what changed, then set `updated` to now."
     )
     yield "Drifted", advice, list(map(_drifted, data["drifted"]))
