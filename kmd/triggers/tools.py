@@ -41,7 +41,13 @@ def jobs(tool: str, fields: dict[str, Any]) -> set[str]:
 
 def is_named(wanted: str, tool: str, jobs: set[str]) -> bool:
     """Whether the tool has one of the names in `A|B`, or does the job of one."""
-    return any(name == tool.lower() or name in jobs for name in map(str.strip, wanted.lower().split("|")))
+    names = map(str.strip, wanted.lower().split("|"))
+    return any(name in jobs or _unspelt(name) == _unspelt(tool) for name in names)
+
+
+def _unspelt(tool: str) -> str:
+    """Drop what harnesses spell differently, as in `mcp__db__drop`, `mcp_db_drop` and `db-drop`."""
+    return _plain(tool.lower().removeprefix("mcp_")).replace("-", "")
 
 
 def has_writing_name(tool: str) -> bool:

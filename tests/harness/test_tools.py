@@ -58,3 +58,19 @@ def test_whatever_changes_a_file_is_an_edit(project, tool, arguments):
 )
 def test_other_calls_are_neither(project, tool, arguments, expected):
     assert reasons(project, tool, arguments) == expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "is_denied"),
+    [
+        *(
+            (it, True)
+            for it in ("mcp__db__drop_table", "mcp_db_drop_table", "db-drop_table", "db_drop_table")
+        ),
+        *((it, True) for it in ("web_fetch", "webfetch")),
+        *((it, False) for it in ("mcp__other__drop_table", "db-drop_tables", "drop_table")),
+    ],
+)
+def test_a_tools_name_holds_however_the_harness_spells_it(project, tool, is_denied):
+    project.triggers(gate(tool="mcp__db__drop_table|WebFetch"))
+    assert bool(answer(project.hook("pretool", tool_name=tool, tool_input={}))) == is_denied
