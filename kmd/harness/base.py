@@ -167,6 +167,11 @@ def renamed(payload: Payload, names: Mapping[str, str]) -> Payload:
     return {ours: payload[theirs] for theirs, ours in names.items() if theirs in payload} | payload
 
 
+def compaction(payload: Payload) -> Payload:
+    """Have the event before compaction, which alone has a `trigger`, stand in for a start after it."""
+    return {"source": "compact"} if "trigger" in payload else {}
+
+
 def embedded(value: Any) -> Any:
     """Parse a value that came as the text of a JSON object."""
     try:

@@ -3,7 +3,7 @@
 import json
 import os
 
-from kmd.harness.base import PLUGIN, Installable, Payload, Places, compact, embedded, renamed
+from kmd.harness.base import PLUGIN, Installable, Payload, Places, compact, compaction, embedded, renamed
 from kmd.harness.claude import Claude
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event
 from kmd.harness.reply import Output, Reply
@@ -41,6 +41,7 @@ class Copilot(Installable):
         "preToolUse": PRETOOL,
         "postToolUse": POSTTOOL,
         "agentStop": STOP,
+        "preCompact": SESSION_START,
     }
     hooks_header = {"version": 1}
     guard = "; exit 0"  # for PowerShell too
@@ -54,12 +55,15 @@ class Copilot(Installable):
         return is_own_form or ("timestamp" in payload and "COPILOT_CLI" in os.environ)
 
     def translate(self, payload: Payload) -> Payload:
-        payload = renamed(payload, _KEYS)
+        payload = renamed(payload, _KEYS) | compaction(payload)
         ending = str(payload.get("tool_response")).rpartition("completed with exit code ")
         has_failed = "error" in payload or bool(ending[1] and not ending[2].startswith("0"))
         changes = {"tool_input": embedded(payload.get("tool_input")), "failed": has_failed}
         # A subagent has a session of its own, but its work counts for its parent's.
         return payload | changes | {"session_id": payload.get("parent_agent_id") or payload.get("session_id")}
+
+    def hears(self, event: Event) -> bool:
+        return event.text("source") != "compact"
 
     def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
         from kmd.harness.loading import Loading

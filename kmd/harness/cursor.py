@@ -1,6 +1,6 @@
 """Cursor, from its documents. It also runs Claude Code's hooks."""
 
-from kmd.harness.base import LAUNCH, Installable, Payload, Places, compact, embedded, renamed
+from kmd.harness.base import LAUNCH, Installable, Payload, Places, compact, compaction, embedded, renamed
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP, Event
 from kmd.harness.reply import Output, Reply, joined
 from kmd.lean_typing import TYPE_CHECKING
@@ -28,6 +28,7 @@ class Cursor(Installable):
         "preToolUse": PRETOOL,
         "postToolUse": POSTTOOL,
         "stop": STOP,
+        "preCompact": SESSION_START,
     }
     hooks_header = {"version": 1}
     guard = "; exit 0"  # for PowerShell too
@@ -40,7 +41,8 @@ class Cursor(Installable):
 
     def translate(self, payload: Payload) -> Payload:
         roots = payload.get("workspace_roots")
-        return renamed(payload, _KEYS) | {
+        payload = renamed(payload, _KEYS) | compaction(payload)
+        return payload | {
             "cwd": payload.get("cwd") or (roots[0] if isinstance(roots, list) and roots else None),
             "tool_input": embedded(payload.get("tool_input")),
             "failed": payload.get("hook_event_name") == "postToolUseFailure",
@@ -50,7 +52,7 @@ class Cursor(Installable):
         }
 
     def hears(self, event: Event) -> bool:
-        return super().hears(event) and not event.has_failed
+        return super().hears(event) and not event.has_failed and event.text("source") != "compact"
 
     def loading(self, event: Event, call: "Call", start: str) -> "Loading | None":
         from kmd.harness.loading import Loading

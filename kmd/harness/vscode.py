@@ -4,7 +4,7 @@ import sys
 
 from kmd.harness.base import EVENTS, LAUNCH, PLUGIN, Payload, Places
 from kmd.harness.copilot import Copilot
-from kmd.harness.event import Event
+from kmd.harness.event import SESSION_START, Event
 from kmd.lean_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class VsCode(Copilot):
     server = {"type": "stdio"} | LAUNCH
     servers_key = "servers"
     next_step = "Reload VS Code, and trust the wiki server when it asks."
-    events = EVENTS
+    events = EVENTS | {"PreCompact": SESSION_START}
     writers = others = ()  # it ignores matchers
     home_variable = ""
 

@@ -40,6 +40,8 @@ def _is_due(request: Request) -> bool:
         reason = request.session.read(_SENT_BACK)
         event.is_from_person = not (reason and reason in event.text("prompt"))
     if event.name == STOP:
+        if event.payload.get("stop_hook_active") is True and not event.text("agent_id"):
+            request.session.take(_SENT_BACK)  # it has been repeated, so the same words are now the person's
         return not event.text("agent_id")  # the vault is for the agent that answers the person to leave valid
     return event.name != PROMPT or event.is_from_person
 

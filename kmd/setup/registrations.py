@@ -79,14 +79,14 @@ def has_right_codec(harness: Installable, call: Invocation) -> bool:
     )
 
 
-def is_for_subagents(trigger: str) -> bool:
-    return trigger.lower() == "subagentstart"
+def is_optional(trigger: str) -> bool:
+    return trigger.lower() in ("subagentstart", "precompact")
 
 
 def missed_by_matchers(harness: Installable, trigger: str, calls: Iterable[Invocation]) -> list[str]:
     """List the tools, or kinds of session start, that kmd needs and none of the matchers lets through."""
     needed = {
-        "session-start": () if is_for_subagents(trigger) else _STARTS,
+        "session-start": () if is_optional(trigger) else _STARTS,
         "pretool": (*harness.writers, *harness.others),
         "posttool": harness.writers,
     }.get(harness.events[trigger], ())

@@ -98,6 +98,26 @@ def test_nor_does_a_reason_for_sending_back(project, send, harness):
     assert "asked!" in send(harness, "prompt", prompt="errors").stdout
 
 
+def test_once_the_agent_has_stopped_again_the_same_words_are_the_persons(project, send):
+    project.write("vault/notes/bad.md", "")
+    reason = answer(send("gemini", "stop"))["reason"]
+    send("gemini", "stop", stop_hook_active=True)
+    assert "asked!" in send("gemini", "prompt", prompt=f"What did this mean? {reason}").stdout
+
+
+@pytest.mark.parametrize(("harness", "marks"), [("copilot", COPILOT), ("vscode", VSCODE), ("cursor", CURSOR)])
+def test_reminders_return_where_only_the_start_of_compaction_is_told(send, harness, marks):
+    def call():
+        return "".join(send(harness, name, **SHELL, **marks).stdout or "" for name in ("pretool", "posttool"))
+
+    assert "hint!" in call()
+    assert not call()
+    send(harness, "session-start", **marks, trigger="auto")
+    said = call()
+    assert ("hint!" in said, "compaction dropped detail" in said) == (True, True)
+    assert not call()
+
+
 def test_the_limit_counts_bytes_and_what_does_not_fit_comes_next(project, send):
     texts = [letter * 1200 for letter in "あいう"]
     project.triggers(*(hint(f"h{n}", command="ls", text=text) for n, text in enumerate(texts)))

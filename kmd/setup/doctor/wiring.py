@@ -16,7 +16,7 @@ from kmd.setup.registrations import (
     Registration,
     has_right_codec,
     has_right_event,
-    is_for_subagents,
+    is_optional,
     missed_by_matchers,
 )
 from kmd.setup.settings import at
@@ -49,7 +49,7 @@ def _by_trigger(found: Registration) -> dict[str, list[Registered]]:
 def _missing(found: Registration) -> Iterator[Diagnosis]:
     title, install = found.harness.title, f"run `kmd install {found.harness.name}`"
     unwired = (trigger for trigger, hooks in _by_trigger(found).items() if not hooks)
-    if missing := [trigger for trigger in unwired if not is_for_subagents(trigger)]:
+    if missing := [trigger for trigger in unwired if not is_optional(trigger)]:
         yield Diagnosis(f"{title} does not call kmd on {', '.join(missing)}", install)
     if not found.servers:
         remedy = (
