@@ -1,4 +1,4 @@
-"""A plan's Story Index: the table under `## Stories`."""
+"""A plan's Story Index: the table under `## Stories` or `## Story Index`."""
 
 import re
 from collections.abc import Iterator
@@ -64,6 +64,6 @@ def _rows(page: Page) -> Iterator[tuple[int, list[str]]]:
     section = ""
     for number, line in enumerate(page.body.split("\n"), page.body_line):
         section = sections.get(number, section)
-        if section == "stories" and line.lstrip().startswith("|"):
+        if section in ("stories", "story index") and line.lstrip().startswith("|"):
             cells = re.split(r"(?<!\\)\|", re.sub(r"\[\[[^\]]*\]\]", "link", line).strip().strip("|"))
             yield number, [cell.strip(" *`").lower() for cell in cells]

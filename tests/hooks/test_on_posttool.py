@@ -1,3 +1,5 @@
+import pytest
+
 from tests.project import answer
 from tests.support import page
 
@@ -29,12 +31,13 @@ def test_an_error_comes_until_it_is_fixed(project):
     assert said(project, "notes/b.md", page()) == ["vault/notes/a.md dangling-link"]
 
 
-def test_the_story_index_follows_its_stories(project):
+@pytest.mark.parametrize("heading", ["Stories", "Story Index"])
+def test_the_story_index_follows_its_stories(project, heading):
     def story(state, day):
         keys = {"parent": "plan-cart", "category": "bug", "blocked_by": "[]", "sources": "[]"}
         return page(kind="story", scope="shop", status="active", triage_state=state, updated=day, **keys)
 
-    table = "## Stories\n\n| # | Story | State | Category |\n|-|-|-|-|\n"
+    table = f"## {heading}\n\n| # | Story | State | Category |\n|-|-|-|-|\n"
     table += "| 1 | [[story-1-a\\|A]] | `needs-info` | bug |"
     plan, wrong = "projects/shop/plan/plan-cart.md", ["vault/projects/shop/plan/plan-cart.md story-index"]
     project.write(f"vault/{plan}", page(table, kind="plan", scope="shop", status="active", summary="x"))
