@@ -21,7 +21,6 @@ from kmd.rules.finding import errors_among
 from kmd.search import lookup
 from kmd.search.duplicates import similar_pages
 from kmd.search.query import check_length
-from kmd.search.ranking import STRONG
 from kmd.system.paths import is_device
 from kmd.text import yaml_editor
 from kmd.text.secrets import refuse_secrets
@@ -125,8 +124,7 @@ def _similar(snapshot: Snapshot, wanted: Wanted, path: str) -> list[str]:
     """Pages of the same name, then those that match the title well."""
     is_fixed_name = "{slug}" not in _pattern(snapshot.config, wanted.kind, False)
     namesakes = [each for each in lookup.owners(snapshot, path) if each.endswith(".md") and not is_fixed_name]
-    similar = similar_pages(snapshot, wanted.title, _MOST_SIMILAR)
-    hits = [each.path for each in similar] if similar and similar[0].strength >= STRONG else []
+    hits = [each.path for each in similar_pages(snapshot, wanted.title, _MOST_SIMILAR, only_strong=True)]
     return list(dict.fromkeys(namesakes + hits))[:_MOST_SIMILAR]
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from kmd.index import pages
 from kmd.index.snapshot import Snapshot
-from kmd.search.ranking import rank
+from kmd.search.ranking import STRONG, rank
+from kmd.search.reading import Reader
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
 from kmd.vault import memory, paths
@@ -28,15 +29,19 @@ _MOST_CANDIDATES = 6  # for one probe
 class Similar(NamedTuple):
     id: int
     path: str
-    strength: float
 
 
-def similar_pages(snapshot: Snapshot, text: str, limit: int, scope: str | None = None) -> list[Similar]:
+def similar_pages(
+    snapshot: Snapshot, text: str, limit: int, scope: str | None = None, *, only_strong: bool = False
+) -> list[Similar]:
     """Find the live pages that best match a text, of a scope and of none. Quotes in it demand no phrase."""
     ranking = rank(snapshot, text.replace('"', " "), pages.live_ids(snapshot, scope))
     rows = pages.by_id(snapshot, ranking.scores).values()
     best = sorted(rows, key=lambda row: (-ranking.scores[row.id], row.path))[:limit]
-    return [Similar(row.id, row.path, ranking.strength(row.id)) for row in best]
+    if only_strong:
+        reader = Reader(text, ranking, snapshot.page)
+        best = [row for row in best if reader.read(row.id).strength >= STRONG]
+    return [Similar(row.id, row.path) for row in best]
 
 
 def exact_key(page: Page) -> tuple[object, ...]:

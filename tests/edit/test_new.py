@@ -81,6 +81,14 @@ def test_the_path_can_be_opened_and_similar_pages_are_named(vault, kmd):
     assert read(vault, "notes/retry-with-backoff.md").tags == ["auth"]
 
 
+def test_a_page_with_the_words_scattered_or_only_one_of_them_is_not_similar(vault, kmd):
+    apart = "Nothing happens here.\n\n" * 8
+    vault.write("notes/backoff.md", page(title="Retry with jittered backoff"))
+    vault.write("notes/changes.md", page(f"We retry.\n\n{apart}It jittered.\n\n{apart}A backoff."))
+    vault.write("notes/logins.md", page("Users may retry."))
+    assert kmd("new", "note", "Retry with jittered backoff").err == "similar: notes/backoff.md\n"
+
+
 @pytest.mark.parametrize(
     ("where", "path"),
     [
