@@ -13,6 +13,7 @@ from kmd.search.query import Clue
 from kmd.search.ranking import STRONG, Evidence, Ranking
 from kmd.search.sentences import Sentences
 from kmd.text import words
+from kmd.text.stop_words import STOP_WORDS
 from kmd.vault.decision_sections import decision_among, lists_options, section_name
 from kmd.vault.page import Page
 
@@ -49,6 +50,7 @@ class Reading(NamedTuple):
     scores: dict[int, float]  # of the sentences that may answer, the best first
     points: float  # that the best passage adds to the page's score
     strength: float
+    ceiling: float  # of any strength that the page is given, be it for its meaning
 
 
 class Reader:
@@ -61,6 +63,7 @@ class Reader:
         self._matcher = Matcher([each.clue for each in self._evidence])
         self._readings: dict[int, Reading] = {}
         typed = words.split(query)
+        self._subject = _subject(query)
         self._asks_number = bool(re.search(_ASKS_NUMBER, " ".join(typed)))
         self._asks_options = not _ASKS_OPTIONS.isdisjoint(typed)
         self._asks_decision = not _ASKS_DECISION.isdisjoint(typed) and not self._asks_options
@@ -88,7 +91,7 @@ class Reader:
 
     def place(self, id: int, length: int, similar: int | None = None) -> Place:
         """Excerpt a page. `similar` is the line of its body where a semantic match starts."""
-        page, sentences, scores, _, _ = self.read(id)
+        page, sentences, scores, *_ = self.read(id)
         if not scores:
             return opening(page, sentences, length, similar or 0)
         best = next(iter(scores))
@@ -107,12 +110,24 @@ class Reader:
         card = " ".join((page.title, *page.aliases, *page.tags))
         found = self._matcher.find([*sentences.texts, card, page.summary])
         scores = self._scores(page, sentences, found)
-        shares = _shares(sentences, found, next(iter(scores), None))
+        heading = self._named_heading(page, sentences, found)
+        if heading is not None and (start := sentences.text_from(heading)) is not None:
+            best = max(scores.values(), default=1)
+            scores = {start: best} | {n: score for n, score in scores.items() if n != start}
+        shares = _shares(sentences, found, next(iter(scores), None), heading)
         points = sum(clue.weight * rarity * shares.get(clue, 0) for clue, rarity, _ in self._evidence)
-        strength = 1 if id in self._named else self._strength(id, shares)
+        strength, ceiling = (1, 1) if id in self._named else self._strength(id, shares)
         if self._asks_number and id not in self._named and not _has_number(page, sentences, scores):
             strength *= _DOUBT
-        return Reading(page, sentences, scores, points, min(1, strength))
+        return Reading(page, sentences, scores, points, min(1, strength), ceiling)
+
+    def _named_heading(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> int | None:
+        """Find a heading that is just what was asked about, as a setting's is in a reference."""
+        matched = set[int]().union(*found.values())
+        for number, heading in zip(sentences.headings, page.headings, strict=True):
+            if number in matched and heading.text != page.title and _subject(heading.text) == self._subject:
+                return number if self._subject and not self._asks_decision else None
+        return None
 
     def _scores(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> dict[int, float]:
         """Score the likeliest sentences. A clue counts for less the more of the page's sentences have it."""
@@ -154,8 +169,8 @@ class Reader:
         inherited = ([factors[n] for n in chain if n in factors] for chain in sentences.outline)
         return [chain[-1] if chain else 1 for chain in inherited], decision
 
-    def _strength(self, id: int, shares: dict[Clue, float]) -> float:
-        """Rate how much of the query a passage holds."""
+    def _strength(self, id: int, shares: dict[Clue, float]) -> tuple[float, float]:
+        """Rate how much of the query a passage holds. The ceiling is low if the telling word is missing."""
         needs: dict[str, float] = {}
         present: set[str] = set()
         held = length = 0.0
@@ -168,15 +183,18 @@ class Reader:
                 present.add(word)
                 held += need * shares.get(clue, _ON_PAGE) * clue.credit
         if not (needed := sum(needs.values())):
-            return 0
+            return 0, 1
         # The longer a question, the less of it even the right passage holds.
         strength = held / needed * math.pow(min(max(length, _SHORT_QUESTION), 16) / _SHORT_QUESTION, 0.25)
         if not self._names.isdisjoint(needs.keys() - present):
             strength *= _DOUBT
         telling = max(needs, key=needs.__getitem__)
-        if telling not in present and needs[telling] > needed * _TELLING:
-            return min(strength, STRONG * _DOUBT)
-        return strength
+        ceiling = STRONG * _DOUBT if telling not in present and needs[telling] > needed * _TELLING else 1
+        return min(strength, ceiling), ceiling
+
+
+def _subject(text: str) -> set[str]:
+    return set(words.stems([word for word in words.split(text) if word not in STOP_WORDS]))
 
 
 def _surroundings(sentences: Sentences, place: int) -> list[tuple[int, float]]:
@@ -190,14 +208,16 @@ def _surroundings(sentences: Sentences, place: int) -> list[tuple[int, float]]:
     ]
 
 
-def _shares(sentences: Sentences, found: dict[Clue, set[int]], best: int | None) -> dict[Clue, float]:
+def _shares(
+    sentences: Sentences, found: dict[Clue, set[int]], best: int | None, named: int | None
+) -> dict[Clue, float]:
     """Say how close each clue comes to the best sentence. The title and summary are close to all."""
     count = len(sentences.texts)
     if best is None:
         return {clue: 1 for clue, places in found.items() if places}
     close = {count, count + 1, *sentences.outline[sentences.sections[best]], *sentences.paragraph(best, 6)}
     nearby = set(range(best - _REACH, best + _REACH + 1))
-    rings = ((1, {best}), (_IN_PARAGRAPH, close), (_NEARBY, nearby), (_ON_PAGE, None))
+    rings = ((1, {best, named}), (_IN_PARAGRAPH, close), (_NEARBY, nearby), (_ON_PAGE, None))
     return {
         clue: next(share for share, ring in rings if ring is None or not ring.isdisjoint(places))
         for clue, places in found.items()

@@ -113,3 +113,11 @@ def test_a_match_that_lacks_the_telling_word_is_weak(vault, word, match):
 def test_a_page_with_little_text_has_an_excerpt(vault, body):
     notes(vault, a=page(body, title="Walrus"))
     assert "Walrus" in top(vault, "walrus")["excerpt"]
+
+
+@pytest.mark.parametrize("query", ["site_url", "What is the site URL?"])
+def test_a_section_named_as_the_query_is_preferred_to_mentions(vault, query):
+    mentions = "".join(f"## Topic {n}\n\nMind the site_url when you link.\n\n" for n in range(20))
+    notes(vault, settings=f"{mentions}## `site_url`\n\nThe canonical address.\n")
+    hit = ask(vault, query)["results"][0]
+    assert (hit["excerpt"], hit["strength"]) == ("The canonical address.", 1)

@@ -66,6 +66,15 @@ def test_meaning_invents_no_answer_and_keeps_to_filters(vault):
     assert found(vault, "OPS-4172", semantic=True) == ["servers"]
 
 
+def test_meaning_is_not_strong_without_the_telling_word(vault):
+    notes(vault, sessions="Session serialization: only JSON is allowed for serializing a session.")
+    notes(vault, **{f"n{n}": f"Session {n} allowed serialization of invoices." for n in range(8)})
+    sync(vault)
+    answer = ask(vault, "Is pickle allowed for session serialization?", semantic=True, explain=True)
+    assert answer["results"][0]["explain"]["similarity"] > 0.45
+    assert answer["match"] == "weak"
+
+
 def test_a_page_not_yet_embedded_is_found_by_keyword(vault):
     sync(vault)
     notes(vault, new="The walrus has tusks.")
