@@ -10,6 +10,9 @@
   name: kmd check
   description: Judge the staged change by the vault's triggers.
   entry: kmd check --staged
+  stages: [pre-commit]
+  # Otherwise pre-commit hides the warnings and pages of a commit that passes.
+  verbose: true
   language: python
   pass_filenames: false
   always_run: true

@@ -47,13 +47,18 @@ def enclosing_vault(path: str) -> str | None:
     return next((level for level in ancestors(path) if is_vault(level)), None)
 
 
+def may_be_project(folder: str) -> bool:
+    """Whether a folder has one of the marks that `project_vault` stops at."""
+    return os.path.isdir(f"{folder}/{DOT_KMD}") or _has_config(f"{folder}/vault")
+
+
 def project_vault(project: str) -> Location | None:
     """Return the vault of the nearest project at or above a folder."""
     for level in ancestors(real(project)):
         dot_kmd, inner = os.path.join(level, DOT_KMD), os.path.join(level, "vault")
-        marked = os.path.isdir(dot_kmd)
-        if not (marked or _has_config(inner)) or is_kmd_home(dot_kmd):
+        if not may_be_project(level) or is_kmd_home(dot_kmd):
             continue
+        marked = os.path.isdir(dot_kmd)
         for name, label in (("config.local.yaml", "local config"), ("config.yaml", "config")):
             if marked and (root := _named_in(os.path.join(dot_kmd, name))):
                 return Location(real(root), f"project tier ({label})")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from kmd.config.locate import locate, project_vault
+from kmd.config.locate import locate, may_be_project, project_vault
 from kmd.config.scope import code_root, is_in_project, owned_folder, project_roots, scope_at
 from kmd.config.triggers import scopes_with_triggers
 from kmd.errors import KmdError
@@ -167,7 +167,7 @@ def _is_plainly_home(request: Request, folder: str) -> bool:
     if not _key(request) or not holds(top := request.call.roots[0], folder := real(folder)):
         return False
     while len(folder) > len(top):
-        if any(os.path.exists(f"{folder}/{name}") for name in (".kmd", ".git", "vault/vault.yaml")):
+        if may_be_project(folder) or os.path.exists(f"{folder}/.git"):
             return False
         folder = os.path.dirname(folder)
     return bool(request.scope) or is_in_project(request.config, request.home)

@@ -3,13 +3,16 @@
 import codecs
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Thread
 from typing import IO, NamedTuple, cast
 
 from kmd.system.checkout import git_folder
+from kmd.system.files import text_of
 from kmd.system.git import Checkout, Unknown, git, start
 from kmd.system.history import blob_ids
 
@@ -49,7 +52,7 @@ class Piece(NamedTuple):
     path: str
     added: list[tuple[int, str]]
     removed: list[str]
-    is_whole: bool  # false for a binary file, and for one that comes in several pieces
+    is_known: bool  # false once the file proves binary, or has a line too long to hold
     size: int = 0  # roughly, in bytes
 
 
@@ -72,10 +75,13 @@ class Diff:
     @cached_property
     def entries(self) -> dict[str, Entry]:
         found = _entries(self.top, self._ends)
-        if self.end == INDEX and os.path.exists(os.path.join(git_folder(self.top), "MERGE_HEAD")):
-            # What a merge takes as it is from the other side is not this commit's doing.
-            own = _entries(self.top, [INDEX, "MERGE_HEAD"])
-            return {path: entry for path, entry in found.items() if path in own}
+        if self.merged:
+            own = self.merged.entries
+            return {
+                path: entry._replace(old_path=entry.old_path or own[path].old_path)
+                for path, entry in found.items()
+                if path in own
+            }
         deleted = {entry.deleted_blob: path for path, entry in found.items() if entry.deleted_blob}
         for path in self._untracked:
             file = os.path.join(self.top, path)
@@ -86,6 +92,21 @@ class Diff:
                 old_path = next((deleted[id] for id in ids if id in deleted), None)
             found[path] = Entry(path, old_path, is_plain)
         return found
+
+    @cached_property
+    def merged(self) -> "Diff | None":
+        """The staged change as the other side of a merge sees it. What that side had is not new."""
+        other = self.end == INDEX and self.base == self.checkout.head and _merge_head(self.top)
+        return Diff(self.checkout, other, INDEX) if other and other != self.base else None
+
+    @cached_property
+    def branch_paths(self) -> list[str]:
+        """The paths of a staged change, with those of the branch's commits if its base is known."""
+        if self.end == INDEX and (head := self.checkout.head):
+            with suppress(Unknown):
+                earlier = Diff(self.checkout, branch_diff(self.checkout, None).base, head)
+                return sorted({*self.paths, *earlier.paths})
+        return self.paths
 
     @cached_property
     def paths(self) -> list[str]:
@@ -108,9 +129,15 @@ class Diff:
     def _read(self) -> Iterator[Piece]:
         plain = {path for path, entry in self.entries.items() if entry.is_plain}
         unseen = set(plain)
+        own: defaultdict[str, set[int]] = defaultdict(set)
+        for piece in self.merged.pieces() if self.merged else ():
+            if piece.path in plain:
+                own[piece.path].update(number for number, _ in piece.added)
         for piece in self._tracked_pieces():
             if piece.path in plain:
                 unseen.discard(piece.path)
+                if self.merged:
+                    piece = piece._replace(added=[it for it in piece.added if it[0] in own[piece.path]])
                 yield piece
         for path in filter(plain.__contains__, self._untracked):
             unseen.discard(path)
@@ -118,8 +145,8 @@ class Diff:
                 gathered = _Gatherer(path)
                 for number, line in enumerate(_lines(file), 1):
                     if gathered.take(number, line, is_added=True):
-                        yield gathered.piece(is_last=False)
-                yield gathered.piece(is_last=True)
+                        yield gathered.piece()
+                yield gathered.piece()
         yield from (Piece(path, [], [], True) for path in sorted(unseen))
 
     def commits(self, folder: str = "") -> list[Commit]:
@@ -156,11 +183,14 @@ def branch_diff(checkout: Checkout, named: str | None) -> Diff:
         return Diff(checkout, None, WORKING_TREE)
     top = checkout.top
     name = named or _default_branch(top)
+    if ".." in name:
+        raise Unknown(f'the base "{name}" is a range; give --base only its start')
     asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     if not (other := _git(top, *asked, may_miss=True).strip()):
         remedy = _UNSHALLOW if _is_shallow(top) else "fetch it, or name another with --base"
         raise Unknown(f'the base "{name}" is not in this clone; {remedy}')
-    if not (base := checkout.head and _git(top, "merge-base", other, checkout.head, may_miss=True).strip()):
+    heads = filter(None, (checkout.head, _merge_head(top)))
+    if not (base := checkout.head and _git(top, "merge-base", other, *heads, may_miss=True).strip()):
         remedy = _UNSHALLOW if _is_shallow(top) else "name another with --base"
         raise Unknown(f'this clone has no commit that HEAD shares with "{name}"; {remedy}')
     return Diff(checkout, base, WORKING_TREE)
@@ -193,11 +223,17 @@ def _default_branch(top: str) -> str:
     refs = dict(line.split(" ") for line in listed.split("\n")[:-1])
     usual = [f"refs/{place}/{name}" for place in ("remotes/origin", "heads") for name in _USUAL_DEFAULTS]
     only = [name for name in refs if len(refs) == 1 and name.startswith("refs/heads/")]
-    for name in (refs.get("refs/remotes/origin/HEAD"), *usual, *([] if _is_shallow(top) else only)):
+    others = [target for name, target in refs.items() if target and name.endswith("/HEAD")]
+    for name in (refs.get("refs/remotes/origin/HEAD"), *usual, *others, *([] if _is_shallow(top) else only)):
         if name in refs:
             return name.split("/", 2)[2] if name.startswith("refs/remotes/") else name
     remedy = _UNSHALLOW if _is_shallow(top) else "name it with --base"
     raise Unknown(f"the default branch is not in this clone; {remedy}")
+
+
+def _merge_head(top: str) -> str | None:
+    """Return the commit that is being merged in, if any."""
+    return (text_of(os.path.join(git_folder(top), "MERGE_HEAD")) or "").partition("\n")[0] or None
 
 
 def _is_shallow(top: str) -> bool:
@@ -240,19 +276,19 @@ def _parse(lines: Iterator[bytes]) -> Iterator[Piece]:
         if gathered and sign in b"+-":
             is_added = sign == b"+"
             if gathered.take(new if is_added else old, line[1:], is_added=is_added):
-                yield gathered.piece(is_last=False)
+                yield gathered.piece()
             old, new = (old, new + 1) if is_added else (old + 1, new)
         elif hunk := sign == b"@" and re.match(rb"@@ -(\d+)\S* \+(\d+)", line):
             gathered, old, new = gathered or _Gatherer(path), int(hunk[1]), int(hunk[2])
         elif gathered and sign in b" \n":
             old, new = old + 1, new + 1
         elif gathered and sign == b"d":  # the next file's `diff --git`
-            yield gathered.piece(is_last=True)
+            yield gathered.piece()
             gathered = None
         elif line.startswith((b"--- ", b"+++ ")) and (name := line[4:].rstrip(b"\t\n")) != b"/dev/null":
             path = os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name[:1] == b'"' else name)[2:]
     if gathered:
-        yield gathered.piece(is_last=True)
+        yield gathered.piece()
 
 
 class _Gatherer:
@@ -266,6 +302,8 @@ class _Gatherer:
         if self._is_binary or 0 in line:
             self._piece, self._is_binary = Piece(self._piece.path, [], [], False), True
             return False
+        if len(line) >= _PIECE - 1:  # `_lines` cut it, and a diff's sign is gone
+            self._piece = self._piece._replace(is_known=False)
         text = line.decode("utf-8", "replace")
         text = text.removeprefix("\ufeff") if number == 1 else text
         text = text[:-2] if text.endswith("\r\n") else text.removesuffix("\n")
@@ -276,9 +314,9 @@ class _Gatherer:
         self._size += len(line) + 32  # so that many short lines fill it too
         return self._size > _PIECE
 
-    def piece(self, *, is_last: bool) -> Piece:
-        piece = self._piece._replace(is_whole=is_last and self._piece.is_whole, size=self._size)
-        self._piece, self._size = Piece(piece.path, [], [], False), 0
+    def piece(self) -> Piece:
+        piece = self._piece._replace(size=self._size)
+        self._piece, self._size = Piece(piece.path, [], [], piece.is_known), 0
         return piece
 
 

@@ -53,6 +53,7 @@ def test_it_judges_the_branchs_commits_and_working_tree(project, found, check):
     branch(project, NO_PRINT, HEADER, SUBJECT, MIGRATION, title, *others, *session)
     project.commit("Change things", 2, "models/cart.py", "dist/app.js")
     project.commit("fixup! Change things", 3, "models/cart.py")
+    project.commit('Revert "fix: round"', 4, "models/cart.py")
     project.write("src/old.py", "print(0)\nprint(1)\nprint(2)  # kmd: allow no-print\n# TODO\n")
     project.write("src/new.py", "")
     assert found() == [
@@ -263,13 +264,14 @@ def test_what_git_cannot_tell_fails_in_one_line(project, check, kmd, tmp_path, m
     project.git("clone", "-q", "--depth=1", "--no-single-branch", project.root.as_uri(), tmp_path / "shallow")
     errors = {
         "--base": check("--base", "nowhere", status=1).err,
+        "is a range": check("--base", "main...HEAD", status=1).err,
         "--unshallow": check("--base", "origin/main", cwd="../shallow", status=1).err,
         "that far back": check("--history", "5", cwd="../shallow", status=1).err,
         "not in a git checkout": kmd("check", status=1).err,
     }
     monkeypatch.setenv("PATH", "")
     errors["git is not installed"] = check(status=1).err
-    assert [(words in error, error.count("\n")) for words, error in errors.items()] == [(True, 1)] * 5
+    assert [(words in error, error.count("\n")) for words, error in errors.items()] == [(True, 1)] * 6
 
 
 @pytest.mark.parametrize("staged", [False, True])
@@ -300,6 +302,72 @@ def test_a_large_diff_takes_bounded_memory(project, found):
         assert tracemalloc.get_traced_memory()[1] < 32 << 20
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "rules"),
+    [("", "", ["header", "both"]), ("# Copyright", "", []), ("", "# Copyright", []), ("", "\0", [])],
+)
+def test_lacks_reads_all_of_a_large_file(project, found, first, last, rules):
+    branch(project, HEADER, gate("both", adds="^y$", lacks="Copyright"))
+    project.write("src/data.py", f"{first}\ny\n" + f"{'x' * 999}\n" * 5000 + last)
+    assert [it[1] for it in found()] == rules
+
+
+def test_a_merge_answers_only_for_what_neither_side_had(project, found):
+    middle = "x\n" * 9
+    project.write("src/a.py", middle)
+    branch(project, NO_PRINT, HEADER)
+    project.write("src/a.py", f"{middle}y\n")
+    project.commit("Ours", 2)
+    project.git("switch", "-q", "main")
+    project.write("src/a.py", f"print(1)\n{middle}")
+    project.write("src/b.py", "b\n")
+    project.write("vault/notes/bad.md", "---\ntitle: [\n---\n")
+    project.commit("Theirs", 3)
+    project.git("switch", "-q", "topic")
+    project.git("merge", "--no-commit", "main")
+    assert found("--staged") == found() == []
+    project.write("src/b.py", "b\nprint(2)\n")
+    project.git("add", "-A")
+    assert found("--staged") == found() == [("error", "no-print", "src/b.py", 2)]
+
+
+def test_an_earlier_commit_of_the_branch_meets_unless(project, found):
+    branch(project, MIGRATION)
+    project.commit("Migrate", 2, "migrations/1.sql")
+    project.write("models/cart.py", "x")
+    project.git("add", "-A")
+    assert found("--staged") == []
+    project.git("branch", "-f", "main")
+    assert [it[1] for it in found("--staged")] == ["migration"]
+
+
+def test_the_default_branch_of_a_remote_with_another_name(project, found, tmp_path):
+    branch(project, NO_PRINT)
+    project.git("clone", "-q", "-o", "upstream", ".", tmp_path / "fork")
+    Sandbox(tmp_path / "fork").git("switch", "-qc", "mine")
+    assert found(cwd="../fork") == []
+
+
+def test_triggers_of_a_scope_elsewhere_are_not_passed_in_silence(project, check, tmp_path):
+    branch(project)
+    project.commit("print(1)", 2, "src/a.py")
+    lists = json.dumps({"blog": [NO_PRINT]})
+    vault = str(Sandbox(tmp_path / "team").write("vault.yaml", f"{CONFIG}triggers_extra: {lists}\n").parent)
+    assert "the triggers of blog are not applied" in check(vault).err
+    assert "no-print" not in check(vault, "--history", "1").out
+    assert "WIKI_SCOPE" in check(vault, "--history", "1", "--trigger", "no-print", status=1).err
+
+
+def test_deleting_or_swapping_a_vault_is_noted(project, found):
+    lists = json.dumps({"_all": [NO_PRINT]})
+    inner = project.write("inner/vault/vault.yaml", f"{CONFIG}triggers_extra: {lists}\n")
+    branch(project)
+    inner.unlink()
+    project.write(".kmd/config.yaml", "vault: vault\n")
+    paths = [".kmd/config.yaml", "inner/vault/vault.yaml"]
+    assert found() == [("notice", "triggers-changed", path, 1) for path in paths]
 
 
 def test_a_rule_that_cannot_be_judged_is_no_pass(project, check):

@@ -14,12 +14,13 @@ from kmd.config.triggers import declared
 from kmd.index.governing import GoverningPage, build_export
 from kmd.index.snapshot import Snapshot
 from kmd.reports.check.judge import NOTICE, Breach, breaches, can_judge
-from kmd.reports.check.owners import Rule, identity, rules_for
+from kmd.reports.check.owners import Rule, identity, rules_for, scopes_here
 from kmd.reports.check.references import broken_references
 from kmd.reports.check.versions import config_after, config_before, consult_after, consult_before
 from kmd.rules.finding import ERROR, WARNING, Finding
 from kmd.system.checkout import current_branch
 from kmd.system.diffs import Diff
+from kmd.system.files import DOT_KMD
 from kmd.system.ignored import ignored_by
 from kmd.system.paths import holds, real
 from kmd.text.secrets import redacted
@@ -84,7 +85,9 @@ def _rules(diff: Diff, config: Config, warn: Callable[[str], None]) -> tuple[lis
             return None
         return configs[-1]
 
-    rules = rules_for(config, hook_scope(config, None, diff.top, warn), diff.top, diff.paths, load)
+    scope = hook_scope(config, None, diff.top, warn)
+    scopes_here(config, scope, diff.top, warn)
+    rules = rules_for(config, scope, diff.top, diff.paths, load)
     edited = [each for each in configs if _name(diff, each, CONFIG_FILE) in diff.entries]
     before = cache(partial(config_before, diff))
     if edited:
@@ -92,7 +95,21 @@ def _rules(diff: Diff, config: Config, warn: Callable[[str], None]) -> tuple[lis
         scope = hook_scope(earlier, None, diff.top, lambda _: None)
         former = rules_for(earlier, scope, diff.top, diff.paths, before)
         rules += [rule._replace(is_former=True) for rule in former if identity(rule) not in known]
-    return rules, [notice for each in edited for notice in _trigger_changes(diff, before(each.root), each)]
+    notices = [notice for each in edited for notice in _trigger_changes(diff, before(each.root), each)]
+    return rules, [*notices, *_vault_changes(diff)]
+
+
+def _vault_changes(diff: Diff) -> Iterator[Remark]:
+    """Note a vault with triggers that the diff deletes, and a change to the file that names a vault."""
+    for path, entry in diff.entries.items():
+        folder, _, name = path.rpartition("/")
+        if f"/{path}".endswith(f"/{DOT_KMD}/config.yaml"):
+            yield Remark(path, 1, "triggers-changed", NOTICE, "The diff may change which vault applies.")
+        elif name == CONFIG_FILE and entry.deleted_blob:
+            earlier = config_before(diff, os.path.join(diff.top, folder))
+            if earlier and (ids := [it.id for _, it in declared(earlier)]):
+                message = f"The diff changes the triggers: it removes {', '.join(ids)}."
+                yield Remark(path, 1, "triggers-changed", NOTICE, message)
 
 
 def _trigger_changes(diff: Diff, earlier: Config | None, config: Config) -> Iterator[Remark]:
@@ -141,6 +158,8 @@ def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark
     named = {page.path for page, _ in governing} | {it.path for it in errors + broken}
     private = _ignored(diff, config, named)
     findings = _new_among(diff, config, [it for it in errors if it.path not in private])
+    if diff.merged:
+        findings = _new_among(diff.merged, config, findings)
     findings += [it for it in broken if it.path not in private]
     decisions = [
         Decision(

@@ -10,7 +10,7 @@ from kmd.config.settings import Config, load_config
 from kmd.config.triggers import declared
 from kmd.errors import KmdError
 from kmd.reports.check.judge import WRITE, Breach, basis, breaches, can_judge
-from kmd.reports.check.owners import rules_for
+from kmd.reports.check.owners import rules_for, scopes_here
 from kmd.system.diffs import Commit, Diff, last_commits
 from kmd.system.git import Checkout
 from kmd.text.secrets import redacted
@@ -73,8 +73,12 @@ def try_on_history(
     top, scope = checkout.top, hook_scope(config, None, checkout.top, warn)
     if only and only not in (ids := sorted({trigger.id for _, trigger in declared(config)})):
         raise KmdError(f'no trigger is named "{only}"; vault.yaml has {", ".join(ids) or "none"}')
-    for _, trigger in declared(config):
-        enter(trigger)
+    scopes = scopes_here(config, scope, top, warn)
+    for (_, its_scope, _), trigger in declared(config):
+        if its_scope in scopes:
+            enter(trigger)
+    if only and not (trials or skipped):
+        raise KmdError(f'"{only}" belongs to a scope whose repo is elsewhere; WIKI_SCOPE can name that scope')
     if only and not trials:
         raise KmdError(f'"{only}" needs a session or a branch, so commits cannot show what it would do')
     commits = last_commits(checkout, count)

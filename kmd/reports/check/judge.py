@@ -23,6 +23,7 @@ TEXT, MESSAGE, PAIR, WRITE = "text", "message", "pair", "write"  # what a trigge
 _OF_A_CALL = ("tool", "args_match", "command", "runs")
 _OF_FILES = ("writes", "creates", "files")
 _SHARING = ("git commit", "git push", "gh pr create")
+_BY_GIT = ("fixup! ", "squash! ", "amend! ", 'Revert "', 'Reapply "')  # subjects that git writes
 _BATCH = 2 << 20  # bytes of a diff that are matched together
 _LINES_AT_ONCE = 2000  # under one time limit
 _MOST_MATCHES = 50_000
@@ -82,7 +83,8 @@ def can_judge(trigger: Trigger, branch: str | None) -> bool:
 
 def breaches(diff: Diff, rules: Sequence[Rule], branch: str | None) -> list[Breach]:
     """Apply the rules, each of which `can_judge`."""
-    files, commits = _Files(diff), cache(diff.commits)
+    files, commits = _Files(diff, diff.paths), cache(diff.commits)
+    on_branch = cache(lambda: _Files(diff, diff.branch_paths))
     found: list[Breach] = []
     searches = []
     for rule in rules:
@@ -99,7 +101,8 @@ def breaches(diff: Diff, rules: Sequence[Rule], branch: str | None) -> list[Brea
         else:
             changed = files.matching(rule, trigger.values("changed") or ["**"])
             chosen = files.selected(rule) if any(map(trigger.values, _OF_FILES)) else changed
-            found += [Breach(rule, path, 1) for path in chosen[:1]]
+            if chosen and not on_branch().meets_unless(rule):
+                found.append(Breach(rule, chosen[0], 1))
     return found + _search(diff, [search for search in searches if search.paths])
 
 
@@ -108,7 +111,7 @@ def _is_on(trigger: Trigger, branch: str | None) -> bool:
 
 
 def _judge_message(rule: Rule, id: str, message: Message) -> list[Breach]:
-    if message.text.startswith(("fixup! ", "squash! ", "amend! ")):  # git wrote it, and will fold it in
+    if message.text.startswith(_BY_GIT):
         return []
     breach = Breach(rule, None, None, f"{id[:7]} {message.text.partition(chr(10))[0]}")
     try:
@@ -120,18 +123,14 @@ def _judge_message(rule: Rule, id: str, message: Message) -> list[Breach]:
 class _Files:
     """A diff's paths, as each rule's globs see them."""
 
-    def __init__(self, diff: Diff) -> None:
-        self._diff = diff
+    def __init__(self, diff: Diff, paths: list[str]) -> None:
+        self._diff, self._paths = diff, paths
         self._found: dict[tuple[str, ...], list[str]] = {}
 
     def matching(self, rule: Rule, globs: Sequence[str]) -> list[str]:
         if (key := (rule.start, rule.within, *globs)) not in self._found:
             top, start = self._diff.top, rule.start
-            seen = (
-                [path for path in self._diff.paths if path.startswith(rule.within)]
-                if rule.within
-                else self._diff.paths
-            )
+            seen = [it for it in self._paths if it.startswith(rule.within)] if rule.within else self._paths
             if any(os.path.isabs(it.lstrip("!")) or it.lstrip("!")[:2] == "~/" for it in globs):
                 covers = selector(Call("", {}, top, lambda: [os.path.normpath(os.path.join(top, start))]))
                 self._found[key] = [path for path in seen if covers(globs, os.path.join(top, path))]
@@ -151,8 +150,11 @@ class _Files:
     def is_due(self, rule: Rule) -> bool:
         """Whether neither `changed` nor `unless` holds the rule back."""
         changed = rule.trigger.values("changed")
+        return bool(not changed or self.matching(rule, changed)) and not self.meets_unless(rule)
+
+    def meets_unless(self, rule: Rule) -> bool:
         also = listed(rule.trigger.written.get("unless", {}).get("changed"))
-        return bool(not changed or self.matching(rule, changed)) and not (also and self.matching(rule, also))
+        return bool(also and self.matching(rule, also))
 
     @cached_property
     def _created(self) -> set[str]:
@@ -167,16 +169,15 @@ class _Search:
         self.hits: list[FileChange] = []
         self._found: list[Breach] = []
         self._count = 0
+        self._lacking: dict[str, bool] = {}  # whether each is excused
 
     def take(self, batch: dict[str, FileChange]) -> None:
         trigger = self.rule.trigger
         changes = [batch[path] for path in batch.keys() & self.paths]
         try:
             if trigger.values("lacks"):
-                lacking = offences(_only(trigger, "lacks"), changes)
-                changes = [batch[it.path] for it in lacking]
+                changes = self._still_lacking(changes)
                 if not trigger.values("adds"):
-                    self._found += [Breach(self.rule, it.path, 1, "", it.is_excused) for it in lacking]
                     return
             texts = [text for change in changes for _, text in change.added]
             parts = (texts[at : at + _LINES_AT_ONCE] for at in range(0, len(texts), _LINES_AT_ONCE))
@@ -191,8 +192,22 @@ class _Search:
         if self._count > _MOST_MATCHES:
             self._give_up(self.hits[0].path, f"more than {_MOST_MATCHES:,} lines match")
 
+    def _still_lacking(self, changes: list[FileChange]) -> list[FileChange]:
+        """Keep the files in which `lacks` has found nothing yet. A large one comes in several batches."""
+        lacking = {it.path: it.is_excused for it in offences(_only(self.rule.trigger, "lacks"), changes)}
+        for path in (change.path for change in changes):
+            was_excused = self._lacking.pop(path, False)
+            if path in lacking:
+                self._lacking[path] = was_excused or lacking[path]
+            else:
+                self.paths.discard(path)
+        self.hits = [hit for hit in self.hits if hit.path in self.paths]
+        return [change for change in changes if change.path in lacking]
+
     def finish(self, removed: Counter[tuple[str, str]]) -> list[Breach]:
         """`removed` counts, by path and text, the lines that may only have moved."""
+        if not self.rule.trigger.values("adds"):
+            return self._found + [Breach(self.rule, path, 1, "", it) for path, it in self._lacking.items()]
         ours = (it for it in removed.items() if self.hits and it[0][0].startswith(self.rule.within))
         gone = FileChange("", (), [text for (_, text), count in ours for _ in range(min(count, self._count))])
         try:
@@ -222,7 +237,7 @@ def _batches(diff: Diff) -> Iterator[dict[str, FileChange]]:
     batch: dict[str, FileChange] = {}
     size = 0
     for piece in diff.pieces():
-        if piece.path in batch:  # a file that became another kind comes twice
+        if piece.path in batch:  # it is large, or became another kind of file
             yield batch
             batch, size = {}, 0
         batch[piece.path] = _as_change(diff, piece)
@@ -234,7 +249,7 @@ def _batches(diff: Diff) -> Iterator[dict[str, FileChange]]:
 
 def _as_change(diff: Diff, piece: Piece) -> FileChange:
     change = FileChange(piece.path, piece.added, (), is_created=not diff.entries[piece.path].old_path)
-    change.is_whole = piece.is_whole
+    change.is_whole = piece.is_known
     return change
 
 

@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from kmd.config.locate import project_vault
+from kmd.config.locate import may_be_project, project_vault
 from kmd.config.scope import code_root, owned_folder, scope_at
 from kmd.config.settings import Config
-from kmd.config.triggers import effective, unshared
-from kmd.system.files import DOT_KMD
+from kmd.config.triggers import declared, effective, unshared
 from kmd.system.paths import holds, relative
-from kmd.triggers.trigger import Trigger
+from kmd.triggers.trigger import ALL_SCOPES, Trigger
 
 
 class Rule(NamedTuple):
@@ -41,6 +40,18 @@ def rules_for(
     return list({identity(rule): rule for rule in rules}.values())
 
 
+def scopes_here(config: Config, scope: str | None, top: str, warn: Callable[[str], None]) -> set[str]:
+    """Return the scopes whose triggers can apply in a checkout. Warns if only others have any."""
+    inside = {it for it in config.scopes if (repo := code_root(config, it, top)) and holds(top, repo)}
+    here = inside | {scope} if scope else inside
+    if not here and (others := sorted({place[1] for place, _ in declared(config)} - {ALL_SCOPES})):
+        warn(
+            f"this checkout is in no scope's repo, so the triggers of {', '.join(others)} are not applied; "
+            "set WIKI_SCOPE to choose one"
+        )
+    return here | {ALL_SCOPES}
+
+
 def identity(rule: Rule) -> tuple[str, str, str]:
     return repr(rule.trigger.written), rule.start, rule.within
 
@@ -57,8 +68,7 @@ def _owners(
             known[folder] = vault, place = owner_of(os.path.dirname(folder))
             if vault.root not in repos:
                 repos[vault.root] = {code_root(vault, scope, place) for scope in vault.scopes}
-            is_marked = any(os.path.exists(f"{folder}/{name}") for name in (DOT_KMD, "vault/vault.yaml"))
-            if found := is_marked and project_vault(folder):
+            if found := may_be_project(folder) and project_vault(folder):
                 inner = vault if found.root == vault.root else load(found.root)
                 if inner:
                     repos.pop(inner.root, None)
