@@ -19,8 +19,9 @@ settings.load_profile("seeded")
 def home(tmp_path_factory, monkeypatch):
     """No test sees the real home folder, or the variables of the agent that may be running it."""
     home = tmp_path_factory.mktemp("home")
+    agents = ("CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_", "KIRO_", "QWEN_")
     for name in list(os.environ):
-        if name.startswith(("KMD_", "WIKI_", "CLAUDE_", "CODEX_", "KIRO_", "GIT_", "XDG_")):
+        if name.startswith(("KMD_", "WIKI_", "GIT_", "XDG_", *agents)):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
