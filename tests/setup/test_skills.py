@@ -60,14 +60,26 @@ def test_every_uri_is_served(vault):
 
 def test_every_sample_page_and_trigger_is_valid(project):
     project.kmd("init", "--local", "-y")
-    retro, story = (sample for sample in samples("markdown") if sample.startswith("---"))
+    (story,) = (sample for sample in samples("markdown") if sample.startswith("## User Story"))
     plan = page(kind="plan", scope="shop", status="active", summary="Refunds")
     project.write("vault/projects/shop/plan/plan-refunds.md", plan)
-    project.write("vault/projects/shop/plan/refunds/story-1-refund.md", story)
-    project.write("vault/projects/shop/notes/retro-2026-03-02.md", retro)
+    path = project.kmd("new", "story", "Refund", "--parent", "plan-refunds").stdout.strip()
+    made = project.read(path)
+    assert re.findall("(?m)^## .*", made) == re.findall("(?m)^## .*", story)
+    project.write(path, made[: made.index("## ")] + story)
+    project.kmd("new", "note", "Retro 2026-03-02", "--scope", "shop", "--tag", "retro")
     triggers = "\ntriggers_extra:\n  shop:\n" + indent("".join(samples("yaml")), "    ")
     project.write("vault/vault.yaml", project.read("vault/vault.yaml") + triggers)
     assert project.json("validate", "--format", "json") == {"findings": []}
+
+
+def test_a_draft_trigger_is_tried_as_the_skill_says(project):
+    project.kmd("init", "--local", "-y")
+    project.write("draft.yaml", "".join(samples("yaml")))
+    call, event = re.findall(r"kmd (hook pretool .*) <<'EVENT'\n(.*)", FILES["to-triggers/SKILL.md"])[0]
+    done = project.kmd(*shlex.split(call.replace("<file>", "draft.yaml")), stdin=event)
+    assert [it["id"] for it in json.loads(done.stdout)["triggers"] if it["fired"]] == ["no-publish"]
+    assert not done.stderr
 
 
 def test_the_plugins_are_as_rendered():
