@@ -216,7 +216,7 @@ def test_a_page_that_moves_between_the_walk_and_the_read_is_no_error(vault, monk
 @pytest.mark.parametrize(("old", "new"), [("deep/b", "b"), ("b", "deep/b")], ids=["missed", "seen twice"])
 def test_a_page_that_moves_during_the_walk_is_indexed_once(vault, monkeypatch, old, new):
     vault.write("notes/deep/a.md", page("[[b]]"))
-    moving, list_folder = vault.write(f"notes/{old}.md", page()), walk._Lister.folder
+    moving, list_folder = vault.write(f"notes/{old}.md", page()), walk._Lister._read
     time.sleep(0.05)  # a walk trusts no fingerprint of a file that has only just changed
     ask(vault, id)
 
@@ -225,5 +225,5 @@ def test_a_page_that_moves_during_the_walk_is_indexed_once(vault, monkeypatch, o
             moving.replace(vault / f"notes/{new}.md")
         return list_folder(lister, path)
 
-    monkeypatch.setattr(walk._Lister, "folder", list_too_late)
+    monkeypatch.setattr(walk._Lister, "_read", list_too_late)
     assert indexed(vault) == sorted(["notes/deep/a.md", f"notes/{new}.md"])
