@@ -1,5 +1,6 @@
 """`kmd links`."""
 
+import os
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ from kmd.index.links import orphans as find_orphans
 from kmd.index.snapshot import Snapshot
 from kmd.reports import graph as answers
 from kmd.search.lookup import find
+from kmd.vault.one_liner import with_files
 
 
 def links(
@@ -30,7 +32,8 @@ def links(
             return {"steps": answers.shortest_path(snapshot, find(snapshot, page), find(snapshot, to))}
         return answers.links_of(snapshot, find(snapshot, page))
 
-    answer = ask(find_config(vault), question)
+    config = find_config(vault)
+    answer = with_files(ask(config, question), config.root, os.getcwd())
     if as_json:
         print_json(answer)
         return
@@ -39,4 +42,5 @@ def links(
             say(f"{heading} ({len(entries)})")
             for entry in entries:
                 line = f":{entry['line']}" if heading == "backlinks" else ""
-                say(f"  {entry['path']}{line}" + (f"  ({entry['reason']})" if "reason" in entry else ""))
+                reason = f"  ({entry['reason']})" if "reason" in entry else ""
+                say(f"  {entry.get('file', entry['path'])}{line}{reason}")

@@ -10,6 +10,7 @@ from kmd.config.scope import named_scope, required_scope
 from kmd.reports.prime import collect as answers
 from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.text.terminal import printable
+from kmd.vault.one_liner import with_files
 
 
 def prime(
@@ -34,7 +35,8 @@ def prime(
     else:
         chosen = required_scope(config, scope, project_folder(), warn)
         data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
+    here = os.getcwd()
     if as_json:
-        print_json(data)
+        print_json(with_files(data, config.root, here))
     else:
-        print(printable(file_briefing(data) if file else briefing(data, config, budget)))
+        print(printable(file_briefing(data, here) if file else briefing(data, config, here, budget)))

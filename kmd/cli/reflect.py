@@ -1,5 +1,6 @@
 """`kmd reflect`."""
 
+import os
 from functools import partial
 from typing import Annotated, Any
 
@@ -11,7 +12,9 @@ from kmd.errors import UsageError
 from kmd.hooks.firings import activity
 from kmd.reports.reflect import collect as answers
 from kmd.reports.reflect.render import reflection
+from kmd.system.paths import path_from
 from kmd.triggers.trigger import Trigger
+from kmd.vault.one_liner import with_files
 
 
 def reflect(
@@ -36,9 +39,11 @@ def reflect(
             config, partial(plan_upkeep, folder=project_folder()), dry_run, applied.append if as_json else say
         )
     if as_json:
-        print_json(_report(config) | ({"applied": applied} if apply else {}))
+        print_json(
+            with_files(_report(config), config.root, os.getcwd()) | ({"applied": applied} if apply else {})
+        )
     elif not apply:
-        print(reflection(_report(config)))
+        print(reflection(_report(config), partial(path_from, os.getcwd(), config.root)))
 
 
 def _report(config: Config) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from kmd.cli.common import JsonFlag, VaultArgument, ask, find_config, print_json
 from kmd.code.drift import marked_search
 from kmd.errors import KmdError, UsageError
 from kmd.search import results as answers
-from kmd.system.paths import path_from, real
 from kmd.text.terminal import counted, one_line
+from kmd.vault.one_liner import with_files
 
 _VERDICTS = {"none": "No page matches.", "weak": "These match only weakly: the answer may not be recorded."}
 
@@ -46,15 +46,16 @@ def search(
         answer = search_all(config.root, partial(ask, config), asked, run)
     else:
         answer = ask(config, lambda snapshot: run(snapshot, asked))
+    answer = with_files(answer, config.root, os.getcwd())
     if as_json or not sys.stdout.isatty():
         print_json(answer)
     else:
-        _show(answer, config.root)
+        _show(answer)
 
 
-def _show(answer: answers.Results, root: str) -> None:
+def _show(answer: answers.Results) -> None:
     for hit in answer["results"]:
-        _show_hit(hit, root)
+        _show_hit(hit)
         print()
     remarks = [_VERDICTS.get(answer["match"]), *answer.get("notes", [])]
     if held := answer.get("held"):
@@ -65,13 +66,12 @@ def _show(answer: answers.Results, root: str) -> None:
         _line(remark, "yellow")
 
 
-def _show_hit(hit: answers.Hit, root: str) -> None:
-    place = path_from(real(os.getcwd()), hit.get("vault") or root, hit["path"])
+def _show_hit(hit: answers.Hit) -> None:
     line = f":{hit['line']}" if hit["line"] else ""
     facts = [hit["kind"], hit["status"], (hit["updated"] or "")[:10], hit.get("stale") and "stale"]
     titles = dict.fromkeys(filter(None, (hit["title"], hit["heading"])))
     _line(" › ".join(titles), bold=True)
-    _line(f"  {place}{line}  ({', '.join(filter(None, facts))})", "cyan")
+    _line(f"  {hit['file']}{line}  ({', '.join(filter(None, facts))})", "cyan")
     if hit["superseded_by"]:
         _line(f"  superseded by {hit['superseded_by']}", "yellow")
     if hit.get("drifted"):

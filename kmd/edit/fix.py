@@ -23,6 +23,7 @@ from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
 from kmd.vault import paths
 from kmd.vault.frontmatter import block_span
+from kmd.vault.one_liner import openable
 from kmd.vault.page import Page, as_text
 from kmd.vault.parse import listed_tags, parse_page
 
@@ -44,7 +45,7 @@ def plan_fixes(snapshot: Snapshot, findings: list[Finding]) -> Plan:
     # `since` has git read the whole history, so that an old page gets its real date.
     fixer = _Fixer(snapshot, findings, last_changed(snapshot.config.root, faulty, since=1))
     changes = [Change(path, fixer.before[path], text) for path, text in fixer.after.items()]
-    return Plan(changes, [f"fixed {change.path}" for change in changes])
+    return Plan(changes, [f"fixed {openable(snapshot.config.root, change.path)}" for change in changes])
 
 
 def fixable(snapshot: Snapshot, findings: list[Finding]) -> set[Finding]:

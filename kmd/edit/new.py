@@ -73,7 +73,8 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
         openable(config.root, each, os.getcwd()) for each in (path, *_similar(snapshot, wanted, path))
     )
     unshared = if_ignored(config, [change.path for change in changes])
-    warnings = [*map(str, findings), *unshared, *(f"similar: {other}" for other in similar)]
+    warnings = [finding.shown(config.root, os.getcwd()) for finding in findings]
+    warnings += [*unshared, *(f"similar: {other}" for other in similar)]
     return Plan(changes, [shown], warnings=warnings)
 
 

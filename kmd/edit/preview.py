@@ -11,6 +11,7 @@ from kmd.rules.neighbours import Neighbours
 from kmd.search import lookup
 from kmd.system.ignored import ignored_by
 from kmd.vault import paths
+from kmd.vault.one_liner import openable
 from kmd.vault.page import Outline, Page
 from kmd.vault.resolve import Resolver
 
@@ -50,7 +51,7 @@ def ignored(config: Config, pages: Iterable[str]) -> dict[str, str]:
 def if_ignored(config: Config, pages: Iterable[str]) -> list[str]:
     """Return a warning for each of the pages that cannot be committed."""
     return [
-        f"git ignores {path}, so it will not reach the team; see {line}"
+        f"git ignores {openable(config.root, path)}, so it will not reach the team; see {line}"
         for path, line in ignored(config, pages).items()
     ]
 

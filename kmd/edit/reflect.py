@@ -26,6 +26,7 @@ from kmd.system.history import may_mention
 from kmd.text.secrets import without_secrets
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, paths
+from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
 
 _KEPT_ELSEWHERE = {"created", "updated", *merge.POOLED_KEYS}
@@ -70,6 +71,7 @@ def _exact_groups(snapshot: Snapshot, upkeep: "_Upkeep") -> Iterator[list[Page]]
 class _Upkeep:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._now = snapshot, time.time()
+        self._shown = partial(openable, snapshot.config.root)
         self._before: dict[str, bytes] = {}
         self._after: dict[str, bytes | None] = {}
         self._receipt: list[str] = []
@@ -82,16 +84,16 @@ class _Upkeep:
         try:
             self._receipt.append(step(path, *others))
         except KmdError as error:
-            self._warnings.append(f"left {path} as it is: {error}")
+            self._warnings.append(f"left {self._shown(path)} as it is: {error}")
 
     def follow(self, path: str, moves: list[dict[str, Any]]) -> str:
         self._after[path] = with_moves_followed(path, self._content(path), moves)
         followed = dict.fromkeys(f"{each['reference']} to {each['moved_to']}" for each in moves)
-        return f"followed {', '.join(followed)} in {path}"
+        return f"followed {', '.join(followed)} in {self._shown(path)}"
 
     def archive(self, path: str) -> str:
         self._after[path] = self._with_status(self._content(path), "archived")
-        return f"archived {path}"
+        return f"archived {self._shown(path)}"
 
     def merge(self, path: str, kept: str) -> str:
         """Merge a duplicate. Delete it if nothing links to it and it adds nothing; otherwise supersede it."""
@@ -100,14 +102,15 @@ class _Upkeep:
         if exact_key(page) != exact_key(other):  # the index holds them redacted
             raise KmdError(f"it differs from {kept} in a credential")
         pooled = merge.pooled(theirs, other, page)
+        merged = f"merged {self._shown(path)} into {self._shown(kept)}"
         if _adds_nothing(content, page, other) and not self._is_referred_to(path):
             self._after |= {kept: pages.touched(pooled, self._now), path: None}
-            return f"merged {path} into {kept}"
+            return merged
         content = with_reference(self._snapshot, path, content, "superseded_by", kept)
         retired = self._with_status(content, "superseded")
         pooled = with_reference(self._snapshot, kept, pooled, "supersedes", path)
         self._after |= {kept: pages.touched(pooled, self._now), path: retired}
-        return f"merged {path} into {kept}, and kept it as superseded"
+        return f"{merged}, and kept it as superseded"
 
     def plan(self) -> Plan:
         changes = [Change(path, self._before[path], after) for path, after in self._after.items()]

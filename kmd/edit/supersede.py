@@ -11,6 +11,7 @@ from kmd.search import lookup
 from kmd.vault import paths
 from kmd.vault.decisions import number_of
 from kmd.vault.library import Library
+from kmd.vault.one_liner import openable
 from kmd.vault.page import NAME
 
 
@@ -34,7 +35,7 @@ def plan_supersede(snapshot: Snapshot, old: str, new: str) -> Plan:
             after = pages.with_field(after, "status", "superseded")
         if after != before:
             changes.append(Change(path, before, pages.touched(after, time.time())))
-    return Plan(changes, [f"{new} supersedes {old}"])
+    return Plan(changes, [" supersedes ".join(openable(snapshot.config.root, path) for path in (new, old))])
 
 
 def _in_its_form(snapshot: Snapshot, path: str, key: str, other: str) -> list[Change]:

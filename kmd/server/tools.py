@@ -16,7 +16,9 @@ from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.search.all_vaults import search_all
 from kmd.search.results import MAX_LIMIT, Query
 from kmd.server.live_vault import LiveVault
+from kmd.system.paths import real
 from kmd.text.terminal import as_json
+from kmd.vault.one_liner import with_files
 
 
 class Tool(BaseModel):
@@ -65,10 +67,13 @@ class Prime(Tool):
             config, notes = snapshot.config, list[str]()
             if self.file:
                 scope = named_scope(config, self.scope, notes.append)
-                text = file_briefing(governing_pages(snapshot, [self.file], scope, vault.project))
+                text = file_briefing(
+                    governing_pages(snapshot, [self.file], scope, vault.project), vault.project
+                )
             else:
                 scope = required_scope(config, self.scope, vault.project, notes.append)
-                text = briefing(prime(snapshot, scope, self.task, vault.project), config, self.budget)
+                data = prime(snapshot, scope, self.task, vault.project)
+                text = briefing(data, config, vault.project, self.budget)
             return "\n\n".join([text, *notes])
 
         # Text alone, since Claude Code hides text that comes with structured content.
@@ -106,6 +111,7 @@ class Search(Tool):
             answer = vault.ask(lambda snapshot: search(snapshot, query))
         if error_note := vault.embedder.error_note:
             answer.setdefault("notes", []).append(error_note)
+        answer = with_files(answer, vault.root, real(vault.project))
         return reply(as_json(answer), answer)
 
     def _as_query(self) -> Query:

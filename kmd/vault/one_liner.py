@@ -2,6 +2,7 @@
 
 import os
 
+from kmd.lean_typing import Any
 from kmd.system.paths import path_from, real
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
@@ -25,11 +26,25 @@ def standing(status: str, memory: str | None, confidence: float | None) -> str:
     return ", ".join(marks)
 
 
-def openable(root: str, path: str, folder: str) -> str:
+def openable(root: str, path: str, folder: str = ".") -> str:
     """Spell a page's path on one line, so that it opens from the folder."""
     from kmd.text.terminal import one_line
 
     return one_line(path_from(real(folder), root, path))
+
+
+def with_files(data: Any, root: str, folder: str) -> Any:
+    """Copy an answer, adding beside each page's `path` the `file` that opens from a real folder."""
+    if isinstance(data, list):
+        return [with_files(each, root, folder) for each in data]
+    if not isinstance(data, dict):
+        return data
+    copy = {}
+    for key, value in data.items():
+        copy[key] = value if key == "evidence" else with_files(value, root, folder)  # which is of code
+        if key == "path" and not data.get("reason", "").endswith("dangling"):
+            copy["file"] = path_from(folder, data.get("vault", root), value)
+    return copy
 
 
 def short(file: str, folder: str) -> str:

@@ -82,8 +82,8 @@ def test_whatever_else_names_the_old_path_is_listed(checkout, mv):
     for path, text in (named | innocent | {"api/retry.md": ""}).items():
         checkout.write(path, text)
     said = mv("docs/guide/retry.md", "backoff").err.splitlines()
-    assert [line.partition(" ")[0] for line in said] == [f"../{path}:1" for path in named]
-    assert said[3] == "../mkdocs.yml:1 still names guide/retry.md; change it by hand"
+    assert [line.partition(" ")[0] for line in said] == [f"{path}:1" for path in named]
+    assert said[3] == "mkdocs.yml:1 still names guide/retry.md; change it by hand"
 
 
 def test_a_wikilink_takes_its_definition_along(vault, kmd):

@@ -1,3 +1,5 @@
+from contextlib import chdir
+
 import pytest
 
 from kmd.edit.reflect import plan_upkeep
@@ -8,7 +10,8 @@ EXPIRED = {"memory": "fact", "stale_after": "2026-01-03"}
 
 
 def tidy(project):
-    plan = project.ask(plan_upkeep)
+    with chdir(project.config.root):
+        plan = project.ask(plan_upkeep)
     apply(project.config.root, plan)
     return plan
 
@@ -25,7 +28,7 @@ def test_only_expired_memories_are_archived(project):
     before = project.snapshot()
     assert "+status: archived" in project.kmd("reflect", "--apply", "--dry-run").stdout
     assert project.snapshot() == before
-    assert project.json("reflect", "--apply", "--json")["applied"] == ["archived notes/old.md"]
+    assert project.json("reflect", "--apply", "--json")["applied"] == ["archived vault/notes/old.md"]
     after = project.snapshot()
     old, new = (set(files.pop("vault/notes/old.md").splitlines(True)) for files in (before, after))
     assert after == before

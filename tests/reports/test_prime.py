@@ -55,7 +55,7 @@ def vault(vault):
 
 
 def text_of(vault, budget=2000, task=""):
-    return briefing(primed(vault, task=task), load_config(str(vault.root)), budget)
+    return briefing(primed(vault, task=task), load_config(str(vault.root)), str(vault.root), budget)
 
 
 def test_every_section_is_filled(vault):
@@ -120,6 +120,7 @@ def test_json_has_the_data(vault):
     assert (data["phase"], data["relevant"], data["held"]) == (2, [], None)
     assert data["current_plan"] == {
         "path": "projects/shop/plan/plan-cart.md",
+        "file": "projects/shop/plan/plan-cart.md",
         "slug": "plan-cart",
         "title": "Cart",
     }

@@ -8,7 +8,11 @@ from tests.support import adr, page
 
 
 def brief(project, task="", budget=2000):
-    return project.ask(lambda snapshot: briefing(prime(snapshot, "shop", task), snapshot.config, budget))
+    return project.ask(
+        lambda snapshot: briefing(
+            prime(snapshot, "shop", task), snapshot.config, snapshot.config.root, budget
+        )
+    )
 
 
 def test_constraints_and_questions_outlast_a_long_primer_and_many_decisions(project):
@@ -58,11 +62,11 @@ def test_drift_is_marked_or_said_to_be_unknown(project):
 def test_for_a_file(project, sandbox):
     project.decide("src/**")
     project.commit("Start", 2, "src/a.py")
-    line = f"- {ADR}: Cache for an hour — Entries expire hourly."
-    assert project.kmd("prime", "--file", "new.py", cwd="src").stdout.splitlines()[-1] == line
+    line = f"vault/{ADR}: Cache for an hour — Entries expire hourly."
+    assert project.kmd("prime", "--file", "new.py", cwd="src").stdout.endswith(f"/project/{line}\n")
     assert project.kmd("prime", "--file", "README.md").stdout == "No page governs README.md.\n"
     sandbox.write("elsewhere/x", "")
     found = sandbox.json("prime", "shop", project / "vault", "--file=src/a.py", "--json", cwd="elsewhere")
     assert [(each["path"], each["drifted"]) for each in found["pages"]] == [(ADR, False)]
     result = talk(project, lambda client: client.call_tool("prime", {"file": "src/a.py"}))
-    assert result.content[0].text.splitlines()[-1] == line
+    assert result.content[0].text.splitlines()[-1] == f"- {line}"

@@ -25,7 +25,7 @@ def listed(items):
 
 
 def test_an_empty_vault(project):
-    assert reflection(report(project)) == "Nothing needs upkeep."
+    assert reflection(report(project), str) == "Nothing needs upkeep."
 
 
 def test_memories_that_need_a_look(project):
@@ -42,7 +42,7 @@ def test_memories_that_need_a_look(project):
     assert [listed(found[key]) for key in keys] == [["expired"], ["sure"], ["old"], ["lonely"]]
     assert found["contradictions"] == [{"paths": ["notes/sure.md", "notes/unsure.md"]}]
     assert [group["paths"] for group in found["duplicates"]] == [["notes/old.md", "notes/unsure.md"]]
-    assert reflection(found).count("\n## ") == 5
+    assert reflection(found, str).count("\n## ") == 5
 
 
 def test_an_instruction_file_needs_no_link(project):
@@ -65,7 +65,7 @@ def test_drift_and_triggers_through_the_command(project):
     assert "src/a.py" in project.read(f"vault/{ADR}").splitlines()[evidence["line"] - 1]
     assert [evidence[key] for key in ("reference", "commit", "moved_to")] == ["src/a.py", commit, "src/b.py"]
     text = project.kmd("reflect").stdout
-    assert f"- {ADR}: line {evidence['line']} names `src/a.py`, which {commit} moved to `src/b.py`" in text
+    assert f"/{ADR}: line {evidence['line']} names `src/a.py`, which {commit} moved to `src/b.py`" in text
     assert "- idle (shop)" in text
     assert "used" not in text
 

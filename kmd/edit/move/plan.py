@@ -31,6 +31,7 @@ from kmd.vault import paths
 from kmd.vault.applies_to import written_globs
 from kmd.vault.frontmatter import read_frontmatter
 from kmd.vault.library import Library
+from kmd.vault.one_liner import openable
 from kmd.vault.page import Link, Page
 from kmd.vault.parse import parse_page
 from kmd.vault.walk import OWN_FOLDERS
@@ -52,7 +53,8 @@ def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
     warnings = move.warnings + move.leftovers()
     if not ignored(snapshot.config, [found]):
         warnings += if_ignored(snapshot.config, [target + found[len(source) :]])
-    return Plan(changes, [f"moved {source} -> {target}", *move.receipt], (source, target), warnings)
+    receipt = f"moved {move.shown(source)} -> {move.shown(target)}"
+    return Plan(changes, [receipt, *move.receipt], (source, target), warnings)
 
 
 def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
@@ -69,7 +71,8 @@ def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
         *(Change(path, *texts) for path, texts in move.texts.items() if texts[0] != texts[1]),
         Change(source, duplicate, None),
     ]
-    return Plan(changes, [f"merged {source} into {target}", *move.receipt], None, move.warnings)
+    receipt = f"merged {move.shown(source)} into {move.shown(target)}"
+    return Plan(changes, [receipt, *move.receipt], None, move.warnings)
 
 
 class _Move:
@@ -77,6 +80,7 @@ class _Move:
         self._snapshot, self._ends = snapshot, (source, target)
         self._config, self._library = snapshot.config, Library(snapshot.config)
         self.place: Callable[[str], str] = partial(moved, old=source, new=target)
+        self.shown: Callable[[str], str] = partial(openable, snapshot.config.root)
         self.resolver = resolver_after(snapshot, map(self.place, files), set(files))
         self.pages = {
             path: snapshot.current_page(path)
@@ -122,8 +126,8 @@ class _Move:
         for path in (path for path in self._mentioning if path not in skipped):
             with suppress(KmdError):
                 content = self.texts[path][1] if path in self.texts else read(self._config.root, path)
-                lines = self._mentions.lines(new := self.place(path), content)
-                found += [f"{new}:{line} still names {written}; change it by hand" for line, written in lines]
+                lines, file = self._mentions.lines(new := self.place(path), content), self.shown(new)
+                found += [f"{file}:{line} still names {name}; change it by hand" for line, name in lines]
         return found
 
     def _relink(self, path: str, retarget: Callable[[str, Link], str | None]) -> None:
@@ -140,9 +144,11 @@ class _Move:
             after, count = relinked(path, before, partial(retarget, path))
         self.texts[path] = before, after
         if count:
-            self.receipt.append(f"  {self.place(path)}: {counted(count, 'link')} rewritten")
+            self.receipt.append(f"  {self.shown(self.place(path))}: {counted(count, 'link')} rewritten")
         if path in self._snapshot.held and _mentions_unreadably(before, paths.name_of(self._ends[0])):
-            self.warnings.append(f"the frontmatter of {path} cannot be read; fix its links by hand")
+            self.warnings.append(
+                f"the frontmatter of {self.shown(path)} cannot be read; fix its links by hand"
+            )
 
     def update_library_globs(self) -> None:
         """Keep a moved library page in `library`, unless it arrives as a valid page of a content domain."""
@@ -159,7 +165,7 @@ class _Move:
             self.texts[CONFIG_FILE] = before, after.encode()
             self._config = parse_config(self._config.root, after)
             self._library = Library(self._config)
-            self.receipt.append(f"  {CONFIG_FILE}: `library` follows the move")
+            self.receipt.append(f"  {self.shown(CONFIG_FILE)}: `library` follows the move")
 
     def _stands_alone(self, path: str, content: bytes) -> bool:
         if not (paths.in_domain(path) and (page := parse_page(path, content)).indexable):
@@ -203,7 +209,9 @@ class _Move:
             is_known = any((path, found.rule, found.severity) in self._known for path in origins)
             # References back to the page are rewritten by this same plan, which the index has not seen.
             if is_grave and not is_known and found.rule != "supersession-reciprocal":
-                raise KmdError(f"nothing was written, as that would give {found}")
+                raise KmdError(
+                    f"nothing was written, as that would give {found.shown(self._config.root, os.getcwd())}"
+                )
 
     @cached_property
     def _known(self) -> set[tuple[str, str, str]]:

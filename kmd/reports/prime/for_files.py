@@ -12,6 +12,7 @@ from kmd.index.governing import build_export
 from kmd.index.snapshot import Snapshot
 from kmd.system.paths import real
 from kmd.text.terminal import one_line
+from kmd.vault.one_liner import openable
 
 
 def governing_pages(
@@ -45,13 +46,14 @@ def governing_pages(
     return {"vault_root": config.root, "files": list(files), "pages": pages}
 
 
-def file_briefing(data: dict[str, Any]) -> str:
+def file_briefing(data: dict[str, Any], folder: str) -> str:
     files = one_line(", ".join(data["files"]))
     if not data["pages"]:
         return f"No page governs {files}."
     lines = []
     for page in data["pages"]:
-        name = one_line(page["path"]) + (f" [{page['held']}]" if page["held"] else "")
+        name = openable(data["vault_root"], page["path"], folder)
+        name += f" [{page['held']}]" if page["held"] else ""
         name += " [drifted]" if page["drifted"] else ""
         lines.append("- " + ": ".join(filter(None, (name, page["card"]))))
-    return "\n".join([f"# Pages that govern {files}", f"Vault root: `{data['vault_root']}`", *lines])
+    return "\n".join([f"# Pages that govern {files}", *lines])

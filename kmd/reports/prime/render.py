@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from kmd.code.drift import drift_summary
 from kmd.config.settings import Config
 from kmd.errors import KmdError
 from kmd.reports.prime.budget import Section, fit
+from kmd.system.paths import path_from, real
 from kmd.text.terminal import clipped, counted
 from kmd.vault.lifecycle import held_mark, is_held
+from kmd.vault.paths import has_page_extension
 
 DEFAULT_BUDGET = 2000
 
@@ -25,14 +28,15 @@ _EPISODES = 2
 _SMALL = 10  # pages in a scope that needs no overview
 
 
-def briefing(data: dict[str, Any], config: Config, budget: int = DEFAULT_BUDGET) -> str:
+def briefing(data: dict[str, Any], config: Config, folder: str, budget: int = DEFAULT_BUDGET) -> str:
+    """Render a briefing whose paths open from `folder`."""
     if budget < 1:
         raise KmdError("budget must be a positive number of tokens")
-    sections = _sections(data, config)
+    sections = _sections(data, config, partial(path_from, real(folder), config.root))
     return "\n\n".join([*fit(sections, budget * _BYTES_PER_TOKEN - len(_FOOTER) - 1), _FOOTER])
 
 
-def _sections(data: dict[str, Any], config: Config) -> list[Section]:
+def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) -> list[Section]:
     held, outdated = set(data["held_paths"]), set(data["outdated"])
     drifted = {page["path"] for page in data["drifted"]}
     folder = f"projects/{data['scope']}"
@@ -41,19 +45,22 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
         return held_mark(is_held(path, held), is_held(path, outdated)) if held else ""
 
     def named(path: str) -> str:
-        return path + mark(path) + (" [drifted]" if path in drifted else "")
+        return file(path) + mark(path) + (" [drifted]" if path in drifted else "")
 
     def item(page: dict[str, Any], prefix: str = "") -> str:
         return f"- {named(page['path'])}: {clipped(prefix + (page.get('summary') or page['title']), 380)}"
 
     header = _header(data) + mark(f"{folder}/index.md")
-    primer = _paragraphs(data["primer"])
+    primer, primer_path = _paragraphs(data["primer"]), f"{folder}/primer.md"
     remembered = data["memories"]
     binding = {page["path"] for page in remembered["constraint"]}
     hits = {hit["path"]: hit for hit in data["relevant"] if hit["path"] not in binding}
     decided = {page["path"]: page for page in [*data["active_adrs"], *remembered["decision"]]}
     relevant = [
-        item(hit, f"(active decision) {_confidence(decided[path])}" if path in decided else _retirement(hit))
+        item(
+            hit,
+            f"(active decision) {_confidence(decided[path])}" if path in decided else _retirement(hit, file),
+        )
         for path, hit in hits.items()
     ]
     nearness = {path: place for place, path in enumerate(data["near_task"])}
@@ -69,14 +76,14 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
             f"Records whose status is unknown: {unknown}. `search` with kind adr, status unknown."
         )
     drift = [f"Drift is unknown: {reason}." for reason in data["drift_unknown"]] + [
-        f"- {page['path']}{mark(page['path'])}: {clipped(drift_summary(page['evidence']), 380)}"
+        f"- {file(page['path'])}{mark(page['path'])}: {clipped(drift_summary(page['evidence']), 380)}"
         for page in data["drifted"]
     ]
     plan = [item(data["current_plan"]).removeprefix("- ")] if data["current_plan"] else []
-    work = [f"- {named(it['path'])}: {clipped(_progress(it, mark), 380)}" for it in data["open_work"]]
+    work = [f"- {named(it['path'])}: {clipped(_progress(it, named), 380)}" for it in data["open_work"]]
     counts = " | ".join(f"{kind}: {count}" for kind, count in data["counts"].items())
     vocabulary = _vocabulary(config, data["glossary"], mark(f"{folder}/glossary.md"))
-    more_words = f"open {folder}/glossary.md" if data["glossary"] else "read `wiki://authoring`"
+    more_words = f"open {file(folder)}/glossary.md" if data["glossary"] else "read `wiki://authoring`"
     hubs = [f"- {named(hub['path'])} ({hub['inbound']} inbound)" for hub in data["hub_pages"]]
     tags, edits = ", ".join(data["top_tags"]), data["recent"]
     if sum(data["counts"].values()) <= _SMALL:
@@ -86,11 +93,11 @@ def _sections(data: dict[str, Any], config: Config) -> list[Section]:
     crossing = [f"- {named(edge['from_path'])} → {named(edge['to_path'])}" for edge in data["cross_scope"]]
     return [
         Section(header, [f"Vault root: `{data['vault_root']}`"], "run `kmd config`", _IDENTITY),
-        Section("## Held", _held(data), "run `kmd validate`", _IDENTITY),
+        Section("## Held", _held(data, file), "run `kmd validate`", _IDENTITY),
         Section("## Constraints", memories["constraint"], _SEARCH_MEMORIES, _BINDING),
         Section(f'## Relevant (task: "{clipped(data["task"], 80)}")', relevant, "`search`", _RELEVANT),
         Section("## Active Decisions", decisions, "`search` with kind adr, status active", _DECISIONS),
-        Section("## Primer" + mark(f"{folder}/primer.md"), primer, f"open {folder}/primer.md", _PRIMER),
+        Section("## Primer" + mark(primer_path), primer, f"open {file(primer_path)}", _PRIMER),
         Section("## Open Questions", memories["question"], _SEARCH_MEMORIES, _BINDING),
         Section("## Beliefs", memories["belief"], _SEARCH_MEMORIES, _REMEMBERED),
         Section("## Facts", memories["fact"], "`search`", _REST),
@@ -129,10 +136,10 @@ def _vocabulary(config: Config, language: str, mark: str) -> list[str]:
     return [*(f"{name}: {', '.join(words)}" for name, words in lists.items() if words), *first, *glossary[1:]]
 
 
-def _progress(story: dict[str, Any], mark: Callable[[str], str]) -> str:
+def _progress(story: dict[str, Any], named: Callable[[str], str]) -> str:
     parts = [story["triage_state"]] if story["triage_state"] else []
     if story["blocked_by"]:
-        parts.append(f"blocked by {', '.join(path + mark(path) for path in story['blocked_by'])}")
+        parts.append(f"blocked by {', '.join(map(named, story['blocked_by']))}")
     if story["unticked"]:
         parts.append(f"{len(story['unticked'])} of {counted(story['slices'], 'slice')} left")
     if story["unticked"] and not story["blocked_by"]:
@@ -140,13 +147,13 @@ def _progress(story: dict[str, Any], mark: Callable[[str], str]) -> str:
     return f"{clipped(story['title'], 80)} ({'; '.join(parts)})"
 
 
-def _held(data: dict[str, Any]) -> list[str]:
+def _held(data: dict[str, Any], file: Callable[[str], str]) -> list[str]:
     if not (held := data["held"]):
         return []
     pages = counted(held["count"], "page is", "pages are")
     return [
         f"{pages} held for errors, so missing or out of date here; `kmd validate` says why.",
-        *(f"- {path}" for path in held["paths"]),
+        *(f"- {file(path)}" for path in held["paths"]),
     ]
 
 
@@ -154,9 +161,10 @@ def _confidence(page: dict[str, Any]) -> str:
     return "" if page.get("confidence") is None else f"(confidence {page['confidence']:g}) "
 
 
-def _retirement(hit: dict[str, Any]) -> str:
+def _retirement(hit: dict[str, Any], file: Callable[[str], str]) -> str:
     if hit["superseded_by"]:
-        return f"(superseded by {hit['superseded_by']}) "
+        names = (file(it) if has_page_extension(it) else it for it in hit["superseded_by"].split(", "))
+        return f"(superseded by {', '.join(names)}) "
     return f"({hit['status']}) " if hit["retired"] else ""
 
 

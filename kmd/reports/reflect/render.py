@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from kmd.code.drift import sentence
@@ -14,15 +14,24 @@ _MOST_EVIDENCE = 5
 _MOST_IN_GROUP = 6
 
 
-def reflection(data: dict[str, Any]) -> str:
+def reflection(data: dict[str, Any], file: Callable[[str], str]) -> str:
+    """Render the report. `file` spells a page's path for the reader."""
     sections = []
-    for heading, advice, items in _sections(data):
+    for heading, advice, items in _sections({key: _respelt(value, file) for key, value in data.items()}):
         if items:
             lines = [f"## {heading} ({len(items)})", advice, *(f"- {item}" for item in items[:_MOST_ITEMS])]
             if len(items) > _MOST_ITEMS:
                 lines.append(f"(… {len(items) - _MOST_ITEMS} more: add `--json`)")
             sections.append("\n".join(lines))
     return "\n\n".join(sections) or "Nothing needs upkeep."
+
+
+def _respelt(value: Any, file: Callable[[str], str]) -> Any:
+    if isinstance(value, list):
+        return [_respelt(each, file) for each in value]
+    if value and "paths" in value:
+        return value | {"paths": [*map(file, value["paths"])]}
+    return value | {"path": file(value["path"])} if value and "path" in value else value
 
 
 def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
