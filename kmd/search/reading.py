@@ -96,7 +96,11 @@ class Reader:
             return opening(page, sentences, length, similar or 0)
         best = next(iter(scores))
         if len(text := plain(sentences.texts[best])) <= length:
-            return excerpt(sentences, scores, length)
+            place = excerpt(sentences, scores, length)
+            # A record's summary says what a bare "Chosen option 5" is.
+            if page.kind == "adr" and page.summary.startswith(place.excerpt.rstrip(".") + " ("):
+                return place._replace(excerpt=opening(page, sentences, length).excerpt)
+            return place
         parts = windows(text, length)
         found = self._matcher.find(parts)
         worths = [

@@ -121,3 +121,11 @@ def test_a_section_named_as_the_query_is_preferred_to_mentions(vault, query):
     notes(vault, settings=f"{mentions}## `site_url`\n\nThe canonical address.\n")
     hit = ask(vault, query)["results"][0]
     assert (hit["excerpt"], hit["strength"]) == ("The canonical address.", 1)
+
+
+def test_a_decision_that_is_only_a_number_is_shown_with_its_name(vault):
+    vault.configure("library: [docs/**]\n")
+    record = "# Jobs\n\n## Status\n\nAccepted\n\n## Considered Options\n\n### Option 1: RabbitMQ\n\nFast.\n\n"
+    record += "### Option 2: Postgres\n\nKnown.\n\n## Decision Outcome\n\nChosen option 2.\n"
+    vault.write("docs/adr/0001-jobs.md", record)
+    assert top(vault, "Which option was chosen for jobs?")["excerpt"] == "Chosen option 2 (Postgres)."
