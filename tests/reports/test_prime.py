@@ -169,6 +169,24 @@ def test_a_small_scope_gets_no_overview(vault):
     assert re.findall(r"- \[.*/(.*)\.md", shown) == ["adr-idea"]
 
 
+def test_a_library_does_not_make_a_small_scope_repeat_its_pages(vault):
+    vault.configure("library: [projects/shop/docs/**]\n")
+    (vault / "projects/shop/notes/two.md").unlink()
+    for number in range(12):
+        vault.write(f"projects/shop/docs/guide-{number}.md", f"# Guide {number}\n\nText.\n")
+    shown = text_of(vault)
+    assert "doc: 12" in shown
+    assert not re.search(r"- \[.*(adr-cache|adr-queue|index)", shown)
+
+
+def test_a_primer_loses_its_empty_sections(vault):
+    vault.write(
+        "projects/shop/primer.md",
+        "# Primer\n\n## Focus\n\n## Next\n\n### Now\n\nTea.\n\n## Open\n\n<!-- x -->\n",
+    )
+    assert "## Primer\n## Next\n\n### Now\n\nTea.\n\n## Current Plan" in text_of(vault)
+
+
 def test_constraints_lead_and_what_is_near_the_task_comes_first(vault):
     subjects = ["Walrus tusks"] * 3 + ["Walrus", "Lunch", "Parking", "Printers"]
     for day, subject in enumerate(subjects, 1):

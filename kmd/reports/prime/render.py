@@ -11,6 +11,7 @@ from kmd.errors import KmdError
 from kmd.reports.prime.budget import Section, fit
 from kmd.system.paths import path_from, real
 from kmd.text.terminal import clipped, counted
+from kmd.vault import instructions
 from kmd.vault.lifecycle import held_mark, is_held
 from kmd.vault.paths import has_page_extension
 
@@ -25,7 +26,9 @@ _BYTES_PER_TOKEN = 4
 _LARGER = "raise `budget`"
 _SEARCH_MEMORIES = "`kmd prime --json` lists all"
 _EPISODES = 2
+_EMPTY_SECTION = r"(?m)^## .*+\s*+(?=^## |\Z)"
 _SMALL = 10  # pages in a scope that needs no overview
+_LIBRARY_KINDS = ("doc", instructions.KIND)
 
 
 def briefing(data: dict[str, Any], config: Config, folder: str, budget: int = DEFAULT_BUDGET) -> str:
@@ -51,7 +54,10 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
         return f"- {named(page['path'])}: {clipped(prefix + (page.get('summary') or page['title']), 380)}"
 
     header = _header(data) + mark(f"{folder}/index.md")
-    primer, primer_path = _paragraphs(data["primer"]), f"{folder}/primer.md"
+    primer, primer_path = (
+        _paragraphs(re.sub(_EMPTY_SECTION, "", data["primer"]).strip()),
+        f"{folder}/primer.md",
+    )
     remembered = data["memories"]
     binding = {page["path"] for page in remembered["constraint"]}
     hits = {hit["path"]: hit for hit in data["relevant"] if hit["path"] not in binding}
@@ -88,6 +94,7 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
     tags, edits = ", ".join(data["top_tags"]), data["recent"]
     if sum(data["counts"].values()) <= _SMALL:
         tags, hubs = "", []
+    if sum(count for kind, count in data["counts"].items() if kind not in _LIBRARY_KINDS) <= _SMALL:
         edits = [edit for edit in edits if edit["path"] not in _named_above(data)]
     recent = [f"- [{edit['date']}] {named(edit['path'])} {edit['operation']}" for edit in edits]
     crossing = [f"- {named(edge['from_path'])} → {named(edge['to_path'])}" for edge in data["cross_scope"]]
