@@ -360,6 +360,17 @@ def test_triggers_of_a_scope_elsewhere_are_not_passed_in_silence(project, check,
     assert "WIKI_SCOPE" in check(vault, "--history", "1", "--trigger", "no-print", status=1).err
 
 
+def test_a_named_scope_brings_its_rules_and_pages(project, check, tmp_path, monkeypatch):
+    project.decide('["src"]')
+    project.triggers(NO_PRINT)
+    vault = str((project / "vault").rename(tmp_path / "team"))
+    project.write("src/a.py", "")
+    branch(project)
+    project.write("src/a.py", "print(1)\n")
+    monkeypatch.setenv("WIKI_SCOPE", "shop")
+    assert "Cache for an hour" in check(vault, status=1).out
+
+
 def test_deleting_or_swapping_a_vault_is_noted(project, found):
     lists = json.dumps({"_all": [NO_PRINT]})
     inner = project.write("inner/vault/vault.yaml", f"{CONFIG}triggers_extra: {lists}\n")

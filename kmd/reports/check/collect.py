@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kmd.code.governing import governed_files
 from kmd.config.reading import ConfigError
-from kmd.config.scope import hook_scope
+from kmd.config.scope import code_root, hook_scope
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.triggers import declared
 from kmd.index.governing import GoverningPage, build_export
@@ -59,10 +59,12 @@ class Report(NamedTuple):
 
 def collect(diff: Diff, root: str, warn: Callable[[str], None]) -> Report:
     config, branch = config_after(diff, root), current_branch(diff.top)
-    rules, notices = _rules(diff, config, warn)
+    scope = hook_scope(config, None, diff.top, warn)
+    scopes_here(config, scope, diff.top, warn)
+    rules, notices = _rules(diff, config, scope, warn)
     judged = [rule for rule in rules if can_judge(rule.trigger, branch)]
     found = breaches(diff, judged, branch)
-    pages, in_vault = _from_vault(diff, config)
+    pages, in_vault = _from_vault(diff, config, scope)
     findings = [*_worded([it for it in found if not it.is_excused]), *in_vault, *notices]
     findings = [it._replace(message=redacted(it.message)) for it in findings]
     findings.sort(key=lambda it: (SEVERITIES.index(it.severity), it.path or "", it.line or 0, it.rule))
@@ -72,7 +74,9 @@ def collect(diff: Diff, root: str, warn: Callable[[str], None]) -> Report:
     return Report(diff.top, root, findings, pages, len(diff.entries), len(ids), skipped, excused)
 
 
-def _rules(diff: Diff, config: Config, warn: Callable[[str], None]) -> tuple[list[Rule], list[Remark]]:
+def _rules(
+    diff: Diff, config: Config, scope: str | None, warn: Callable[[str], None]
+) -> tuple[list[Rule], list[Remark]]:
     """Return the rules after the diff and before it, so that it cannot lift one that it breaks."""
     configs = [config]
 
@@ -85,8 +89,6 @@ def _rules(diff: Diff, config: Config, warn: Callable[[str], None]) -> tuple[lis
             return None
         return configs[-1]
 
-    scope = hook_scope(config, None, diff.top, warn)
-    scopes_here(config, scope, diff.top, warn)
     rules = rules_for(config, scope, diff.top, diff.paths, load)
     edited = [each for each in configs if _name(diff, each, CONFIG_FILE) in diff.entries]
     before = cache(partial(config_before, diff))
@@ -144,7 +146,7 @@ def _worded(found: list[Breach]) -> list[Remark]:
     return list(worded.values())
 
 
-def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark]]:
+def _from_vault(diff: Diff, config: Config, scope: str | None) -> tuple[list[Decision], list[Remark]]:
     def question(snapshot: Snapshot) -> tuple[list[GoverningPage], list[Finding], list[Finding]]:
         pages, errors = build_export(snapshot).candidates(None), snapshot.errors
         snapshot.config = config  # a copy's pages are about the real checkout
@@ -153,7 +155,7 @@ def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark
     if not diff.entries:
         return [], []
     pages, errors, broken = consult_after(diff, config, question)
-    governing = governed_files(config, pages, diff.top, diff.paths)
+    governing = governed_files(_placed(config, scope, diff.top), pages, diff.top, diff.paths)
     errors = errors if holds(diff.top, config.root) else []
     named = {page.path for page, _ in governing} | {it.path for it in errors + broken}
     private = _ignored(diff, config, named)
@@ -174,6 +176,13 @@ def _from_vault(diff: Diff, config: Config) -> tuple[list[Decision], list[Remark
     ]
     decisions.sort(key=lambda it: (len(it.files), it.path))
     return decisions, [Remark(_name(diff, config, it.path), *it[1:]) for it in findings]
+
+
+def _placed(config: Config, scope: str | None, top: str) -> Config:
+    """Take the checkout for the scope's `repo` if this machine lacks that, as in CI."""
+    if not scope or scope not in config.scopes or os.path.isdir(code_root(config, scope, top) or ""):
+        return config
+    return config._replace(scopes=config.scopes | {scope: config.scopes[scope] | {"repo": top}})
 
 
 def _ignored(diff: Diff, config: Config, paths: set[str]) -> set[str]:
