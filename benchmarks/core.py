@@ -15,17 +15,17 @@ from benchmarks.make_vault import SCOPE, Words
 def steps(bench: Bench) -> Iterator[Result]:
     words = Words(bench.seed)
     validate, sync = (lambda: bench.run("validate")), (lambda: bench.run("sync"))
-    yield bench.time("validate, no cache", validate, {1000: 45, 10_000: 159}, bench.forget_index, slow=True)
-    yield bench.time("sync, no cache", sync, {1000: 59, 10_000: 328}, bench.forget_index, slow=True)
+    yield bench.time("validate, no cache", validate, {1000: 35, 10_000: 140}, bench.forget_index, slow=True)
+    yield bench.time("sync, no cache", sync, {1000: 45, 10_000: 250}, bench.forget_index, slow=True)
     bench.forget_index()
-    yield bench.peak_memory("sync, no cache: memory", ["sync"], {10_000: 130, 100_000: 500})
-    yield bench.time("validate, nothing changed", validate, {1000: 20, 10_000: 30})
-    yield bench.time("sync, nothing changed", sync, {1000: 20, 10_000: 30})
+    yield bench.peak_memory("sync, no cache: memory", ["sync"], {10_000: 110, 100_000: 500})
+    yield bench.time("validate, nothing changed", validate, {1000: 16, 10_000: 21})
+    yield bench.time("sync, nothing changed", sync, {1000: 16, 10_000: 21})
     yield bench.time("sync, one page edited", sync, before=bench.edit)
-    yield bench.time("kmd search", lambda: bench.run("search", words(8)), {1000: 19, 10_000: 24})
-    yield bench.time("kmd prime", lambda: bench.run("prime", SCOPE), {1000: 19, 10_000: 24})
+    yield bench.time("kmd search", lambda: bench.run("search", words(8)), {1000: 16, 10_000: 21})
+    yield bench.time("kmd prime", lambda: bench.run("prime", SCOPE), {1000: 16, 10_000: 21})
     yield bench.time(
-        "kmd prime --task", lambda: bench.run("prime", SCOPE, "--task", words(8)), {1000: 19, 10_000: 24}
+        "kmd prime --task", lambda: bench.run("prime", SCOPE, "--task", words(8)), {1000: 16, 10_000: 21}
     )
     for command in (["config"], ["resource", "wiki://authoring"], ["--help"], ["--version"]):
         yield bench.time(f"kmd {command[0]}", partial(bench.run, *command))

@@ -52,11 +52,11 @@ def steps(bench: Bench) -> Iterator[Result]:
     yield bench.time("hook prompt, with recall", prompt, {1000: 7})
     if "[drifted]" not in bench.run("prime", SCOPE):
         raise RuntimeError("prime marks no page as drifted")
-    yield bench.time("kmd prime, with drift", lambda: bench.run("prime", SCOPE), {1000: 19, 10_000: 24})
+    yield bench.time("kmd prime, with drift", lambda: bench.run("prime", SCOPE), {1000: 16, 10_000: 21})
     yield bench.time(
         "kmd prime, after a commit",
         lambda: bench.run("prime", SCOPE),
-        {1000: 19, 10_000: 24},
+        {1000: 16 + 15, 10_000: 21 + 15},  # prime, and drift after one commit
         before=lambda: _commit(bench, next(serials)),
     )
     server = Server(bench)
