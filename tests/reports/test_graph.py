@@ -31,7 +31,7 @@ def test_a_pages_links_each_have_a_reason(kmd):
         ("projects/blog/notes/e.md", "similar words; shares #cache"),
         ("projects/blog/notes/d.md", "also links to notes/b.md"),
     ]
-    assert "  notes/b.md:5  (parent)\n" in kmd("links", "c.md", cwd="projects/shop/notes").out
+    assert "/vault/notes/b.md:5  (parent)\n" in kmd("links", "c.md", cwd="projects/shop/notes").out
     assert "backlinks (1)" in kmd("links", "i.png").out
     assert "outgoing (0)" in kmd("links", "primer").out
 
