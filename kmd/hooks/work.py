@@ -81,7 +81,8 @@ def _candidates(root: str, began: float) -> Iterator[str]:
     if checkout := checkout_root(root):
         from kmd.system.local_work import files_worked_on
 
-        paths: Iterator[str] = (os.path.join(checkout, name) for name in files_worked_on(checkout, began))
+        top = os.path.join(checkout, "")
+        paths: Iterator[str] = (top + name for name in files_worked_on(checkout, began))
     else:
         from kmd.triggers.paths import files_under
 
@@ -93,5 +94,8 @@ def _candidates(root: str, began: float) -> Iterator[str]:
 
 def last_changed(path: str) -> float:
     """Date a file. A deleted one goes by its folder, and a moved one by its change time."""
-    status = os.lstat(next(filter(os.path.lexists, ancestors(path))))
+    try:
+        status = os.lstat(path)
+    except OSError:
+        status = os.lstat(next(filter(os.path.lexists, ancestors(path))))
     return status.st_ctime if os.name != "nt" else max(status.st_ctime, status.st_mtime)
