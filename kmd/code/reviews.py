@@ -9,9 +9,7 @@ from typing import NamedTuple
 from kmd.code.references import GLOB, Reference, has_line, line_of, own_globs
 from kmd.code.repository import Repository
 from kmd.text.timestamps import DAY, instant, is_bare_date
-from kmd.vault.frontmatter import read_frontmatter
 from kmd.vault.page import Page
-from kmd.vault.parse import parse_page
 
 
 class Writing(NamedTuple):
@@ -28,11 +26,15 @@ class _Version:
 
     @cached_property
     def body(self) -> str:
+        from kmd.vault.frontmatter import read_frontmatter  # most searches read no old version
+
         text = self._content.decode("utf-8-sig", errors="replace")
         return text[read_frontmatter(text).body_start :].replace("\r", "")
 
     @cached_property
     def page(self) -> Page:
+        from kmd.vault.parse import parse_page
+
         # Read as a library page, a version with faults in its frontmatter still has its body.
         return parse_page(self._path, self._content, True)
 
