@@ -75,5 +75,9 @@ def spellings(path: str) -> list[str]:
 
 def path_from(folder: str, root: str, path: str) -> str:
     """Spell a path under `root` so that it opens from a real folder: relative if it is within."""
-    whole = os.path.normpath(os.path.join(root, path))
-    return whole.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")
+    return shortened(os.path.normpath(os.path.join(root, path)), folder)
+
+
+def shortened(path: str, folder: str) -> str:
+    """Spell an absolute path with `/`, from the folder if it lies there and whole otherwise."""
+    return path.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")

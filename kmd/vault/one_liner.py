@@ -1,9 +1,7 @@
 """A page in one line, for a model that has not asked for it."""
 
-import os
-
 from kmd.lean_typing import Any
-from kmd.system.paths import path_from, real
+from kmd.system.paths import path_from, real, shortened
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
 
@@ -48,7 +46,7 @@ def with_files(data: Any, root: str, folder: str) -> Any:
 
 
 def short(file: str, folder: str) -> str:
-    name = file.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")
+    name = shortened(file, folder)
     if not name.isprintable():  # rare, and pretool feels every import
         from kmd.text.terminal import one_line
 

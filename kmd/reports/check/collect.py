@@ -22,7 +22,7 @@ from kmd.system.checkout import current_branch
 from kmd.system.diffs import Diff
 from kmd.system.files import DOT_KMD
 from kmd.system.ignored import ignored_by
-from kmd.system.paths import holds, real
+from kmd.system.paths import holds, real, shortened
 from kmd.text.secrets import redacted
 
 SEVERITIES = (ERROR, WARNING, NOTICE)
@@ -221,4 +221,4 @@ def _name(diff: Diff, config: Config, path: str) -> str:
     """Spell a path of the vault from the checkout's top."""
     file = os.path.join(config.root, path)
     file = real(file) if path == CONFIG_FILE else os.path.normpath(file)
-    return file.removeprefix(os.path.join(diff.top, "")).replace(os.sep, "/")
+    return shortened(file, diff.top)

@@ -10,7 +10,7 @@ from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.governing import build_export
 from kmd.index.snapshot import Snapshot
-from kmd.system.paths import real
+from kmd.system.paths import holds, real
 from kmd.text.terminal import one_line
 from kmd.vault.one_liner import openable
 
@@ -26,8 +26,8 @@ def governing_pages(
     if not all(file and "\0" not in file for file in files):
         raise KmdError("a file's path cannot be empty")
     root = code_root(config, scope, folder) if scope else None
-    here = os.path.join(real(folder), "")
-    is_elsewhere = root and not (here.startswith(os.path.join(root, "")) or root.startswith(here))
+    here = real(folder)
+    is_elsewhere = root and not (holds(root, here) or holds(here, root))
     start = root if root and is_elsewhere else folder
     located = [os.path.abspath(os.path.join(start, os.path.expanduser(file))) for file in files]
     found = [page for page, _ in matching(config, build_export(snapshot).candidates(located), located, scope)]
