@@ -95,7 +95,7 @@ def test_a_local_vault_is_ready_to_prime(sandbox, folder, scope):
     assert repository.read(".kmd/.gitignore") == "db/\nstate/\nconfig.local.yaml\n"
     repository.kmd("validate", "--strict")
     briefing = repository.kmd("prime", cwd="src").stdout
-    assert briefing.startswith(f"# {scope} — Phase 1 (sdd)")
+    assert briefing.startswith(f"# {scope}\n")
     assert "<!--" not in briefing
 
 

@@ -92,6 +92,8 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
     more_words = f"open {file(folder)}/glossary.md" if data["glossary"] else "read `wiki://authoring`"
     hubs = [f"- {named(hub['path'])} ({hub['inbound']} inbound)" for hub in data["hub_pages"]]
     tags, edits = ", ".join(data["top_tags"]), data["recent"]
+    if tags == (data["scope"] or "").lower():  # only the tag that `init` gave the index
+        tags = ""
     if sum(data["counts"].values()) <= _SMALL:
         tags, hubs = "", []
     if sum(count for kind, count in data["counts"].items() if kind not in _LIBRARY_KINDS) <= _SMALL:
