@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from kmd.text import words
 from kmd.vault import markdown
-from kmd.vault.decision_sections import decision_among, section_name
+from kmd.vault.decision_sections import decision_among, lists_options, section_name
 from kmd.vault.page import MARKDOWN, NAME, WIKILINK, Link, Page, as_text
 
 UNKNOWN = "unknown"
@@ -22,7 +23,7 @@ _STATUSES = {
     "superseded": "super[sc]ee?ded|replaced",
 }
 _PARTLY = r"(?i)\b(?:partly|partially|partial|in part|parts? of)\b"
-_MOST_SUMMARY = 240
+_MOST_SUMMARY, _MOST_OPTION = 240, 80
 _MOST_READ, _LONGEST_LINE = 1 << 20, 2000  # characters
 
 _LABELLED = r"(?i)[\W_]*+(?:(?:adr|decision|current) )?{}[*_`\s]*+[:|][*_\s]*+(.*)"
@@ -34,6 +35,8 @@ _REFERENCE = rf"""(?ix) (?:[\s*_`:,&]|and\b)*+
       | \[?(?P<number>(?:adr[\s\#_-]*+|\#)?\d++(?!-\d\d-))[\w-]*+\]? )"""
 _STATEMENT = r"(?i)\b(?:(?:super[sc]ee?ded|replaced)[ _-]by|(super[sc]ee?des|replaces))\b"
 _SUBJECT = r"(?i)(?:note\W*+)?this(?: adr| decision| record| document)*+(?: is| was| has been| now)*+ "
+_CHOSEN = r"(?i)^(?:the )?chosen(?: option)?(?::| is\b:?)\s*+(?:\d++\. (?=\w))?"
+_OPTION = r"\b[Oo]ption ([A-Z]|\d++(?:\.\d++)?+)\b"
 _LINK_SECTIONS = ("", "status", "metadata", "links", "more information", "references", "notes", "related")
 
 
@@ -154,8 +157,8 @@ def _field_text(value: object) -> str:
 
 def _stage(clauses: list[str], tail: str = r"\b") -> str | None:
     """Return the latest stage that one of the clauses starts with."""
-    for status, words in reversed(_STATUSES.items()):
-        if any(re.match(rf"(?i)[\W\d_]*+(?:{words}){tail}", clause) for clause in clauses):
+    for status, names in reversed(_STATUSES.items()):
+        if any(re.match(rf"(?i)[\W\d_]*+(?:{names}){tail}", clause) for clause in clauses):
             return status
     return None
 
@@ -224,33 +227,55 @@ def _decision(lines: list[Line]) -> str:
     """Return the start of the section that gives the decision."""
     headings = [line for line in lines if line.level and line.section]
     if (place := decision_among([heading.section for heading in headings])) is None:
-        return _clipped(plain("".join(it.text for it in labelled(lines, "decision"))))
-    heading, text = headings[place], ""
+        return _clipped(plain("".join(it.text for it in labelled(lines, "decision"))), _MOST_SUMMARY)
+    heading, text, in_list, after_gap = headings[place], "", False, False
     for line in lines[heading.number - lines[0].number + 1 :]:
         is_enough = len(text) > 80 and not text.endswith(":")
         if (line.level and (text or line.level <= heading.level)) or (is_enough and not line.text):
             break
-        if not (line.level or line.text.lstrip().startswith("|")) and any(map(str.isalnum, plain(line.text))):
-            text = f"{text} {re.sub(r'^[ >]*+(?:[-*+] )?', '', line.text)}"
+        if line.level or line.text.lstrip().startswith("|") or not any(map(str.isalnum, plain(line.text))):
+            after_gap = True
+            continue
+        is_item = bool(re.match(r"[ >]*+[-*+] ", line.text))
+        if (in_list if is_item else after_gap) and re.search(r'[\w`)"]$', plain(text)):
+            text += ";"  # with no full stop, an item or a paragraph would run into the next
+        text = f"{text} {re.sub(r'^[ >]*+(?:[-*+] )?', '', line.text)}"
+        in_list, after_gap = in_list or is_item, False
         if len(text) > _LONGEST_LINE:
             break
-    return _clipped(_with_options_named(plain(text), headings))
+    return _clipped(_with_options_named(re.sub(_CHOSEN, "", plain(text)), lines), _MOST_SUMMARY)
 
 
-def _with_options_named(text: str, headings: list[Line]) -> str:
-    """Say what a bare "Option 5" is, if one heading does."""
+def _with_options_named(text: str, lines: list[Line]) -> str:
+    """Say what an "Option 5" is, unless the text does."""
+    said = set(words.split(text[:_MOST_SUMMARY]))
 
     def named(option: re.Match[str]) -> str:
-        form = re.compile(
-            rf"(?i)#+ (?:option {re.escape(option[1])}\s*[-:.)\u2013\u2014]|{re.escape(option[1])}\.) (.+)"
-        )
-        names = {found[1] for it in headings if (found := form.match(plain(it.text)))}
-        return f"{option[0]} ({names.pop()})" if len(names) == 1 else option[0]
+        name = _option_name(option[1], lines)
+        own = set(words.split(name))
+        is_said = 2 * len(own & said) >= len(own) or text.startswith(" (", option.end())
+        return option[0] if is_said else f"{option[0]} ({name})"
 
-    return re.sub(
-        r"\b[Oo]ption ([A-Z]|\d++(?:\.\d++)?+)\b(?!\s*[-:(\u2013\u2014]|\. \w)", named, text, count=3
-    )
+    return re.sub(_OPTION, named, text, count=3)
 
 
-def _clipped(text: str) -> str:
-    return text if len(text) <= _MOST_SUMMARY else text[: _MOST_SUMMARY - 1].rsplit(" ", 1)[0] + "…"
+def _option_name(label: str, lines: list[Line]) -> str:
+    """Return what a heading, or else an item of a list, calls an option. Empty if two share its label."""
+    label = re.escape(label)
+    worded = rf"(?i:option) {label}(?!\w|\.\w)[*\s]*+[-:.)\u2013\u2014]?[*\s]*+"
+    headings, items = set(), set()
+    for line in lines:
+        among_options = lists_options(line.section) and "rejected" not in line.section
+        if line.level and (found := re.match(rf"#++ \**+(?:{worded}|{label}\. )(.+)", line.text)):
+            headings.add(found[1])
+        elif among_options and (found := re.match(rf"(?: *+[-*+] \**+{worded}|{label}\. )(.+)", line.text)):
+            items.add(found[1])
+    if len(headings) > 1 or len(items) > 1 or not (headings or items):
+        return ""
+    name = (headings or items).pop()
+    first_sentence = re.split(r"\. (?=[A-Z])| \u2014 ", plain(name))[0]
+    return _clipped(first_sentence.rstrip(".:"), _MOST_OPTION)
+
+
+def _clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rsplit(" ", 1)[0] + "…"

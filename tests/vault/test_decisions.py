@@ -86,11 +86,29 @@ def test_only_records_are_records(name, kind):
 def test_the_decision_is_the_summary():
     options = "# Q\n\n## Decision Drivers\n\nCost.\n\n## Decision Outcome\n\n"
     page = record(f"{options}Chosen: **[a queue](q.md)**, because\n\n* it is\n  cheap\n\n### Pros\n\nMany.\n")
-    assert page.summary == "Chosen: a queue, because it is cheap"
+    assert page.summary == "a queue, because it is cheap"
     assert record(f"{options}Option 2.\n\n## Options\n### Option 2: Queue\n").summary == "Option 2 (Queue)."
     assert record(f"{options}![Plan](plan.png)\n\n### Queues\n\nOne each.\n").summary == "One each."
     page = record(nygard("Partly superseded"))
     assert (page.summary, page.updated) == ("(Partly superseded.) We will poll.", "2025-03-04")
+
+
+@pytest.mark.parametrize(
+    ("options", "decision", "summary"),
+    [
+        ("1. Poll\n2. **Queue**. It is new.", "Chosen option: **Option 2**.", "Option 2 (Queue)."),
+        ("1. Poll\n2. Queue", "Option 2: it is cheap.", "Option 2 (Queue): it is cheap."),
+        ("- **Option 1** Poll\n  - **Option 1.1** Poll daily", "Option 1.1.", "Option 1.1 (Poll daily)."),
+        ("- **Option 1** Poll\n  - **Option 1.1** Poll daily", "Option 1.", "Option 1 (Poll)."),
+        ("A. Poll\nB. Use a queue", "Option B - use a queue.", "Option B - use a queue."),
+        ("1. Poll\n\nTo store:\n\n1. Files", "Option 1 twice.", "Option 1 twice."),
+        ("### Rejected options\n\n1. Poll", "Option 1.", "Option 1."),
+        ("", "Chosen option: **2. Queue**.", "Queue."),
+        ("", "- Store: files\n- Order: none\n\nFor now", "Store: files; Order: none; For now"),
+    ],
+)
+def test_a_summary_says_what_was_chosen(options, decision, summary):
+    assert record(f"# Q\n\n## Options\n\n{options}\n\n## Decision\n\n{decision}\n").summary == summary
 
 
 @pytest.fixture
