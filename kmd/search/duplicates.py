@@ -2,7 +2,7 @@
 
 from binascii import crc32
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -83,8 +83,21 @@ def similarity(first: frozenset[int], second: frozenset[int], boilerplate: Set[i
     return len(shared & sample) / max(len(sample), _SMALLEST_SAMPLE)
 
 
+def are_of_a_series(first: Page, second: Page) -> bool:
+    """Whether two library pages have each its own subject, as the pages of a command reference have.
+
+    Such pages share most of their wording by design. A copy keeps the title, or adds to it.
+    """
+    if not (first.library and second.library) or first.body.strip() == second.body.strip():
+        return False
+    ours, theirs = (set(words.split(page.title)) for page in (first, second))
+    return bool(ours - theirs and theirs - ours)
+
+
 def near_duplicates(
-    names: Sequence[str], sketches: Sequence[frozenset[int]]
+    names: Sequence[str],
+    sketches: Sequence[frozenset[int]],
+    are_distinct: Callable[[str, str], bool] = lambda first, second: False,
 ) -> list[tuple[list[str], float]]:
     """Group the names, each group with the similarity of the least alike pair that joined it."""
     leaders = list(range(len(names)))
@@ -101,7 +114,8 @@ def near_duplicates(
     for page, candidates in _candidates(sketches):
         for other in candidates:
             ours, theirs = leader(page), leader(other)
-            if ours != theirs and (alike := similarity(sketches[page], sketches[other], boilerplate)) >= NEAR:
+            alike = 0.0 if ours == theirs else similarity(sketches[page], sketches[other], boilerplate)
+            if alike >= NEAR and not are_distinct(names[page], names[other]):
                 leaders[ours] = theirs
                 least[theirs] = min(alike, least.pop(ours, 1), least.get(theirs, 1))
     members: dict[int, list[str]] = {}

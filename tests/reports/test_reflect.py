@@ -45,8 +45,10 @@ def test_memories_that_need_a_look(project):
     assert reflection(found, str).count("\n## ") == 5
 
 
-def test_an_instruction_file_needs_no_link(project):
-    project.configure('library: ["../*.md"]\n')
+def test_pages_that_are_found_by_their_place_need_no_link(project):
+    project.configure('library: ["../*.md", "../docs/**"]\n')
+    project.write("README.md", "# Shop\n")
+    project.write("docs/adr/0001-poll.md", "# Poll\n\nStatus: accepted\n")
     project.write("AGENTS.md", "# Working here\n")
     project.write("lonely.md", "# Lonely\n")
     assert [each["path"] for each in report(project)["orphans"]] == ["../lonely.md"]
@@ -85,6 +87,17 @@ def test_duplicates(project):
         ("notes/long.md", False),
         ("notes/port.md", True),
     ]
+
+
+def test_a_reference_has_no_duplicates_but_its_copies(project):
+    project.configure('library: ["../docs/**"]\n')
+    flags, guide = Words(4)(200), Words(5)(200)
+    for name in ("tool push", "tool pull"):
+        project.write(f"docs/{name}.md", f"# {name}\n\n{flags}\n")
+    for name in ("setup", "old setup"):
+        project.write(f"docs/{name}.md", f"# {name}\n\n{guide}\n")
+    (group,) = report(project)["duplicates"]
+    assert group["paths"] == ["../docs/old setup.md", "../docs/setup.md"]
 
 
 def test_pages_that_share_only_a_template_are_no_duplicates(project):

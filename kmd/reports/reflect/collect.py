@@ -75,7 +75,9 @@ def live_pages(snapshot: Snapshot) -> dict[str, Page]:
 
 def _duplicates(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
     sketches = [duplicates.sketch(duplicates.statement(page)) for page in live.values()]
-    groups = duplicates.near_duplicates(list(live), sketches)
+    groups = duplicates.near_duplicates(
+        list(live), sketches, lambda first, second: duplicates.are_of_a_series(live[first], live[second])
+    )
     found: list[dict[str, Any]] = []
     for group, similarity in groups:
         is_exact = len({duplicates.exact_key(live[path]) for path in group}) == 1
@@ -103,12 +105,13 @@ def _memories(live: dict[str, Page], type: str) -> list[Page]:
 
 
 def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
-    """List the live orphans. Front pages, instruction files, memories and governing pages need no link."""
+    """List the live orphans. A page that is found by its place, or by the code, needs no link."""
     return [
         {"path": path, "title": page.title}
         for path in orphans(snapshot)
         if (page := live.get(path))
         and page.kind not in ("project", "topic", "glossary", instructions.KIND)
+        and not (page.library and (page.kind == "adr" or paths.name_of(path) == "readme"))
         and not (memory.memory_type(page) or applies_to(page))
     ]
 
