@@ -7,6 +7,7 @@ import typer
 
 from kmd.cli.common import JsonFlag, VaultArgument, print_json, project_folder, say
 from kmd.setup.doctor.report import Report, examine
+from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
 _MOST_PATHS = 5
@@ -35,7 +36,9 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "scope", report["scope"] or "none"
         findings = f"{counted(pages['errors'], 'error')}, {counted(pages['warnings'], 'warning')}"
         yield "pages", f"{pages['indexed']} indexed; {findings}"
-        yield from ((label, _some(pages[label])) for label in ("held", "skipped") if pages[label])
+        yield from (
+            (label, _some(report["vault"], pages[label])) for label in ("held", "skipped") if pages[label]
+        )
         yield "index", f"{report['index']['path']}, synced {report['index']['synced'] or 'never'}"
         yield "triggers", f"{len(report['triggers'])} live"
     for trigger in report["triggers"]:
@@ -51,9 +54,9 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         yield name, "answered its probe" if passed else "failed its probe"
 
 
-def _some(paths: list[str]) -> str:
+def _some(root: str, paths: list[str]) -> str:
     rest = len(paths) - _MOST_PATHS
-    shown = ", ".join(paths[:_MOST_PATHS])
+    shown = ", ".join(openable(root, path) for path in paths[:_MOST_PATHS])
     return f"{shown} and {rest} more" if rest > 0 else shown
 
 

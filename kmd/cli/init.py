@@ -1,6 +1,7 @@
 """`kmd init`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,7 @@ from kmd.edit.unignore import caught, unignore
 from kmd.errors import KmdError, UsageError
 from kmd.system.checkout import is_repository
 from kmd.system.ignored import ignored_by
+from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
 _CONTENTS = f"vault.yaml, {len(starter.TEMPLATES)} templates, {'/, '.join(starter.DOMAINS)}/"
@@ -64,7 +66,8 @@ def init(
         say(f"adopted {root}, listing {listed} under `library` in {host / CONFIG_FILE}")
         root, steps = host, "run `kmd search <question>`"
     elif in_place:
-        say(f"adopted {root}, listing {counted(len(adopt(root)), 'glob')} under `library` in vault.yaml")
+        file = root / CONFIG_FILE
+        say(f"adopted {root}, listing {counted(len(adopt(root)), 'glob')} under `library` in {file}")
         steps = "run `kmd sync` there, then `kmd search <question>`"
     else:
         if not (folder or yes):
@@ -89,10 +92,12 @@ def _local(yes: bool) -> None:
     scope = scaffold_local(base, found.globs("../"))
     say(f'made a vault in {base / "vault"}: {_CONTENTS}, and the scope "{scope}"')
     _say_all(*found.report())
+    shown = partial(openable, str(base / "vault"))
     if found.found or found.left_out:
-        say("  `library` in vault/vault.yaml decides what is read in place. What git ignores never is.")
+        say(f"  `library` in {shown(CONFIG_FILE)} decides what is read in place. What git ignores never is.")
     _name_ignored(base / "vault")
-    say(f"next: fill in vault/projects/{scope}/index.md, run `kmd prime`, and commit vault/ and .kmd/")
+    index = shown(f"projects/{scope}/index.md")
+    say(f"next: fill in {index}, run `kmd prime`, and commit {shown('.')}/ and {shown('../.kmd')}/")
 
 
 def _confirm(question: str, default: bool) -> None:
@@ -106,7 +111,8 @@ def _upgrade(config: Config, apply: bool) -> None:
     root, delta = Path(config.root), starter.delta(config)
     labelled = zip(("kind", "status", "methodology", "template"), delta, strict=True)
     items = [f"{label}: {name}" for label, names in labelled for name in names]
-    differs = [f"  differs: {name} (kept)" for name in differing_templates(config)]
+    templates = f"{config.root}/templates"
+    differs = [f"  differs: {openable(templates, name)} (kept)" for name in differing_templates(config)]
     found, globs = offer(config)
     ignored = unignore(root, config.scopes) if apply else caught(root, config.scopes)
     items += [f"un-ignore: {place} (ignored by {line})" for place, line in ignored.items()]

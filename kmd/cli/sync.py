@@ -13,6 +13,7 @@ from kmd.errors import KmdError
 from kmd.index.refresh import Step
 from kmd.index.snapshot import Published, Snapshot
 from kmd.rules.finding import Finding, errors_among
+from kmd.system.paths import openable
 
 
 def sync(vault: VaultArgument = None) -> None:
@@ -26,15 +27,15 @@ def sync(vault: VaultArgument = None) -> None:
     say(f"sync: {config.root} → {index_path(config.root)}")
     unindexed = {finding.path for finding in findings if finding.rule == "not-indexed"}
     for path in filter(unindexed.__contains__, skipped):
-        warn(f"  skip: {path} (no title or no kind)")
+        warn(f"  skip: {openable(config.root, path)} (no title or no kind)")
     if not indexed:
         warn("sync: the vault has no page to index yet")
     print_findings(config.root, unadvanced)
     try:
         if refresh_schema(Path(config.root)):
-            warn(f"sync: wrote {SCHEMA_FILE}")
+            warn(f"sync: wrote {openable(config.root, SCHEMA_FILE)}")
     except OSError as error:
-        warn(f"sync: cannot write {SCHEMA_FILE} ({error.strerror})")
+        warn(f"sync: cannot write {openable(config.root, SCHEMA_FILE)} ({error.strerror})")
     if config.values.get("search"):
         _embed(config)
     changed, deleted, links_cleared = published

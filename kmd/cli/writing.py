@@ -47,7 +47,7 @@ def run_edit(
             if not dry_run:
                 apply(config.root, plan, command)
     if dry_run:
-        print("".join(f"{printable(line)}\n" for line in diff(plan)), end="")
+        print("".join(f"{printable(line)}\n" for line in diff(config.root, plan)), end="")
     for line in () if dry_run else plan.receipt:
         report(line)
     for line in plan.warnings:

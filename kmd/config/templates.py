@@ -59,6 +59,5 @@ def template_text(config: Config, file: str) -> str:
         return read_text(path)[0]
     if file in TEMPLATES:
         return starter_template(file).decode()
-    raise KmdError(
-        f"template file missing: templates/{file} (wiki://template/{file.removesuffix('.md')}); write it"
-    )
+    uri = f"wiki://template/{file.removesuffix('.md')}"
+    raise KmdError(f"template file missing: {os.path.join(folder, file)} ({uri}); write it")

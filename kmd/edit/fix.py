@@ -18,12 +18,12 @@ from kmd.rules.fields import CONVENTIONS, misspelt_keys
 from kmd.rules.finding import OFF, Finding
 from kmd.rules.references import OPPOSITES
 from kmd.system.git import last_changed
+from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
 from kmd.vault import paths
 from kmd.vault.frontmatter import block_span
-from kmd.vault.one_liner import openable
 from kmd.vault.page import Page, as_text
 from kmd.vault.parse import listed_tags, parse_page
 
@@ -87,7 +87,7 @@ class _Fixer:
             self.after[path], self.left[path] = content, {(each.rule, each.message) for each in left}
 
     def _add_back_references(self, path: str) -> None:
-        page = pages.editable(path, self._text(path))
+        page = pages.editable(self._config.root, path, self._text(path))
         for key, opposite in OPPOSITES.items() if page.kind == "adr" else ():
             for other in self._snapshot.referenced(page, key):
                 with suppress(_NotManaged):

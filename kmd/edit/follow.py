@@ -8,6 +8,7 @@ from kmd.code.references import GLOB, PATH, references
 from kmd.edit import pages
 from kmd.text import yaml_editor
 from kmd.vault.applies_to import split_globs
+from kmd.vault.parse import parse_page
 
 
 def with_moves_followed(path: str, content: bytes, evidence: list[dict[str, Any]]) -> bytes:
@@ -18,7 +19,7 @@ def with_moves_followed(path: str, content: bytes, evidence: list[dict[str, Any]
     ]
     in_text = {(it["line"], it["reference"]): it["moved_to"] for it in moved if it["kind"] == PATH}
     lines = content.splitlines(keepends=True)
-    for it in sorted(references(pages.editable(path, content)), key=lambda each: -each.start):
+    for it in sorted(references(parse_page(path, content)), key=lambda each: -each.start):
         if it.kind == PATH and (new := in_text.get((it.line, it.text))):
             line, old = lines[it.line - 1], it.text.encode()
             if line.startswith(old, it.start):

@@ -21,7 +21,7 @@ from kmd.rules.finding import errors_among
 from kmd.search import lookup
 from kmd.search.duplicates import similar_pages
 from kmd.search.query import check_length
-from kmd.system.paths import is_device
+from kmd.system.paths import is_device, openable
 from kmd.text import yaml_editor
 from kmd.text.secrets import refuse_secrets
 from kmd.text.spelling import suggest
@@ -30,7 +30,6 @@ from kmd.text.yaml_reader import YamlError
 from kmd.vault import paths
 from kmd.vault.frontmatter import block_span, read_frontmatter
 from kmd.vault.library import Library
-from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
 from kmd.vault.parse import listed_tags, parse_page
 
@@ -68,10 +67,9 @@ def plan_new(snapshot: Snapshot, wanted: Wanted, scope: str) -> Plan:
     resolver = resolver_after(snapshot, [change.path for change in changes])
     findings = findings_for(snapshot, parse_page(path, content, bool(record)), resolver=resolver)
     if errors := errors_among(findings):
-        raise KmdError(f"nothing was written, as the page would not be valid: {errors[0]}")
-    shown, *similar = (
-        openable(config.root, each, os.getcwd()) for each in (path, *_similar(snapshot, wanted, path))
-    )
+        error = errors[0].shown(config.root, os.getcwd())
+        raise KmdError(f"nothing was written, as the page would not be valid: {error}")
+    shown, *similar = (openable(config.root, each) for each in (path, *_similar(snapshot, wanted, path)))
     unshared = if_ignored(config, [change.path for change in changes])
     warnings = [finding.shown(config.root, os.getcwd()) for finding in findings]
     warnings += [*unshared, *(f"similar: {other}" for other in similar)]
@@ -88,7 +86,7 @@ def _team_record(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) ->
         return None
     path = records.next_path(snapshot, others, wanted.title)
     if os.path.lexists(located(config.root, path)):
-        raise KmdError(f"{path} already exists; edit it, or choose another title")
+        raise KmdError(f"{openable(config.root, path)} already exists; edit it, or choose another title")
     content = records.new_text(others, path, wanted.title, wanted.summary, wanted.body).encode()
     refuse_secrets(content.decode())
     if parent:
@@ -110,7 +108,8 @@ def _parent(snapshot: Snapshot, wanted: Wanted, scope: str) -> str:
     path = lookup.find(snapshot, wanted.parent, near=f"projects/{scope}/")
     page = snapshot.current_page(path)
     if wanted.kind == "story" and not (page and page.kind == "plan"):
-        raise UsageError(f"a story's --parent must be a plan, and {path} is not a valid one")
+        file = openable(snapshot.config.root, path)
+        raise UsageError(f"a story's --parent must be a plan, and {file} is not a valid one")
     return path
 
 
@@ -239,9 +238,10 @@ def _path(snapshot: Snapshot, wanted: Wanted, scope: str, parent: str) -> str:
         raise UsageError(f"a page of kind {kind} lives at {pattern}; {remedy}")
 
     if not paths.in_domain(path := re.sub(r"\{(\w+)\}", filled, pattern)):
-        raise KmdError(f"{path} is not under projects/, research/ or notes/; give such a folder with --in")
+        remedy = "give such a folder with --in"
+        raise KmdError(f"{openable(config.root, path)} is not under projects/, research/ or notes/; {remedy}")
     if taken := occupant(snapshot, path):
-        raise KmdError(f"{taken} already exists; edit it, or choose another title")
+        raise KmdError(f"{openable(config.root, taken)} already exists; edit it, or choose another title")
     return path
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 
 from kmd.config.settings import Config
 from kmd.errors import KmdError, UsageError
+from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.timestamps import stamp
 from kmd.vault import paths
@@ -58,11 +59,11 @@ def _filled(placeholder: re.Match[str], title: str, now: float) -> str:
     )
 
 
-def editable(path: str, content: bytes) -> Page:
+def editable(root: str, path: str, content: bytes) -> Page:
     """Parse a page that is about to be edited, or raise KmdError if it is broken."""
     page = parse_page(path, content)
     if not page.parsed:
-        raise KmdError(f"{path} cannot be edited until it is fixed: {page.flaws[0].message}")
+        raise KmdError(f"{openable(root, path)} cannot be edited until it is fixed: {page.flaws[0].message}")
     return page
 
 

@@ -10,8 +10,8 @@ from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Neighbours
 from kmd.search import lookup
 from kmd.system.ignored import ignored_by
+from kmd.system.paths import openable
 from kmd.vault import paths
-from kmd.vault.one_liner import openable
 from kmd.vault.page import Outline, Page
 from kmd.vault.resolve import Resolver
 

@@ -11,7 +11,7 @@ from kmd.edit import pages
 from kmd.errors import KmdError
 from kmd.index.pages import decision_records
 from kmd.index.snapshot import Snapshot
-from kmd.system.paths import relative
+from kmd.system.paths import openable, relative
 from kmd.text import yaml_editor
 from kmd.text.timestamps import stamp
 from kmd.vault import decisions, paths
@@ -45,7 +45,8 @@ def next_path(snapshot: Snapshot, records: list[Page], title: str) -> str:
     folder, extension = paths.folder_of(newest), posixpath.splitext(newest)[1]
     for record in records:
         if slug in (_unnumbered(paths.slug_of(record.path)), _unnumbered(record.title)):
-            raise KmdError(f"{record.path} already exists; edit it, or choose another title")
+            file = openable(snapshot.config.root, record.path)
+            raise KmdError(f"{file} already exists; edit it, or choose another title")
     form = re.match(_NUMBERED, name := paths.slug_of(newest))
     if not form:
         return posixpath.join(folder, slug + extension)
@@ -101,14 +102,14 @@ def with_successor(root: str, page: Page, content: bytes, successor: Page) -> by
     """Make a record's status say what supersedes it, where and as the record gives its status."""
     status = f"{_in_case_of(page, 'superseded')} by {_link(root, page, successor)}"
     key, stated = _status_key(page), decisions.stated_status(decisions.prose_lines(page))
-    front = read_frontmatter(_decoded(page, content).removeprefix("\ufeff"))
+    front = read_frontmatter(content.decode().removeprefix("\ufeff"))
     if page.references("superseded_by"):
         return _with_statement(page, content, status)
     if front.document.value and (key or not stated):
         return pages.with_field(content, key or "status", yaml_editor.quoted(status))
     if key or not stated:  # a line counts over frontmatter that kmd cannot edit
         return _with_statement(page, content, status)
-    lines = _lines(page, content)
+    lines = _lines(content)
     line, column, text = stated[0]
     # Of a line that says more than its status, the rest is history, and stays.
     is_bare = len(decisions.plain(text).split()) < 3 and lines[line - 1][column:].startswith(text)
@@ -124,7 +125,7 @@ def with_predecessor(root: str, page: Page, content: bytes, predecessor: Page) -
 
 def _with_statement(page: Page, content: bytes, statement: str) -> bytes:
     """Add a line below a record's status, or else below its title."""
-    lines, stated = _lines(page, content), decisions.stated_status(decisions.prose_lines(page))
+    lines, stated = _lines(content), decisions.stated_status(decisions.prose_lines(page))
     end = "\r\n" if b"\r\n" in content else "\n"
     title = next((it.line for it in page.headings if it.text == page.title), page.body_line - 1)
     after = stated[-1].line if stated else title
@@ -143,15 +144,8 @@ def _unnumbered(name: str) -> str:
     return pages.slugify(rest) if any(map(str.isalnum, rest)) else ""
 
 
-def _decoded(page: Page, content: bytes) -> str:
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        raise KmdError(f"{page.path} cannot be edited until it is saved as UTF-8") from None
-
-
-def _lines(page: Page, content: bytes) -> list[str]:
-    return re.split(r"(?<=\n)|(?<=\r)(?!\n)", _decoded(page, content))
+def _lines(content: bytes) -> list[str]:
+    return re.split(r"(?<=\n)|(?<=\r)(?!\n)", content.decode())
 
 
 def _link(root: str, page: Page, other: Page) -> str:

@@ -23,11 +23,12 @@ from kmd.index.snapshot import Snapshot
 from kmd.reports.reflect.collect import live_pages
 from kmd.search.duplicates import exact_key
 from kmd.system.history import may_mention
+from kmd.system.paths import openable
 from kmd.text.secrets import without_secrets
 from kmd.text.timestamps import instant
 from kmd.vault import lifecycle, paths
-from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
+from kmd.vault.parse import parse_page
 
 _KEPT_ELSEWHERE = {"created", "updated", *merge.POOLED_KEYS}
 
@@ -98,9 +99,9 @@ class _Upkeep:
     def merge(self, path: str, kept: str) -> str:
         """Merge a duplicate. Delete it if nothing links to it and it adds nothing; otherwise supersede it."""
         content, theirs = self._content(path), self._content(kept)
-        page, other = pages.editable(path, content), pages.editable(kept, theirs)
+        page, other = parse_page(path, content), parse_page(kept, theirs)
         if exact_key(page) != exact_key(other):  # the index holds them redacted
-            raise KmdError(f"it differs from {kept} in a credential")
+            raise KmdError(f"it differs from {self._shown(kept)} in a credential")
         pooled = merge.pooled(theirs, other, page)
         merged = f"merged {self._shown(path)} into {self._shown(kept)}"
         if _adds_nothing(content, page, other) and not self._is_referred_to(path):
@@ -146,9 +147,12 @@ class _Upkeep:
     def _content(self, path: str) -> bytes:
         if path not in self._before:
             content = inside(self._snapshot.config.root, path).read_bytes()
-            now, judged = pages.editable(path, content), self._snapshot.published_page(path)
+            now, judged = (
+                pages.editable(self._snapshot.config.root, path, content),
+                self._snapshot.published_page(path),
+            )
             if not judged or without_secrets([now.fields, now.body]) != [judged.fields, judged.body]:
-                raise KmdError(f"{path} changed after kmd read it")
+                raise KmdError("it changed after kmd read it")
             self._before[path] = content
         return self._after.get(path) or self._before[path]
 

@@ -18,6 +18,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.rules.finding import errors_among
 from kmd.search import duplicates
 from kmd.search.query import check_length
+from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.secrets import refuse_secrets
 from kmd.text.spelling import suggest
@@ -27,7 +28,6 @@ from kmd.text.yaml_reader import read_yaml
 from kmd.vault import lifecycle, markdown, memory
 from kmd.vault.applies_to import applies_to, leaves_root, split_globs, written_globs
 from kmd.vault.library import Library
-from kmd.vault.one_liner import openable
 from kmd.vault.page import Page
 from kmd.vault.parse import parse_page
 
@@ -94,13 +94,17 @@ def plan_remember(snapshot: Snapshot, wanted: MemoryRequest, folder: str) -> Pla
 
 
 def _revision(snapshot: Snapshot, page: Page, wanted: MemoryRequest) -> Plan:
+    file = openable(snapshot.config.root, page.path)
     if page.library and _is_unchanged(page, wanted):
         return Plan(warnings=["already remembered, in a library page, which kmd does not edit"])
     if page.library or lifecycle.has_successor(page):
         why = "is a library page" if page.library else "has been superseded"
-        raise KmdError(f"{page.path} holds this memory, but {why}; edit it, or word the memory anew")
+        raise KmdError(f"{file} holds this memory, but {why}; edit it, or word the memory anew")
     before = inside(snapshot.config.root, page.path).read_bytes()
-    known, now = pages.editable(page.path, before), time.time()
+    known, now = pages.editable(snapshot.config.root, page.path, before), time.time()
+    for glob in wanted.applies_to:
+        if glob not in written_globs(known) and applies_to(known).excludes(glob):
+            raise KmdError(f'a `!` glob of {file} excludes "{glob}"; edit its applies_to')
     after = _valid(snapshot, page.path, lambda literal: _revised_page(before, known, wanted, now, literal))
     if after == before:
         return Plan(warnings=["already remembered"])
@@ -142,7 +146,8 @@ def _valid(snapshot: Snapshot, path: str, write: Callable[[bool], bytes]) -> byt
     if findings_for(snapshot, parse_page(path, content)):
         content = write(True)
         if errors := errors_among(findings_for(snapshot, parse_page(path, content))):
-            raise KmdError(f"the memory would not be a valid page, so nothing was written: {errors[0]}")
+            error = errors[0].shown(snapshot.config.root, os.getcwd())
+            raise KmdError(f"the memory would not be a valid page, so nothing was written: {error}")
     return content
 
 
@@ -173,8 +178,6 @@ def _revised_page(content: bytes, page: Page, wanted: MemoryRequest, now: float,
     """Revise a memory's page, or return it unchanged if it already says all that is wanted."""
     own = written_globs(page)
     fresh = [glob for glob in wanted.applies_to if glob not in own]
-    if barred := next((glob for glob in fresh if applies_to(page).excludes(glob)), None):
-        raise KmdError(f'a `!` glob of {page.path} excludes "{barred}"; edit its applies_to')
     values = _options(
         wanted._replace(applies_to=(*own, *fresh) if fresh else (), id=page.text("id") or wanted.id)
     )

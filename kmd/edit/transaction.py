@@ -17,6 +17,7 @@ from kmd.errors import KmdError
 from kmd.system import files
 from kmd.system.checkout import checkout_root
 from kmd.system.lock import locked
+from kmd.system.paths import openable
 from kmd.text.secrets import redacted
 
 _LONGEST_NAME = 255
@@ -104,7 +105,7 @@ def moved(path: str, old: str, new: str) -> str:
 def inside(root: str, path: str) -> Path:
     """Like `located`, but also raise KmdError if the path is hidden or outside the vault."""
     if any(part.startswith(".") for part in path.replace(os.sep, "/").split("/")):
-        raise KmdError(f"{path} is hidden or outside the vault")
+        raise KmdError(f"{openable(root, path)} is hidden or outside the vault")
     return located(root, path)
 
 
@@ -115,12 +116,14 @@ def located(root: str, path: str) -> Path:
         parts, location = parts[1:], os.path.dirname(location)
     barred = {".", "..", ".git", files.DOT_KMD}
     if os.path.splitdrive(path)[0] or not parts[0] or barred.intersection(map(str.lower, parts)):
-        raise KmdError(f"{path} is hidden or outside the vault")
+        raise KmdError(f"{openable(root, path)} is hidden or outside the vault")
     for part in parts:
         if len(os.fsencode(part)) > _LONGEST_NAME:
-            raise KmdError(f"{path} has a name of over {_LONGEST_NAME} bytes, which disks cannot hold")
+            raise KmdError(
+                f"{openable(root, path)} has a name of over {_LONGEST_NAME} bytes, which disks cannot hold"
+            )
         if os.path.islink(location := os.path.join(location, part)):
-            raise KmdError(f"{path} lies behind a symlink, which kmd does not follow")
+            raise KmdError(f"{openable(root, path)} lies behind a symlink, which kmd does not follow")
     return Path(location)
 
 
@@ -129,16 +132,21 @@ def read(root: str, path: str) -> bytes:
     try:
         return located(root, path).read_bytes()
     except OSError as error:
-        raise KmdError(f"{path} cannot be read ({error.strerror})") from None
+        raise KmdError(f"{openable(root, path)} cannot be read ({error.strerror})") from None
 
 
-def diff(plan: Plan) -> Iterator[str]:
+def diff(root: str, plan: Plan) -> Iterator[str]:
     if plan.move:
-        yield from (f"rename from {plan.move[0]}", f"rename to {plan.move[1]}")
+        yield from (
+            f"rename from {openable(root, plan.move[0])}",
+            f"rename to {openable(root, plan.move[1])}",
+        )
     for path, before, after in plan.changes:
         texts = (redacted((content or b"").decode(errors="replace")) for content in (before, after))
         old, new = map(str.splitlines, texts)
-        names = "/dev/null" if before is None else f"a/{path}", "/dev/null" if after is None else f"b/{path}"
+        file = openable(root, path)
+        was, now = (file if os.path.isabs(file) else f"{side}/{file}" for side in "ab")
+        names = "/dev/null" if before is None else was, "/dev/null" if after is None else now
         yield from unified_diff(old, new, *names, lineterm="")
 
 
@@ -164,7 +172,7 @@ def apply(root: str, plan: Plan, command: Sequence[str] = ()) -> None:
         journal.begin(entry)
     try:
         if plan.move and not _move(root, *plan.move):
-            raise KmdError(f"{plan.move[1]} already exists; nothing was written")
+            raise KmdError(f"{openable(root, plan.move[1])} already exists; nothing was written")
     except (KmdError, OSError):
         journal.abandon()
         raise
@@ -178,11 +186,12 @@ def _check(root: str, plan: Plan) -> None:
         located(root, path)
         location = located(root, present := moved(path, plan.move[1], plan.move[0]) if plan.move else path)
         if files.content_of(location) != before:
-            raise KmdError(f"{present} changed after kmd read it; nothing was written, so run this again")
-        if before is not None and not os.access(location.parent, os.W_OK):
             raise KmdError(
-                f"the folder of {present} is read-only, so nothing was written; fix its permissions"
+                f"{openable(root, present)} changed after kmd read it; nothing was written, so run this again"
             )
+        if before is not None and not os.access(location.parent, os.W_OK):
+            folder = openable(root, str(location.parent))
+            raise KmdError(f"{folder} is read-only, so nothing was written; fix its permissions")
 
 
 def _write_all(root: str, changes: list[Change]) -> None:
@@ -191,7 +200,9 @@ def _write_all(root: str, changes: list[Change]) -> None:
         writes = {change.path: pool.submit(_write, root, change) for change in changes}
     for path, write in writes.items():
         if not write.result():
-            raise KmdError(f"{path} changed after kmd read it, and is kept; run this again to finish")
+            raise KmdError(
+                f"{openable(root, path)} changed after kmd read it, and is kept; run this again to finish"
+            )
 
 
 def _move(root: str, old: str, new: str) -> bool:
@@ -223,7 +234,8 @@ def _resume(root: str, journal: Journal) -> JournalEntry | None:
             continue
         # A page is deleted only once its text is known to be safe elsewhere.
         if (change.after is None and kept) or not _write(root, change):
-            kept.append(f"kept {change.path} as it is, because of an edit made meanwhile; see `kmd validate`")
+            file = openable(root, change.path)
+            kept.append(f"kept {file} as it is, because of an edit made meanwhile; see `kmd validate`")
     entry = entry._replace(receipt=[*entry.receipt, *kept])
     journal.end(entry)
     return entry

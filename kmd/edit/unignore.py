@@ -62,7 +62,7 @@ def _parents(place: str) -> list[str]:
 def _is_meant(root: Path, checkout: str, place: str, line: str) -> bool:
     """Whether somebody chose to ignore this very place, or it cannot be freed without harm."""
     file, pattern = re.split(r":\d+: ", line, maxsplit=1)
-    folder = os.path.dirname(os.path.join(checkout, file))
+    folder = os.path.dirname(os.path.abspath(file))
     if "/" in pattern.removeprefix("**/").rstrip("/*") or (folder != checkout and holds(str(root), folder)):
         return True
     if "notes/" in place and any(root.glob(f"{place.removesuffix('*.md')}**/*.md")):

@@ -5,7 +5,7 @@ import os
 from kmd.config.state import state_folder
 from kmd.hooks.request import Request
 from kmd.system.cache import Cached
-from kmd.system.paths import holds, relative
+from kmd.system.paths import openable
 
 
 def page_path(request: Request, name: str) -> str | None:
@@ -18,5 +18,4 @@ def page_path(request: Request, name: str) -> str | None:
         if not page:
             return None
         cached.write(path := page.path)
-    whole = os.path.normpath(os.path.join(request.root, path))
-    return relative(whole, request.cwd) if holds(request.cwd, whole) else whole
+    return openable(request.root, path, request.cwd)

@@ -29,7 +29,7 @@ def _recalled(request: Request) -> list[str]:
     """Point to pages if the topic has changed, which it has when the best page is a new one."""
     from kmd.index.refresh import consult
     from kmd.search.recall import DEFAULT_BUDGET, HEADING, recall, within
-    from kmd.vault.one_liner import openable
+    from kmd.system.paths import openable
 
     found = consult(
         request.config, lambda snapshot: recall(snapshot, request.event.text("prompt"), request.scope)

@@ -10,6 +10,7 @@ from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD, PENDING_ORIENTATION
 from kmd.hooks.turns import note_start
 from kmd.lean_typing import TYPE_CHECKING
+from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
 if TYPE_CHECKING:
@@ -94,8 +95,6 @@ def _pages_so_far(request: Request) -> str:
     pages = [path for path in noted if os.path.isfile(os.path.join(request.root, path))]
     if not pages:
         return ""
-    from kmd.vault.one_liner import openable
-
     names = [openable(request.root, path, request.cwd) for path in pages[:_MOST_NAMED]]
     rest = f", and {len(pages) - len(names)} more" if len(pages) > len(names) else ""
     return f"Wiki pages that this conversation read or wrote: {', '.join(names)}{rest}."

@@ -6,6 +6,7 @@ from kmd.config.scope import hook_scope
 from kmd.hooks.request import Request
 from kmd.hooks.session import GOVERNS, REFRESHED
 from kmd.index.governing import Export, GoverningPage, build_export, read_export, write_export
+from kmd.system.paths import openable
 
 _AT_A_TIME = 3
 
@@ -64,7 +65,7 @@ def _pointers(request: Request, found: list[tuple[GoverningPage, str]]) -> list[
     if key and len(found) > _AT_A_TIME and not request.session.claim(f"pointed@{key}"):
         return []
     from kmd.code import governing
-    from kmd.vault.one_liner import openable, short
+    from kmd.vault.one_liner import short
 
     lines: dict[str, str] = {}
     for page, file in found:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from kmd.hooks.request import Request
 from kmd.hooks.turns import BEGAN
 from kmd.lean_typing import TYPE_CHECKING, Any
+from kmd.system.paths import openable, relative
 
 if TYPE_CHECKING:
     from kmd.index.snapshot import Snapshot
@@ -27,7 +28,8 @@ def missing_in_written(request: Request, changed: Sequence[str]) -> list[str]:
     from kmd.text.terminal import one_line
 
     lines = [
-        one_line(f"{path}: line {each.line} names `{each.text}`, which does not exist")
+        f"{openable(request.root, path, request.cwd)}: line {each.line} names "
+        f"`{one_line(each.text)}`, which does not exist"
         for path in pages
         for each in missing_paths(request.config, path, request.cwd)
         if each.text in written and request.session.claim(f"missing@{path}@{each.text}")
@@ -46,7 +48,6 @@ def broken_by_work(request: Request) -> list[str]:
         return []
     from kmd.code.drift import sentence
     from kmd.text.terminal import one_line
-    from kmd.vault.one_liner import openable
 
     lines = []
     for path, evidence in found.items():
@@ -73,7 +74,6 @@ def _broken(request: Request) -> dict[str, list[dict[str, Any]]]:
     if not (top and is_repository(top) and (changed := changed_files(request))):
         return {}
     from kmd.system.local_work import commits_made
-    from kmd.system.paths import relative
 
     began, names = request.session.moment(BEGAN) or 0, {relative(file, top) for file in changed}
     if (dropped := _dropped_words(top, names, began)) == set():

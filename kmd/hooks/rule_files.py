@@ -10,9 +10,9 @@ from kmd.harness.reply import MOST_SAID
 from kmd.hooks.request import Request
 from kmd.hooks.session import GOVERNS
 from kmd.index.governing import GoverningPage, text_key
-from kmd.system.paths import ancestors, holds, real
+from kmd.system.paths import ancestors, holds, openable, real
 from kmd.text.secrets import redacted
-from kmd.vault.one_liner import openable, short
+from kmd.vault.one_liner import short
 
 _MOST_READ = 1 << 20  # characters of a file
 _CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)])

@@ -7,12 +7,9 @@ from kmd.hooks.evaluate import count_firing, is_due, triggers_of, wording
 from kmd.hooks.judges import project_judges
 from kmd.hooks.request import Request
 from kmd.hooks.turns import RAN_SHELL, turn
-from kmd.lean_typing import TYPE_CHECKING
+from kmd.system.paths import openable
 from kmd.triggers.matchers import match_call
 from kmd.triggers.trigger import Trigger
-
-if TYPE_CHECKING:
-    from kmd.triggers.changes import Offence
 
 _MOST_LINES = 10
 # With one of these a trigger is about some calls only, and cannot be tried on the work as a whole.
@@ -61,13 +58,6 @@ def _unseen(judge: Request, trigger: Trigger) -> Iterator[str]:
     if found and is_due(judge, trigger, {"matcher": match_call(trigger._replace(on="stop"), judge.call)}):
         note_offences(judge, trigger, found)
         yield f'Your commands left text that breaks the rule "{trigger.id}": {wording(judge, trigger)}'
-        yield from (_place(judge, offence) for offence in found[:_MOST_LINES])
+        yield from (f"- {openable(judge.cwd, it.path, judge.cwd)}:{it.line}" for it in found[:_MOST_LINES])
         if len(found) > _MOST_LINES:
             yield f"({len(found) - _MOST_LINES} more)"
-
-
-def _place(judge: Request, offence: "Offence") -> str:
-    from kmd.system.paths import relative
-    from kmd.text.terminal import one_line
-
-    return one_line(f"- {relative(offence.path, judge.cwd)}:{offence.line}")

@@ -6,7 +6,7 @@ import posixpath
 from kmd.config.starter import DOMAINS
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot, files_named
-from kmd.system.paths import real, relative
+from kmd.system.paths import openable, real, relative
 from kmd.vault import paths
 from kmd.vault.page import NAME, Link
 from kmd.vault.resolve import Resolver
@@ -48,7 +48,8 @@ def find(snapshot: Snapshot, typed: str, folders: bool = False, near: str = "") 
     if not matches:
         raise KmdError(f'nothing in the vault is named "{typed}"; try `kmd search`')
     if len(matches) > 1:
-        raise KmdError(f'"{typed}" could be any of these; give its path:\n  ' + "\n  ".join(matches))
+        files = "".join(f"\n  {openable(snapshot.config.root, path)}" for path in matches)
+        raise KmdError(f'"{typed}" could be any of these; give its path:{files}')
     return matches[0]
 
 

@@ -7,11 +7,11 @@ from unicodedata import normalize
 
 from kmd.system.checkout import checkout_root, git_folder, is_repository
 from kmd.system.git import git
-from kmd.system.paths import ancestors, holds, real, relative
+from kmd.system.paths import ancestors, holds, openable, real, relative
 
 
 def ignored_by(paths: Iterable[str]) -> dict[str, str]:
-    """Map each absolute path that git ignores to `<ignore file>:<line>: <pattern>`.
+    """Map each absolute path that git ignores to `<ignore file>:<line>: <pattern>`, for a message.
 
     A path need not exist; end it in `/` to ask about a folder that does not. A tracked file is never ignored,
     nor is one outside a checkout, or in a checkout that git cannot read.
@@ -39,7 +39,11 @@ def _deciding_lines(checkout: str, names: Iterable[str]) -> dict[str, str]:
         return {}
     fields = output.split("\0")[:-1]
     matches = (fields[start : start + 4] for start in range(0, len(fields), 4))
-    return {name: f"{file}:{line}: {pattern}" for file, line, pattern, name in matches if pattern[0] != "!"}
+    return {
+        name: f"{openable(checkout, file)}:{line}: {pattern}"
+        for file, line, pattern, name in matches
+        if pattern[0] != "!"
+    }
 
 
 def ignored_test(root: str, beyond: Iterable[str] = ()) -> Callable[[str], bool]:

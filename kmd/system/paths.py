@@ -78,6 +78,13 @@ def path_from(folder: str, root: str, path: str) -> str:
     return shortened(os.path.normpath(os.path.join(root, path)), folder)
 
 
+def openable(root: str, path: str, folder: str = ".") -> str:
+    """Spell a path under `root` for a line of text, so that it opens from the folder."""
+    from kmd.text.terminal import one_line
+
+    return one_line(path_from(real(folder), root, path))
+
+
 def shortened(path: str, folder: str) -> str:
     """Spell an absolute path with `/`, from the folder if it lies there and whole otherwise."""
     return path.removeprefix(os.path.join(folder, "")).replace(os.sep, "/")

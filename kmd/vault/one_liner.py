@@ -1,7 +1,7 @@
 """A page in one line, for a model that has not asked for it."""
 
 from kmd.lean_typing import Any
-from kmd.system.paths import path_from, real, shortened
+from kmd.system.paths import path_from, shortened
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
 
@@ -22,13 +22,6 @@ def standing(status: str, memory: str | None, confidence: float | None) -> str:
     if memory:
         marks += [memory] if confidence is None else [memory, f"confidence {confidence:g}"]
     return ", ".join(marks)
-
-
-def openable(root: str, path: str, folder: str = ".") -> str:
-    """Spell a page's path on one line, so that it opens from the folder."""
-    from kmd.text.terminal import one_line
-
-    return one_line(path_from(real(folder), root, path))
 
 
 def with_files(data: Any, root: str, folder: str) -> Any:

@@ -133,7 +133,7 @@ def test_upgrade_adds_what_is_missing_and_keeps_every_other_byte(sandbox):
         "vault behind the starter: 12 kinds, 1 status, 2 methodologies, 12 templates",
         "  kind: adr",
     ]
-    assert report[-3:-1] == ["  template: research-src.md", "  differs: note.md (kept)"]
+    assert report[-3:-1] == ["  template: research-src.md", "  differs: templates/note.md (kept)"]
     assert sandbox.snapshot() == before
 
     applied = sandbox.kmd("init", "--upgrade", "--apply").stdout.splitlines()

@@ -52,7 +52,7 @@ def test_the_library_follows_a_folder_and_keeps_its_entry(vault, checkout, mv):
     checkout.write("docs/b.md", "")
     mv("docs", "manual")
     assert load_config(str(vault.root)).values["library"] == [{"glob": "../manual/**", "kind": "spec"}]
-    assert mv("manual/a.md", "./A.md").err == "the kind of ../A.md changes from spec to doc\n"
+    assert mv("manual/a.md", "./A.md").err == "the kind of A.md changes from spec to doc\n"
     assert indexed(vault) == ["../A.md", "../manual/b.md"]
 
 

@@ -40,7 +40,7 @@ def test_a_vaults_own_template_wins_and_a_missing_one_is_built_in(vault, config)
     assert read_resource(config, "wiki://template/project/adr") == starter_template("project-adr.md").decode()
     error = vault.kmd("resource", "wiki://template/incident", status=1).stderr
     assert error.startswith(
-        "kmd resource: template file missing: templates/incident.md (wiki://template/incident)"
+        f"kmd resource: template file missing: {vault / 'templates/incident.md'} (wiki://template/incident)"
     )
     assert "wiki://templates" in vault.kmd("resource", "wiki://nope", status=2).stderr
 

@@ -3,7 +3,8 @@ import subprocess
 from kmd.system.ignored import ignored_by
 
 
-def test_names_the_line_that_ignores_each_path(tmp_path):
+def test_names_the_line_that_ignores_each_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     (tmp_path / ".gitignore").write_text("spec/\n*.local\n!kept.local\n")
     (tmp_path / "tracked.local").write_text("")

@@ -11,7 +11,7 @@ from kmd.edit.transaction import inside, located
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
 from kmd.search import lookup
-from kmd.system.paths import is_device
+from kmd.system.paths import is_device, openable
 from kmd.vault import paths
 from kmd.vault.library import Library
 
@@ -85,11 +85,12 @@ def _check(snapshot: Snapshot, source: str, target: str) -> None:
     is_listed = target in library or f"{target}/any.md" in library
     location = (located if is_at_large or is_listed else inside)(root, target)
     if {CONFIG_FILE, SCHEMA_FILE} & {source, target} or target.startswith(f"{source}/"):
-        raise KmdError(f"{source} cannot be moved to {target}")
-    if (taken := _occupant(snapshot, target, location)) not in (None, source):
-        raise KmdError(f"{taken} already exists; choose another name, or fold a page into it with --merge")
+        raise KmdError(f"{openable(root, source)} cannot be moved to {openable(root, target)}")
+    if (taken := _occupant(snapshot, target, location)) and taken != source:
+        remedy = "choose another name, or fold a page into it with --merge"
+        raise KmdError(f"{openable(root, taken)} already exists; {remedy}")
     if blocker := next((folder for folder in location.parents if folder.is_file()), None):
-        raise KmdError(f"{blocker.name} is a file, and cannot hold {location.name}")
+        raise KmdError(f"{openable(root, str(blocker))} is a file, and cannot hold {location.name}")
     new_folders = [folder.name for folder in location.parents if not folder.exists()]
     for part in {location.name, *new_folders} - set(source.split("/")):
         if _UNLINKABLE.search(part) or is_device(part):

@@ -2,12 +2,14 @@
 
 import time
 from codecs import BOM_UTF8
+from functools import partial
 
 from kmd.edit import pages
 from kmd.edit.preview import ignored
 from kmd.edit.transaction import read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
+from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.globs import Globs, fixed_folder, literal_prefix
 from kmd.vault import lifecycle, paths
@@ -25,29 +27,43 @@ POOLED_KEYS = ("tags", "applies_to", "aliases", *_POOLED)
 def check_mergeable(snapshot: Snapshot, source: str, target: str) -> None:
     if source == target or not (source.endswith(".md") and target.endswith(".md")):
         raise KmdError("--merge takes two different pages")
-    is_live = {}
+    root, is_live = snapshot.config.root, {}
+    shown = partial(openable, root)
     for path, other in ((source, target), (target, source)):
-        page = pages.editable(path, read(snapshot.config.root, path))
+        page = pages.editable(root, path, read(root, path))
         if any(other in snapshot.referenced(page, key) for key in (*CHAIN_FIELDS, "parent")):
-            raise KmdError(f"the frontmatter of {path} refers to {other}; remove that before merging")
+            remedy = "remove that before merging"
+            raise KmdError(f"the frontmatter of {shown(path)} refers to {shown(other)}; {remedy}")
         if path == source and page.references("superseded_by"):
-            raise KmdError(f"{source} is superseded, and {target} cannot take that over; keep it as history")
+            remedy = "keep it as history"
+            raise KmdError(
+                f"{shown(source)} is superseded, and {shown(target)} cannot take that over; {remedy}"
+            )
         is_live[path] = lifecycle.is_live(page, time.time())
     if is_live[source] and not is_live[target]:
-        raise KmdError(f"{target} is retired or stale, and would take {source} with it; merge the other way")
+        remedy = "merge the other way"
+        raise KmdError(
+            f"{shown(target)} is retired or stale, and would take {shown(source)} with it; {remedy}"
+        )
     if len(private := ignored(snapshot.config, [source, target])) == 1:
         remedy = "move one of them first, so that both are shared or both private"
-        raise KmdError(f"git ignores {next(iter(private))}, but not the other page; {remedy}")
+        raise KmdError(f"git ignores {shown(next(iter(private)))}, but not the other page; {remedy}")
 
 
 def fold(
-    path: str, content: bytes, duplicate_path: str, duplicate: bytes, now: float, resolver: Resolver
+    root: str,
+    path: str,
+    content: bytes,
+    duplicate_path: str,
+    duplicate: bytes,
+    now: float,
+    resolver: Resolver,
 ) -> bytes:
     """Merge a duplicate into a page: pool their lists, then append its body and its frontmatter as code.
 
     The links of both already read as they must from `path`, by `resolver`.
     """
-    page, other = pages.editable(path, content), pages.editable(duplicate_path, duplicate)
+    page, other = pages.editable(root, path, content), pages.editable(root, duplicate_path, duplicate)
 
     def is_itself(name: str) -> bool:
         return resolver.resolve(path, Link(name.strip("[]"), "", 0, NAME)).path == path
@@ -58,9 +74,10 @@ def fold(
         content = pages.touched(content, now)
     addition = ("" if content.endswith(b"\n") else "\n") + _section(other, duplicate)
     content += addition.replace("\n", "\r\n" if b"\r\n" in content else "\n").encode()
-    if _body_targets(pages.editable(path, content)) != _body_targets(page) + _body_targets(other):
+    if _body_targets(pages.editable(root, path, content)) != _body_targets(page) + _body_targets(other):
         cause = "both define one link label, or the first leaves a code block or comment open"
-        raise KmdError(f"joining {path} and {duplicate_path} would change their links, as {cause}; fix that")
+        both = f"{openable(root, path)} and {openable(root, duplicate_path)}"
+        raise KmdError(f"joining {both} would change their links, as {cause}; fix that")
     return content
 
 

@@ -24,6 +24,7 @@ from kmd.rules.engine import is_managed
 from kmd.rules.finding import ERROR
 from kmd.search import lookup
 from kmd.system.ignored import ignored_test
+from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.globs import literal
 from kmd.text.terminal import counted
@@ -31,7 +32,6 @@ from kmd.vault import paths
 from kmd.vault.applies_to import written_globs
 from kmd.vault.frontmatter import read_frontmatter
 from kmd.vault.library import Library
-from kmd.vault.one_liner import openable
 from kmd.vault.page import Link, Page
 from kmd.vault.parse import parse_page
 from kmd.vault.walk import OWN_FOLDERS
@@ -44,7 +44,9 @@ def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
     found = folder if is_start else lookup.find(snapshot, old, folders=True)
     source, target = found.rstrip("/"), destination(snapshot, found, old, new)
     if source == target:
-        return Plan(warnings=[f"{source} is there already; nothing was written"])
+        return Plan(
+            warnings=[f"{openable(snapshot.config.root, source)} is there already; nothing was written"]
+        )
     move = _Move(snapshot, source, target, snapshot.files(found) if found.endswith("/") else [found])
     move.update_library_globs()
     for path in move.pages:
@@ -62,7 +64,7 @@ def plan_merge(snapshot: Snapshot, old: str, new: str) -> Plan:
     check_mergeable(snapshot, source, target)
     move = _Move(snapshot, source, target, [source, target])
     (duplicate, addition), (before, kept) = move.texts.pop(source), move.texts.pop(target)
-    merged = fold(target, kept, source, addition, time.time(), move.resolver)
+    merged = fold(snapshot.config.root, target, kept, source, addition, time.time(), move.resolver)
     if move.pages[target]:
         move.require_no_worse([source, target], move.page(target, merged))
     move.warnings += move.leftovers(skipped=(source, target))
@@ -117,7 +119,9 @@ class _Move:
         try:
             return self._mentions.files()
         except OSError:
-            self.warnings.append(f"git could not search for other mentions of {self._ends[0]}; look for them")
+            self.warnings.append(
+                f"git could not search for other mentions of {self.shown(self._ends[0])}; look for them"
+            )
             return []
 
     def leftovers(self, skipped: Container[str] = ()) -> list[str]:
@@ -141,7 +145,7 @@ class _Move:
         if path.endswith(".canvas"):
             after, count = relinked_canvas(before, self.place)
         else:
-            after, count = relinked(path, before, partial(retarget, path))
+            after, count = relinked(self.shown(path), before, partial(retarget, path))
         self.texts[path] = before, after
         if count:
             self.receipt.append(f"  {self.shown(self.place(path))}: {counted(count, 'link')} rewritten")
@@ -183,7 +187,9 @@ class _Move:
             self._warn_if_recast(was, self._library.parse(new, after))
         if not paths.in_domain(new):
             if was and was.indexable and new not in self._library:
-                self.warnings.append(f"{new} is outside the vault's pages, so search will not find it")
+                self.warnings.append(
+                    f"{self.shown(new)} is outside the vault's pages, so search will not find it"
+                )
             return
         page = self.page(new, after)
         for key, place_of in (("scope", paths.scope_of), ("topic", paths.topic_of)):
@@ -201,7 +207,9 @@ class _Move:
             ("applies_to", ", ".join(written_globs(was)), ", ".join(written_globs(now))),
         ):
             if old and old != new:
-                self.warnings.append(f"the {key} of {now.path} changes from {old} to {new or 'none'}")
+                self.warnings.append(
+                    f"the {key} of {self.shown(now.path)} changes from {old} to {new or 'none'}"
+                )
 
     def require_no_worse(self, origins: list[str], page: Page) -> None:
         for found in findings_for(self._snapshot, page, self._config, self.resolver):

@@ -37,8 +37,8 @@ def links_in(content: bytes) -> list[Link]:
     return [*page.links, *(Link(path, "", page.line_of(SOURCES), NAME, SOURCES) for path in plain)]
 
 
-def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]:
-    """Rewrite a page's links. Return its text, and how many links changed."""
+def relinked(file: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]:
+    """Rewrite a page's links. Return its text, and how many links changed. An error names it `file`."""
     links = links_in(content)
     content, spare = _with_spare_definitions(content, links, retarget)
     links = links_in(content) if spare else links
@@ -55,11 +55,11 @@ def relinked(path: str, content: bytes, retarget: Retarget) -> tuple[bytes, int]
         if any(link.field for link in stale):
             content = with_frontmatter(content, lambda block: _in_yaml(block, retarget))
     except UnicodeDecodeError:
-        raise KmdError(f"{path} has links to rewrite, but is not UTF-8; save it as UTF-8") from None
+        raise KmdError(f"{file} has links to rewrite, but is not UTF-8; save it as UTF-8") from None
     except (KmdError, YamlError) as error:
-        raise KmdError(f"{path}: {error}") from None
+        raise KmdError(f"{file}: {error}") from None
     if [link.target for link in links_in(content)] != wanted:
-        raise KmdError(f"the links in {path} cannot hold that name as they are written; choose a plainer one")
+        raise KmdError(f"the links in {file} cannot hold that name as they are written; choose a plainer one")
     return content, len(stale) + spare
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kmd.edit.move.relink import SOURCES
 from kmd.errors import KmdError
 from kmd.system.checkout import checkout_root
-from kmd.system.paths import relative
+from kmd.system.paths import openable, relative
 from kmd.vault import paths
 from kmd.vault.page import MARKDOWN, NAME, Link
 from kmd.vault.resolve import Resolver
@@ -47,7 +47,8 @@ class Retargeter(NamedTuple):
             found = self.after.resolve(home, link._replace(target=target))
             if found.path == wanted and not found.rivals:
                 return target
-        raise KmdError(f"{source}:{link.line} would have no way to link to {wanted}; choose another name")
+        file, other = openable(self.root, source), openable(self.root, wanted)
+        raise KmdError(f"{file}:{link.line} would have no way to link to {other}; choose another name")
 
     def plain_target(self, source: str, link: Link) -> str | None:
         """Like `target`, for a page that kmd does not list: only a relative Markdown link to what moves."""

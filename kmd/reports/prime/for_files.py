@@ -10,9 +10,8 @@ from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.governing import build_export
 from kmd.index.snapshot import Snapshot
-from kmd.system.paths import holds, real
+from kmd.system.paths import holds, openable, real
 from kmd.text.terminal import one_line
-from kmd.vault.one_liner import openable
 
 
 def governing_pages(

@@ -22,6 +22,7 @@ from kmd.setup.doctor.probes import probe_hook, probe_server
 from kmd.setup.doctor.sharing import ignored_problems, installed_files, vault_files
 from kmd.setup.doctor.wiring import wiring_problems
 from kmd.setup.registrations import Registration, project_root
+from kmd.system.paths import openable
 from kmd.text.terminal import counted
 from kmd.text.timestamps import stamp
 
@@ -124,9 +125,12 @@ def _health(snapshot: Snapshot) -> tuple[dict[str, Any], list[Diagnosis]]:
         "warnings": len(findings) - len(snapshot.errors),
     }
     problems = [
-        Diagnosis(f"{finding.path}:{finding.line} {finding.message}", "fix the trigger, or remove it")
-        for finding in findings
-        if finding.rule == "trigger-never-fires"
+        Diagnosis(
+            f"{openable(snapshot.config.root, it.path)}:{it.line} {it.message}",
+            "fix the trigger, or remove it",
+        )
+        for it in findings
+        if it.rule == "trigger-never-fires"
     ]
     if snapshot.errors:
         errors = counted(len(snapshot.errors), "error")

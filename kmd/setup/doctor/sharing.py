@@ -10,13 +10,14 @@ from kmd.setup.doctor import Diagnosis
 from kmd.setup.registrations import Registration
 from kmd.setup.skills import RECEIPT, bundled_skills
 from kmd.system.ignored import ignored_by
+from kmd.system.paths import openable
 
 
 def ignored_problems(files: Iterable[Path], project: Path) -> Iterator[Diagnosis]:
     """Name each line that makes git ignore some of the project's files."""
     by_line: dict[str, list[str]] = {}
     for path, line in ignored_by(str(it) for it in files if it.is_relative_to(project)).items():
-        by_line.setdefault(line, []).append(Path(path).relative_to(project).as_posix())
+        by_line.setdefault(line, []).append(openable(str(project), path))
     for line, (first, *rest) in by_line.items():
         names = f"{first} and {len(rest)} more" if rest else first
         message = f"git ignores {names}, which your team will not get"
