@@ -30,7 +30,8 @@ _HTML_LINK = rb"""(?ix) <(?:(a)|img) (?: \s++[\w:.-]++ (?:=(?:"[^"<]*+"|'[^'<]*+
     \s++(?(1)href|src)= ("[^"<]*+"|'[^'<]*+') (?=[^<]*?>)"""
 
 WIKILINK_PATTERN = re.compile(rb"\[\[([^\[\]\n|]++)(?:\|((?:[^\[\]\n]|\[[^\[\]\n]*+\])*+))?\]\]")
-_TAG = re.compile(rb"#(?<!\S#)(?<!\]: #)([\w/\x80-\xff-]+)")  # `[label]: #anchor` defines a link
+# `[label]: #anchor` defines a link, and `{ #anchor }` or `{: #anchor }` an anchor.
+_TAG = re.compile(rb"#(?<!\S#)(?<![\]{]: #)(?<!\{ #)([\w/\x80-\xff-]+)")
 _BLOCK_ID = re.compile(rb"\^[A-Za-z0-9-]++(?=[ \t|]*+\r?$)", re.MULTILINE)
 # Each of these patterns is tried only on a text that holds its key.
 _IDS = {

@@ -90,3 +90,7 @@ def test_a_symlinked_folder_is_named(project):
 
 def test_a_link_definition_is_no_tag():
     assert doc("See [events] on #caching.\n\n[events]: #global-events\n").tags == ["caching"]
+
+
+def test_an_anchor_in_braces_is_no_tag():
+    assert doc("**Locale**{ #locale } and *theme*{: #theme } need #caching.\n").tags == ["caching"]
