@@ -31,4 +31,4 @@ def indexed(vault):
 
 
 def primed(vault, scope="shop", task=""):
-    return ask(vault, lambda snapshot: prime(snapshot, scope, task))
+    return ask(vault, lambda snapshot: prime(snapshot, scope, task, None, snapshot.config.root))

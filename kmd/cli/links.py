@@ -11,7 +11,7 @@ from kmd.index.links import orphans as find_orphans
 from kmd.index.snapshot import Snapshot
 from kmd.reports import graph as answers
 from kmd.search.lookup import find
-from kmd.vault.one_liner import with_files
+from kmd.system.paths import path_and_file
 
 
 def links(
@@ -27,13 +27,13 @@ def links(
 
     def question(snapshot: Snapshot) -> dict[str, Any]:
         if orphans:
-            return {"orphans": [{"path": path} for path in find_orphans(snapshot)]}
+            return {"orphans": [path_and_file(here, config.root, path) for path in find_orphans(snapshot)]}
         if to:
-            return {"steps": answers.shortest_path(snapshot, find(snapshot, page), find(snapshot, to))}
-        return answers.links_of(snapshot, find(snapshot, page))
+            return {"steps": answers.shortest_path(snapshot, find(snapshot, page), find(snapshot, to), here)}
+        return answers.links_of(snapshot, find(snapshot, page), here)
 
-    config = find_config(vault)
-    answer = with_files(ask(config, question), config.root, os.getcwd())
+    config, here = find_config(vault), os.getcwd()
+    answer = ask(config, question)
     if as_json:
         print_json(answer)
         return

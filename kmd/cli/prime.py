@@ -10,7 +10,6 @@ from kmd.config.scope import named_scope, required_scope
 from kmd.reports.prime import collect as answers
 from kmd.reports.prime.render import DEFAULT_BUDGET, briefing
 from kmd.text.terminal import printable
-from kmd.vault.one_liner import with_files
 
 
 def prime(
@@ -26,17 +25,16 @@ def prime(
     as_json: JsonFlag = False,
 ) -> None:
     """Brief an agent on a scope: where it stands, what was decided, and what is open."""
-    config = find_config(vault)
+    config, here = find_config(vault), os.getcwd()
     if file:
         from kmd.reports.prime.for_files import file_briefing, governing_pages
 
         named = named_scope(config, scope, warn)
-        data = ask(config, lambda snapshot: governing_pages(snapshot, [*listed(file)], named, os.getcwd()))
+        data = ask(config, lambda snapshot: governing_pages(snapshot, [*listed(file)], named, here))
     else:
         chosen = required_scope(config, scope, project_folder(), warn)
-        data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder()))
-    here = os.getcwd()
+        data = ask(config, lambda snapshot: answers.prime(snapshot, chosen, task, project_folder(), here))
     if as_json:
-        print_json(with_files(data, config.root, here))
+        print_json(data)
     else:
-        print(printable(file_briefing(data, here) if file else briefing(data, config, here, budget)))
+        print(printable(file_briefing(data) if file else briefing(data, config, here, budget)))

@@ -12,9 +12,7 @@ from kmd.errors import UsageError
 from kmd.hooks.firings import activity
 from kmd.reports.reflect import collect as answers
 from kmd.reports.reflect.render import reflection
-from kmd.system.paths import path_from
 from kmd.triggers.trigger import Trigger
-from kmd.vault.one_liner import with_files
 
 
 def reflect(
@@ -39,15 +37,13 @@ def reflect(
             config, partial(plan_upkeep, folder=project_folder()), dry_run, applied.append if as_json else say
         )
     if as_json:
-        print_json(
-            with_files(_report(config), config.root, os.getcwd()) | ({"applied": applied} if apply else {})
-        )
+        print_json(_report(config) | ({"applied": applied} if apply else {}))
     elif not apply:
-        print(reflection(_report(config), partial(path_from, os.getcwd(), config.root)))
+        print(reflection(_report(config)))
 
 
 def _report(config: Config) -> dict[str, Any]:
     def has_fired(trigger: Trigger) -> bool:
         return bool(activity(config.root, trigger).times)
 
-    return ask(config, lambda snapshot: answers.reflect(snapshot, project_folder(), has_fired))
+    return ask(config, lambda snapshot: answers.reflect(snapshot, project_folder(), has_fired, os.getcwd()))

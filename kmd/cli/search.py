@@ -12,7 +12,6 @@ from kmd.code.drift import marked_search
 from kmd.errors import KmdError, UsageError
 from kmd.search import results as answers
 from kmd.text.terminal import counted, one_line
-from kmd.vault.one_liner import with_files
 
 _VERDICTS = {"none": "No page matches.", "weak": "These match only weakly: the answer may not be recorded."}
 
@@ -32,7 +31,16 @@ def search(
 ) -> None:
     """Find the pages that answer a question. With only filters, list the newest pages."""
     asked = answers.Query(
-        query, scope, kind, limit, status=status, tag=tag, since=since, explain=explain, semantic=True
+        query,
+        scope,
+        kind,
+        limit,
+        status=status,
+        tag=tag,
+        since=since,
+        explain=explain,
+        semantic=True,
+        here=os.getcwd(),
     )
     if not query and not asked.is_filtered:
         raise UsageError("usage: kmd search <query> [<vault>] [options]; give a query or a filter")
@@ -46,7 +54,6 @@ def search(
         answer = search_all(config.root, partial(ask, config), asked, run)
     else:
         answer = ask(config, lambda snapshot: run(snapshot, asked))
-    answer = with_files(answer, config.root, os.getcwd())
     if as_json or not sys.stdout.isatty():
         print_json(answer)
     else:
@@ -73,7 +80,7 @@ def _show_hit(hit: answers.Hit) -> None:
     _line(" › ".join(titles), bold=True)
     _line(f"  {hit['file']}{line}  ({', '.join(filter(None, facts))})", "cyan")
     if hit["superseded_by"]:
-        _line(f"  superseded by {hit['superseded_by']}", "yellow")
+        _line(f"  superseded by {answers.successors_text(hit)}", "yellow")
     if hit.get("drifted"):
         _line("  drifted: see `kmd reflect`", "yellow")
     if hit.get("held"):

@@ -84,7 +84,8 @@ def _show(root: str, findings: list[Finding], fixable: set[Finding], format: For
         each._replace(message=f"{each.message} (fixable)") if each in fixable else each for each in findings
     ]
     if format is Format.GITHUB:
-        sys.stdout.writelines(f"{annotation(os.path.join(root, it.path), *it[1:])}\n" for it in marked)
+        for it in marked:
+            print(annotation(os.path.join(root, it.path), *it.details(root, os.getcwd())))
     else:
         print_findings(root, marked)
     print(f"validate: {len(findings)} finding(s)")

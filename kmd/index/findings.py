@@ -23,7 +23,7 @@ def replace_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]
 def add_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) -> None:
     if findings:
         rows = [(*finding, stage) for finding in findings]
-        db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def uncached_findings(db: sqlite3.Connection, config: Config, tree: Tree) -> list[Finding]:

@@ -27,7 +27,9 @@ STATEMENTS = [
         source INTEGER, name TEXT, target TEXT, reads INTEGER NOT NULL, PRIMARY KEY (source, name, target)
     ) WITHOUT ROWID""",
     "CREATE INDEX links_by_name ON links (name, reads)",
-    "CREATE TABLE findings (path TEXT, line INTEGER, rule TEXT, severity TEXT, message TEXT, stage TEXT)",
+    """CREATE TABLE findings (
+        path TEXT, line INTEGER, rule TEXT, severity TEXT, message TEXT, others TEXT, stage TEXT
+    )""",
     "CREATE INDEX findings_by_path ON findings (path, stage)",
     "CREATE INDEX errors ON findings (path) WHERE severity = 'error'",
     """CREATE TABLE warned (

@@ -11,6 +11,7 @@ from kmd.index.fulltext import FullText
 from kmd.index.store import Store
 from kmd.lean_typing import Any, NamedTuple
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
+from kmd.system.paths import path_from
 from kmd.vault import lifecycle, paths
 from kmd.vault.page import WIKILINK, Link, Page
 from kmd.vault.resolve import Resolver
@@ -84,7 +85,9 @@ class Snapshot:
         )
 
     def _findings(self, test: str, uncached: list[Finding]) -> list[Finding]:
-        rows = self.db.execute(f"SELECT path, line, rule, severity, message FROM findings WHERE {test}")
+        rows = self.db.execute(
+            f"SELECT path, line, rule, severity, message, others FROM findings WHERE {test}"
+        )
         return sorted([*map(Finding._make, rows), *uncached], key=lambda finding: finding.order)
 
     @cached_property
@@ -96,9 +99,11 @@ class Snapshot:
     def _held(self) -> frozenset[str]:
         return frozenset(self.held)
 
-    def held_summary(self) -> dict[str, Any] | None:
-        """Return the `held` key of an answer: a count and the first paths."""
-        return {"count": len(self.held), "paths": self.held[:_HELD_SHOWN]} if self.held else None
+    def held_summary(self, here: str) -> dict[str, Any] | None:
+        """Return the `held` key of an answer: a count, and the first paths with their files from `here`."""
+        first = self.held[:_HELD_SHOWN]
+        files = [path_from(here, self.config.root, path) for path in first]
+        return {"count": len(self.held), "paths": first, "files": files} if first else None
 
     def has_pending(self) -> bool:
         """Whether a page that is not held waits to be published."""

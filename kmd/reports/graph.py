@@ -2,12 +2,14 @@
 
 import time
 from collections import Counter, defaultdict
+from functools import partial
 from typing import Any
 
 from kmd.errors import KmdError
 from kmd.index.links import edges
 from kmd.index.snapshot import Snapshot
 from kmd.search.duplicates import similar_pages
+from kmd.system.paths import path_and_file
 from kmd.vault import lifecycle
 from kmd.vault.page import Link, Page
 
@@ -15,25 +17,27 @@ _MOST_RELATED = 8
 _HUB = 30  # a page with more backlinks says little about two that link to it
 
 
-def links_of(snapshot: Snapshot, path: str) -> dict[str, Any]:
-    page = snapshot.current_page(path)
+def links_of(snapshot: Snapshot, path: str, here: str) -> dict[str, Any]:
+    """List a page's links, backlinks and related pages. Each `file` opens from `here`."""
+    page, named = snapshot.current_page(path), partial(path_and_file, here, snapshot.config.root)
     outgoing = [
-        {"path": found or link.target, "line": link.line, "reason": _reason(link, found)}
+        (named(found) if found else {"path": link.target})
+        | {"line": link.line, "reason": _reason(link, found)}
         for link, found in _resolved(snapshot, page)
         if found != path
     ]
     backlinks = [
-        {"path": source, "line": link.line, "reason": _reason(link, found)}
+        {**named(source), "line": link.line, "reason": _reason(link, found)}
         for source in snapshot.backlinks(path)
         for link, found in _resolved(snapshot, snapshot.current_page(source))
         if found == path != source
     ]
     linked = {path, *(str(entry["path"]) for entry in outgoing + backlinks)}
-    related = _related(snapshot, page, linked) if page else []
-    return {"path": path, "outgoing": outgoing, "backlinks": backlinks, "related": related}
+    related = _related(snapshot, page, linked, here) if page else []
+    return {**named(path), "outgoing": outgoing, "backlinks": backlinks, "related": related}
 
 
-def shortest_path(snapshot: Snapshot, start: str, end: str) -> list[dict[str, str]]:
+def shortest_path(snapshot: Snapshot, start: str, end: str, here: str) -> list[dict[str, str]]:
     """Find the shortest chain of links between two pages, following them in either direction."""
     neighbours: dict[str, dict[str, str]] = defaultdict(dict)
     for source, target in edges(snapshot):
@@ -44,13 +48,14 @@ def shortest_path(snapshot: Snapshot, start: str, end: str) -> list[dict[str, st
         fresh = sorted(other for other in neighbours[path] if other not in previous)
         previous.update(dict.fromkeys(fresh, path))
         queue += fresh
+    named = partial(path_and_file, here, snapshot.config.root)
     if end not in previous:
-        raise KmdError(f"no chain of links joins {start} and {end}")
+        raise KmdError(f"no chain of links joins {named(start)['file']} and {named(end)['file']}")
     steps = []
     while end != start:
-        steps.append({"path": end, "reason": neighbours[previous[end]][end]})
+        steps.append({**named(end), "reason": neighbours[previous[end]][end]})
         end = previous[end]
-    return [{"path": start, "reason": "start"}, *reversed(steps)]
+    return [{**named(start), "reason": "start"}, *reversed(steps)]
 
 
 def _resolved(snapshot: Snapshot, page: Page | None) -> list[tuple[Link, str | None]]:
@@ -62,9 +67,9 @@ def _reason(link: Link, found: str | None) -> str:
     return (link.field or link.style) + ("" if found else ", dangling")
 
 
-def _related(snapshot: Snapshot, page: Page, linked: set[str]) -> list[dict[str, str]]:
+def _related(snapshot: Snapshot, page: Page, linked: set[str], here: str) -> list[dict[str, str]]:
     reasons: dict[str, list[str]] = defaultdict(list)
-    weights = Counter[str]()
+    weights, named = Counter[str](), partial(path_and_file, here, snapshot.config.root)
     similar = similar_pages(snapshot, f"{page.title} {page.summary}"[:500], 2 * _MOST_RELATED)
     for rank, hit in enumerate(similar):
         reasons[hit.path].append("similar words")
@@ -72,14 +77,14 @@ def _related(snapshot: Snapshot, page: Page, linked: set[str]) -> list[dict[str,
     for target in dict.fromkeys(found for _, found in _resolved(snapshot, page) if found):
         if target != page.path and len(sources := snapshot.backlinks(target)) <= _HUB:
             for source in sources:
-                reasons[source].append(f"also links to {target}")
+                reasons[source].append(f"also links to {named(target)['file']}")
                 weights[source] += _HUB // len(sources)
     related: list[dict[str, str]] = []
     for path in (path for path, _ in weights.most_common() if path not in linked):
         if (other := snapshot.current_page(path)) and lifecycle.is_live(other, time.time()):
             shared = [f"shares #{tag}" for tag in page.tags if tag in other.tags]
             held = ["held"] if snapshot.is_held(path) else []
-            related.append({"path": path, "reason": "; ".join(reasons[path][:3] + shared[:2] + held)})
+            related.append({**named(path), "reason": "; ".join(reasons[path][:3] + shared[:2] + held)})
             if len(related) == _MOST_RELATED:
                 break
     return related

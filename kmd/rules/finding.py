@@ -2,7 +2,7 @@
 
 from kmd.config.rule_ids import RULE_IDS
 from kmd.lean_typing import NamedTuple
-from kmd.system.paths import path_from
+from kmd.system.paths import path_and_file, path_from
 from kmd.text.terminal import one_line
 
 ERROR, WARNING, OFF = "error", "warning", "off"
@@ -16,16 +16,28 @@ class Finding(NamedTuple):
     rule: str
     severity: str
     message: str
+    others: str = ""  # the paths that the message lists, with NUL between
 
     def __str__(self) -> str:
         return one_line(f"{self.severity}: {self.path}:{self.line} [{self.rule}] {self.message}")
 
     def shown(self, root: str, folder: str) -> str:
-        """Word it with a path that opens from a folder."""
-        return str(self._replace(path=path_from(folder, root, self.path)))
+        """Word it with paths that open from a real folder."""
+        return str(Finding(path_from(folder, root, self.path), *self.details(root, folder)))
 
     def as_data(self, root: str, folder: str) -> dict[str, object]:
-        return self._asdict() | {"file": path_from(folder, root, self.path)}
+        details = zip(("line", "rule", "severity", "message"), self.details(root, folder), strict=True)
+        return {**path_and_file(folder, root, self.path), **dict(details)}
+
+    def details(self, root: str, folder: str) -> tuple[int, str, str, str]:
+        """Return all but the path, with those in the message spelt to open from a real folder."""
+        message = self.message
+        if self.others:
+            others = self.others.split("\0")
+            files = ", ".join(path_from(folder, root, other) for other in others)
+            # The last mention, since a link that is quoted before it may read the same.
+            message = files.join(message.rsplit(", ".join(others), 1))
+        return self.line, self.rule, self.severity, message
 
     @property
     def order(self) -> tuple[str, int, int, str]:

@@ -10,14 +10,18 @@ from kmd.vault import paths
 from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, NAME, WIKILINK, Link
 from kmd.vault.resolve import anchor_key, is_page_target
 
+_MOST_LISTED = 4
+
 
 def _shown(link: Link) -> str:
     written = link.target + (f"#{link.fragment}" if link.fragment else "")
     return f"[[{written[:200]}]]" if link.style == WIKILINK else quoted(written)
 
 
-def _listed(files: Sequence[str]) -> str:
-    return ", ".join(files[:4]) + (f" and {len(files) - 4} more" if len(files) > 4 else "")
+def _listed(files: Sequence[str], link: Link) -> str:
+    """List the files that a link may mean. For a wikilink, that is as it would be written."""
+    names = [f"[[{it.removesuffix('.md')}]]" if link.style == WIKILINK else it for it in files[:_MOST_LISTED]]
+    return ", ".join(names) + (f" and {len(files) - len(names)} more" if len(files) > len(names) else "")
 
 
 def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:
@@ -142,7 +146,9 @@ def link_path(linked: Linked, vault: Neighbours) -> Problems:
     """
     for link in _unresolved(linked, misplaced=True):
         elsewhere = vault.resolver.resolve(linked.page.path, link).rivals
-        yield Problem(link.line, f"{_shown(link)} is not at that path", f"point it at {_listed(elsewhere)}")
+        remedy = f"point it at {_listed(elsewhere, link)}"
+        others = () if link.style == WIKILINK else tuple(elsewhere[:_MOST_LISTED])
+        yield Problem(link.line, f"{_shown(link)} is not at that path", remedy, others=others)
 
 
 @link_rule("link-case", WARNING)
@@ -159,9 +165,10 @@ def link_case(linked: Linked, vault: Neighbours) -> Problems:
         See [this page](cache.md).
     """
     for link, found in linked.links:
-        if found.miscased:
+        if found.miscased and found.path:
+            remedy = f"spell it as {found.path}"
             yield Problem(
-                link.line, f"{_shown(link)} is in the wrong letter case", f"spell it as {found.path}"
+                link.line, f"{_shown(link)} is in the wrong letter case", remedy, others=(found.path,)
             )
 
 
@@ -191,8 +198,8 @@ def ambiguous_link(linked: Linked, vault: Neighbours) -> Problems:
         if found.rivals and found.path and link.style == WIKILINK:
             if page.library and paths.folder_of(found.path) in ("", paths.folder_of(page.path)):
                 continue
-            remedy = "write the one's path"
-            yield Problem(link.line, f"{_shown(link)} could be {_listed(found.rivals)}", remedy)
+            rivals = _listed(found.rivals, link)
+            yield Problem(link.line, f"{_shown(link)} could be {rivals}", "write the one that is meant")
 
 
 def _absent_anchors(linked: Linked, vault: Neighbours, blocks: bool) -> Iterator[tuple[Link, str]]:
@@ -230,7 +237,7 @@ def missing_heading(linked: Linked, vault: Neighbours) -> Problems:
     """
     for link, path in _absent_anchors(linked, vault, blocks=False):
         remedy = "correct it, or drop the `#` part"
-        yield Problem(link.line, f"{_shown(link)} names no heading in {path}", remedy)
+        yield Problem(link.line, f"{_shown(link)} names no heading in {path}", remedy, others=(path,))
 
 
 @link_rule("missing-block", WARNING)
@@ -249,4 +256,4 @@ def missing_block(linked: Linked, vault: Neighbours) -> Problems:
     """
     for link, path in _absent_anchors(linked, vault, blocks=True):
         remedy = f"end a line there with {link.fragment}"
-        yield Problem(link.line, f"{_shown(link)} names no block in {path}", remedy)
+        yield Problem(link.line, f"{_shown(link)} names no block in {path}", remedy, others=(path,))

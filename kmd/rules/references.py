@@ -147,7 +147,10 @@ def _one_sided(linked: Linked, vault: Neighbours) -> Iterator[tuple[Problem, boo
                 problem = f"{field} names {quoted(link.target)}, whose {opposite} does not name this page"
                 is_namesake = paths.name_of(page.path) in map(paths.name_of, named)
                 remedy = f"add {paths.slug_of(page.path)} to `{opposite}:` in {other.path}"
-                yield Problem(link.line, problem, remedy), link.plain and not is_namesake
+                yield (
+                    Problem(link.line, problem, remedy, others=(other.path,)),
+                    link.plain and not is_namesake,
+                )
 
 
 @link_rule("reference-cycle", WARNING)

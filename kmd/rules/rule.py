@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     message: str
     remedy: str = ""
     path: str = ""  # for a rule that is about the whole vault
+    others: tuple[str, ...] = ()  # the paths that the message or the remedy lists, with commas between
 
 
 Problems = Iterable[Problem]
@@ -50,6 +51,7 @@ class Rule(NamedTuple):
                 self.id,
                 WARNING if library else severity,
                 redacted(f"{problem.message}; {problem.remedy}" if problem.remedy else problem.message),
+                "\0".join(problem.others),
             )
             for problem in problems
         ]

@@ -152,7 +152,8 @@ def page_is_live(config: Config, page_named: Callable[[str], Page | None]) -> Pr
         if name and (not (page := page_named(name)) or is_retired(page)):
             problem = f"its page {page.path} is retired" if page else f"no page is named {quoted(name)}"
             remedy = "name the page that explains it now, or remove the trigger"
-            yield Problem(config.line_of(*place, "page"), f'trigger "{trigger.id}": {problem}', remedy)
+            line, others = config.line_of(*place, "page"), (page.path,) if page else ()
+            yield Problem(line, f'trigger "{trigger.id}": {problem}', remedy, others=others)
 
 
 def _disproof(trigger: Trigger, example: str | dict[str, Any], *, should_fire: bool) -> str | None:

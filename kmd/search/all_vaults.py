@@ -50,7 +50,8 @@ def _merged(answers: dict[str, Results], query: Query, notes: list[str]) -> Resu
     notes += [f"{root}: {note}" for root, answer in answers.items() for note in answer.get("notes", [])]
     if held := {root: answer["held"] for root, answer in answers.items() if "held" in answer}:
         paths = [os.path.join(root, path) for root, each in held.items() for path in each["paths"]]
-        merged["held"] = {"count": sum(each["count"] for each in held.values()), "paths": paths}
+        files = [file for each in held.values() for file in each["files"]]
+        merged["held"] = {"count": sum(it["count"] for it in held.values()), "paths": paths, "files": files}
     return merged | ({"notes": notes} if notes else {})
 
 

@@ -27,6 +27,7 @@ class Query(NamedTuple):
     since: str | None = None
     explain: bool = False
     semantic: bool = False  # where the vault has that switched on; never in a hook, as it loads a model
+    here: str = ""  # the real folder from which each `file` opens; with none they are absolute
 
     @property
     def is_filtered(self) -> bool:

@@ -13,10 +13,11 @@ from kmd.search.query import check_length
 from kmd.search.ranking import STRONG, Ranking, rank
 from kmd.search.reading import Reader
 from kmd.search.sentences import Sentences
+from kmd.system.paths import path_and_file, path_from
 from kmd.text.timestamps import stamp
 from kmd.vault.page import Page
 
-__all__ = ["MAX_LIMIT", "Hit", "Query", "Results", "best_pages", "search", "successors"]
+__all__ = ["MAX_LIMIT", "Hit", "Query", "Results", "best_pages", "search", "successors", "successors_text"]
 
 # docs/search.md has the keys of both.
 Results = dict[str, Any]
@@ -38,7 +39,7 @@ def search(snapshot: Snapshot, query: Query) -> Results:
         answer = _listing(snapshot, among, query)
     else:
         answer = _ranked(snapshot, query, among)
-    return answer | ({"held": snapshot.held_summary()} if snapshot.held else {})
+    return answer | ({"held": snapshot.held_summary(query.here)} if snapshot.held else {})
 
 
 def best_pages(snapshot: Snapshot, query: Query) -> dict[PageRow, float]:
@@ -49,9 +50,17 @@ def best_pages(snapshot: Snapshot, query: Query) -> dict[PageRow, float]:
     return {rows[id]: score for id, score in _live_first(snapshot, raw, rows).items()}
 
 
-def successors(snapshot: Snapshot, page: Page) -> str | None:
+def successors(snapshot: Snapshot, page: Page, here: str) -> dict[str, Any]:
+    """Return a hit's keys on what superseded it. A successor that is no page has a name, but no file."""
     named = [link.target for link in page.references("superseded_by")]
-    return ", ".join(snapshot.referenced(page, "superseded_by") or named) if named else None
+    if not (found := snapshot.referenced(page, "superseded_by") if named else []):
+        return {"superseded_by": ", ".join(named) or None}
+    files = [path_from(here, snapshot.config.root, path) for path in found]
+    return {"superseded_by": ", ".join(found), "superseded_by_files": files}
+
+
+def successors_text(hit: Hit) -> str:
+    return ", ".join(hit.get("superseded_by_files") or [hit["superseded_by"]])
 
 
 def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
@@ -59,7 +68,7 @@ def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
     rows, results = pages.by_id(snapshot, moments), []
     for id, moment in moments.items():
         page = snapshot.page(id)
-        hit = _hit(snapshot, page, rows[id], 0, 1, opening(page, Sentences(page), OTHER_HIT))
+        hit = _hit(snapshot, page, rows[id], 0, 1, opening(page, Sentences(page), OTHER_HIT), query.here)
         results.append(hit | {"updated": hit["updated"] or (stamp(moment) if moment else None)})
     notes = [f"These are the newest {len(moments)} of {len(among)}."] if len(among) > len(moments) else []
     return _answer(results, 1, notes)
@@ -81,7 +90,7 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
     for id in ids:
         page, length = readings[id].page, OTHER_HIT if results else TOP_HIT
         place = reader.place(id, length, mix.passage(id))
-        results.append(_hit(snapshot, page, rows[id], scores[id], strengths[id], place))
+        results.append(_hit(snapshot, page, rows[id], scores[id], strengths[id], place, query.here))
         if query.explain:
             results[-1]["explain"] = _explanation(id, ranking, mix, scores[id])
     # The verdict is on the best match, even if that is shown below a page that replaced it.
@@ -109,9 +118,11 @@ def _live_first(snapshot: Snapshot, raw: dict[int, float], rows: dict[int, PageR
     return {id: scores[id] for id in sorted(scores, key=lambda id: (-scores[id], rows[id].path))}
 
 
-def _hit(snapshot: Snapshot, page: Page, row: PageRow, score: float, strength: float, place: Place) -> Hit:
+def _hit(
+    snapshot: Snapshot, page: Page, row: PageRow, score: float, strength: float, place: Place, here: str
+) -> Hit:
     hit = {
-        "path": page.path,
+        **path_and_file(here, snapshot.config.root, page.path),
         "title": page.title,
         "kind": page.kind,
         "summary": page.summary or None,
@@ -120,7 +131,7 @@ def _hit(snapshot: Snapshot, page: Page, row: PageRow, score: float, strength: f
         "strength": round(strength, 2),
         "status": page.status or None,
         "updated": page.updated or None,
-        "superseded_by": successors(snapshot, page),
+        **successors(snapshot, page, here),
         **place._asdict(),
     }
     marks = {"retired": row.retired, "stale": row.stale, "held": snapshot.is_held(page.path)}

@@ -18,7 +18,6 @@ from kmd.search.results import MAX_LIMIT, Query
 from kmd.server.live_vault import LiveVault
 from kmd.system.paths import real
 from kmd.text.terminal import as_json
-from kmd.vault.one_liner import with_files
 
 
 class Tool(BaseModel):
@@ -67,12 +66,10 @@ class Prime(Tool):
             config, notes = snapshot.config, list[str]()
             if self.file:
                 scope = named_scope(config, self.scope, notes.append)
-                text = file_briefing(
-                    governing_pages(snapshot, [self.file], scope, vault.project), vault.project
-                )
+                text = file_briefing(governing_pages(snapshot, [self.file], scope, vault.project))
             else:
                 scope = required_scope(config, self.scope, vault.project, notes.append)
-                data = prime(snapshot, scope, self.task, vault.project)
+                data = prime(snapshot, scope, self.task, vault.project, real(vault.project))
                 text = briefing(data, config, vault.project, self.budget)
             return "\n\n".join([text, *notes])
 
@@ -104,14 +101,14 @@ class Search(Tool):
         return self
 
     def call(self, vault: LiveVault) -> types.CallToolResult:
-        query, search = self._as_query(), partial(marked_search, folder=vault.project)
+        query = self._as_query()._replace(here=real(vault.project))
+        search = partial(marked_search, folder=vault.project)
         if self.all_vaults:
             answer = search_all(vault.root, vault.ask, query, search)
         else:
             answer = vault.ask(lambda snapshot: search(snapshot, query))
         if error_note := vault.embedder.error_note:
             answer.setdefault("notes", []).append(error_note)
-        answer = with_files(answer, vault.root, real(vault.project))
         return reply(as_json(answer), answer)
 
     def _as_query(self) -> Query:

@@ -78,6 +78,11 @@ def path_from(folder: str, root: str, path: str) -> str:
     return shortened(os.path.normpath(os.path.join(root, path)), folder)
 
 
+def path_and_file(folder: str, root: str, path: str) -> dict[str, str]:
+    """Name a page in JSON: by its `path` from the root, and by the `file` that opens from a real folder."""
+    return {"path": path, "file": path_from(folder, root, path)}
+
+
 def openable(root: str, path: str, folder: str = ".") -> str:
     """Spell a path under `root` for a line of text, so that it opens from the folder."""
     from kmd.text.terminal import one_line

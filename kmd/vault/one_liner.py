@@ -1,7 +1,6 @@
 """A page in one line, for a model that has not asked for it."""
 
-from kmd.lean_typing import Any
-from kmd.system.paths import path_from, shortened
+from kmd.system.paths import shortened
 
 _TITLE, _SUMMARY, _PATH = 100, 240, 240
 
@@ -22,20 +21,6 @@ def standing(status: str, memory: str | None, confidence: float | None) -> str:
     if memory:
         marks += [memory] if confidence is None else [memory, f"confidence {confidence:g}"]
     return ", ".join(marks)
-
-
-def with_files(data: Any, root: str, folder: str) -> Any:
-    """Copy an answer, adding beside each page's `path` the `file` that opens from a real folder."""
-    if isinstance(data, list):
-        return [with_files(each, root, folder) for each in data]
-    if not isinstance(data, dict):
-        return data
-    copy = {}
-    for key, value in data.items():
-        copy[key] = value if key == "evidence" else with_files(value, root, folder)  # which is of code
-        if key == "path" and not data.get("reason", "").endswith("dangling"):
-            copy["file"] = path_from(folder, data.get("vault", root), value)
-    return copy
 
 
 def short(file: str, folder: str) -> str:

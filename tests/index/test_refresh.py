@@ -83,7 +83,10 @@ def apply(vault, edit):
 
 
 def answers(vault):
-    hits = ask(vault, lambda snapshot: search(snapshot, Query("walrus narwhal top page", limit=50)))
+    hits = ask(
+        vault,
+        lambda snapshot: search(snapshot, Query("walrus narwhal top page", limit=50, here=str(vault.root))),
+    )
     return hits, primed(vault, task="walrus") | {"vault_root": None}
 
 
@@ -117,7 +120,7 @@ def test_a_large_batch_gives_the_findings_of_small_ones(vault):
         )
         if number % 100 == 0:
             findings(vault)
-    gradual = [finding._asdict() | {"file": finding.path, "fixable": False} for finding in findings(vault)]
+    gradual = [it.as_data(str(vault.root), str(vault.root)) | {"fixable": False} for it in findings(vault)]
     vault.kmd("db", "reset")
     assert vault.json("validate", "--format", "json", status=1)["findings"] == gradual
     assert len(gradual) == count // 50 + 1
@@ -160,6 +163,7 @@ def test_a_page_with_errors_is_held_and_freezes_nothing_else(vault):
     assert vault.json("search", "beluga")["held"] == {
         "count": 2,
         "paths": ["notes/Untitled.md", "notes/a.md"],
+        "files": ["notes/Untitled.md", "notes/a.md"],
     }
     assert vault.json("config", "--json")["synced"] == synced
 

@@ -10,7 +10,10 @@ from tests.support import adr, page
 def brief(project, task="", budget=2000):
     return project.ask(
         lambda snapshot: briefing(
-            prime(snapshot, "shop", task), snapshot.config, snapshot.config.root, budget
+            prime(snapshot, "shop", task, None, snapshot.config.root),
+            snapshot.config,
+            snapshot.config.root,
+            budget,
         )
     )
 

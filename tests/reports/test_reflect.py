@@ -13,7 +13,7 @@ from tests.support import page
 
 
 def report(project):
-    return project.ask(lambda snapshot: reflect(snapshot, None, lambda trigger: False))
+    return project.ask(lambda snapshot: reflect(snapshot, None, lambda trigger: False, snapshot.config.root))
 
 
 def note(project, name, body="", **fields):
@@ -25,7 +25,7 @@ def listed(items):
 
 
 def test_an_empty_vault(project):
-    assert reflection(report(project), str) == "Nothing needs upkeep."
+    assert reflection(report(project)) == "Nothing needs upkeep."
 
 
 def test_memories_that_need_a_look(project):
@@ -40,9 +40,11 @@ def test_memories_that_need_a_look(project):
     found = report(project)
     keys = ("expired", "confident_beliefs", "old_questions", "orphans")
     assert [listed(found[key]) for key in keys] == [["expired"], ["sure"], ["old"], ["lonely"]]
-    assert found["contradictions"] == [{"paths": ["notes/sure.md", "notes/unsure.md"]}]
+    assert found["contradictions"] == [
+        dict.fromkeys(("paths", "files"), ["notes/sure.md", "notes/unsure.md"])
+    ]
     assert [group["paths"] for group in found["duplicates"]] == [["notes/old.md", "notes/unsure.md"]]
-    assert reflection(found, str).count("\n## ") == 5
+    assert reflection(found).count("\n## ") == 5
 
 
 def test_pages_that_are_found_by_their_place_need_no_link(project):

@@ -53,7 +53,11 @@ def test_a_held_page_is_marked_and_has_no_excerpt(vault):
     ask(vault, "walrus")
     notes(vault, a=page("The walrus, again.", status="nonsense"))
     answer = ask(vault, "walrus")
-    assert answer["held"] == {"count": 1, "paths": ["notes/a.md"]}
+    assert answer["held"] == {
+        "count": 1,
+        "paths": ["notes/a.md"],
+        "files": [(vault / "notes/a.md").as_posix()],
+    }
     assert (answer["results"][0]["held"], answer["results"][0]["excerpt"]) == (True, None)
 
 

@@ -175,7 +175,9 @@ def _from_vault(diff: Diff, config: Config, scope: str | None) -> tuple[list[Dec
         if page.path not in private
     ]
     decisions.sort(key=lambda it: (len(it.files), it.path))
-    return decisions, [Remark(_name(diff, config, it.path), *it[1:]) for it in findings]
+    return decisions, [
+        Remark(_name(diff, config, it.path), *it.details(config.root, diff.top)) for it in findings
+    ]
 
 
 def _placed(config: Config, scope: str | None, top: str) -> Config:

@@ -17,7 +17,10 @@ _MOST_ROWS, _MOST_ROWS_OF_A_RULE, _LONGEST_CODE = 20, 5, 240  # in Markdown
 
 def as_data(report: Report, folder: str) -> dict[str, Any]:
     return {
-        "findings": [it._asdict() for it in report.findings],
+        "findings": [
+            it._asdict() | {"file": it.path and path_from(folder, report.top, it.path)}
+            for it in report.findings
+        ],
         "pages": [it._asdict() | {"file": path_from(folder, report.root, it.path)} for it in report.pages],
         "skipped": report.skipped,
         "excused": report.excused,

@@ -10,6 +10,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.reports.stories import is_finished, open_work
 from kmd.search.query import check_length
 from kmd.search.results import Query, best_pages, successors
+from kmd.system.paths import path_and_file
 from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import Page
 
@@ -18,8 +19,11 @@ _MOST_HUBS = _MOST_RECENT = 5
 _MOST_TAGS = _MOST_CROSS_SCOPE = 10
 
 
-def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | None = None) -> dict[str, Any]:
-    """Gather a scope's briefing. `folder` chooses the worktree in which drift is judged."""
+def prime(snapshot: Snapshot, scope: str | None, task: str, folder: str | None, here: str) -> dict[str, Any]:
+    """Gather a scope's briefing. `folder` chooses the worktree in which drift is judged.
+
+    Each `file` opens from `here`.
+    """
     check_length("task", task)
     index, primer, glossary = (_front_page(snapshot, scope, name) for name in ("index", "primer", "glossary"))
     drifts = drift(snapshot, folder, {scope, None})
@@ -30,6 +34,10 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
     binding = {page["path"] for page in [*adrs, *memories["decision"], *memories["constraint"]]}
     matches = best_pages(snapshot, Query(task, scope, with_unscoped=True)) if task.strip() else {}
     inbound = links.inbound(snapshot, scope)
+
+    def filed(page: dict[str, Any]) -> dict[str, Any]:
+        return path_and_file(here, snapshot.config.root, page["path"]) | page
+
     return {
         "scope": scope,
         "vault_root": snapshot.config.root,
@@ -40,15 +48,15 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
         "primer": _without_title(primer) if primer else "",
         "glossary": _language(glossary) if glossary else "",
         "counts": pages.kind_counts(snapshot, scope),
-        "active_adrs": adrs,
+        "active_adrs": [*map(filed, adrs)],
         "adrs_of_unknown_status": sum(
             it.status == "unknown" for it in pages.live_of_kind(snapshot, scope, "adr")
         ),
-        "current_plan": plan and {key: plan[key] for key in ("path", "slug", "title")},
-        "memories": memories,
+        "current_plan": plan and filed({key: plan[key] for key in ("path", "slug", "title")}),
+        "memories": {type: [*map(filed, cards)] for type, cards in memories.items()},
         "drifted": [
             {
-                "path": path,
+                **filed({"path": path}),
                 "commits": found.total,
                 "matches_nothing": found.matches_nothing,
                 "evidence": found.evidence,
@@ -56,17 +64,18 @@ def prime(snapshot: Snapshot, scope: str | None, task: str = "", folder: str | N
             for path, found in drifts.drifted.items()
         ],
         "drift_unknown": list(dict.fromkeys(drifts.unknown.values())),
-        "open_work": open_work(snapshot, scope),
+        "open_work": [*map(filed, open_work(snapshot, scope))],
         "top_tags": pages.top_tags(snapshot, scope, _MOST_TAGS),
         "hub_pages": [
-            {"path": hub.path, "title": hub.title, "inbound": hub.total} for hub in inbound[:_MOST_HUBS]
+            filed({"path": hub.path, "title": hub.title, "inbound": hub.total})
+            for hub in inbound[:_MOST_HUBS]
         ],
-        "recent": _recent(snapshot, scope),
+        "recent": [*map(filed, _recent(snapshot, scope))],
         "task": task,
-        "relevant": _relevant(snapshot, matches),
+        "relevant": _relevant(snapshot, matches, here),
         "near_task": [row.path for row in matches if row.path in binding],
         "cross_scope": _cross_scope(inbound),
-        "held": snapshot.held_summary(),
+        "held": snapshot.held_summary(here),
         "held_paths": snapshot.held,
         "outdated": [path for path in snapshot.held if snapshot.is_outdated(path)],
     }
@@ -166,15 +175,15 @@ def _recent(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
     return recent
 
 
-def _relevant(snapshot: Snapshot, matches: dict[pages.PageRow, float]) -> list[dict[str, Any]]:
+def _relevant(snapshot: Snapshot, matches: dict[pages.PageRow, float], here: str) -> list[dict[str, Any]]:
     """Take the best matches. Stale pages are left out; retired ones stay, to warn and to name a successor."""
     return [
         {
-            "path": row.path,
+            **path_and_file(here, snapshot.config.root, row.path),
             "title": row.title,
             "summary": row.summary or None,
             "status": row.status or None,
-            "superseded_by": successors(snapshot, snapshot.page(row.id)),
+            **successors(snapshot, snapshot.page(row.id), here),
             "retired": bool(row.retired) or None,
             "score": round(matches[row], 4),
         }

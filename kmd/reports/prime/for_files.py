@@ -10,7 +10,7 @@ from kmd.config.scope import code_root
 from kmd.errors import KmdError
 from kmd.index.governing import build_export
 from kmd.index.snapshot import Snapshot
-from kmd.system.paths import holds, openable, real
+from kmd.system.paths import holds, path_and_file, real
 from kmd.text.terminal import one_line
 
 
@@ -33,7 +33,7 @@ def governing_pages(
     drifted = drift(snapshot, folder, {page.scope for page in found}).drifted
     pages = [
         {
-            "path": page.path,
+            **path_and_file(here, config.root, page.path),
             "title": page.title,
             "summary": page.summary or None,
             "card": card(page),
@@ -45,13 +45,13 @@ def governing_pages(
     return {"vault_root": config.root, "files": list(files), "pages": pages}
 
 
-def file_briefing(data: dict[str, Any], folder: str) -> str:
+def file_briefing(data: dict[str, Any]) -> str:
     files = one_line(", ".join(data["files"]))
     if not data["pages"]:
         return f"No page governs {files}."
     lines = []
     for page in data["pages"]:
-        name = openable(data["vault_root"], page["path"], folder)
+        name = one_line(page["file"])
         name += f" [{page['held']}]" if page["held"] else ""
         name += " [drifted]" if page["drifted"] else ""
         lines.append("- " + ": ".join(filter(None, (name, page["card"]))))

@@ -9,11 +9,11 @@ from kmd.code.drift import drift_summary
 from kmd.config.settings import Config
 from kmd.errors import KmdError
 from kmd.reports.prime.budget import Section, fit
+from kmd.search.results import successors_text
 from kmd.system.paths import path_from, real
 from kmd.text.terminal import clipped, counted
 from kmd.vault import instructions
 from kmd.vault.lifecycle import held_mark, is_held
-from kmd.vault.paths import has_page_extension
 
 DEFAULT_BUDGET = 2000
 
@@ -65,7 +65,7 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
     relevant = [
         item(
             hit,
-            f"(active decision) {_confidence(decided[path])}" if path in decided else _retirement(hit, file),
+            f"(active decision) {_confidence(decided[path])}" if path in decided else _retirement(hit),
         )
         for path, hit in hits.items()
     ]
@@ -102,7 +102,7 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
     crossing = [f"- {named(edge['from_path'])} → {named(edge['to_path'])}" for edge in data["cross_scope"]]
     return [
         Section(header, [f"Vault root: `{data['vault_root']}`"], "run `kmd config`", _IDENTITY),
-        Section("## Held", _held(data, file), "run `kmd validate`", _IDENTITY),
+        Section("## Held", _held(data), "run `kmd validate`", _IDENTITY),
         Section("## Constraints", memories["constraint"], _SEARCH_MEMORIES, _BINDING),
         Section(f'## Relevant (task: "{clipped(data["task"], 80)}")', relevant, "`search`", _RELEVANT),
         Section("## Active Decisions", decisions, "`search` with kind adr, status active", _DECISIONS),
@@ -156,13 +156,13 @@ def _progress(story: dict[str, Any], named: Callable[[str], str]) -> str:
     return f"{clipped(story['title'], 80)} ({'; '.join(parts)})"
 
 
-def _held(data: dict[str, Any], file: Callable[[str], str]) -> list[str]:
+def _held(data: dict[str, Any]) -> list[str]:
     if not (held := data["held"]):
         return []
     pages = counted(held["count"], "page is", "pages are")
     return [
         f"{pages} held for errors, so missing or out of date here; `kmd validate` says why.",
-        *(f"- {file(path)}" for path in held["paths"]),
+        *(f"- {file}" for file in held["files"]),
     ]
 
 
@@ -170,10 +170,9 @@ def _confidence(page: dict[str, Any]) -> str:
     return "" if page.get("confidence") is None else f"(confidence {page['confidence']:g}) "
 
 
-def _retirement(hit: dict[str, Any], file: Callable[[str], str]) -> str:
+def _retirement(hit: dict[str, Any]) -> str:
     if hit["superseded_by"]:
-        names = (file(it) if has_page_extension(it) else it for it in hit["superseded_by"].split(", "))
-        return f"(superseded by {', '.join(names)}) "
+        return f"(superseded by {successors_text(hit)}) "
     return f"({hit['status']}) " if hit["retired"] else ""
 
 

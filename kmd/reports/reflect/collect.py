@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -16,6 +17,7 @@ from kmd.index import pages
 from kmd.index.links import orphans
 from kmd.index.snapshot import Snapshot
 from kmd.search import duplicates
+from kmd.system.paths import path_from
 from kmd.text.timestamps import DAY, instant, stamp
 from kmd.triggers.trigger import Trigger
 from kmd.vault import instructions, memory, paths
@@ -30,8 +32,10 @@ _FEWEST_FOR_PHRASES = 30
 _CHARACTERS_FOR_PHRASES = 6000  # of a page
 
 
-def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[Trigger], bool]) -> dict[str, Any]:
-    """Gather the upkeep report. `folder` is where the work goes on."""
+def reflect(
+    snapshot: Snapshot, folder: str | None, has_fired: Callable[[Trigger], bool], here: str
+) -> dict[str, Any]:
+    """Gather the upkeep report. `folder` is where the work goes on, and each `file` opens from `here`."""
     live = live_pages(snapshot)
     drifts = drift(snapshot, folder)
     sections: dict[str, list[dict[str, Any]]] = {
@@ -57,14 +61,16 @@ def reflect(snapshot: Snapshot, folder: str | None, has_fired: Callable[[Trigger
         ],
         "orphans": _orphans(snapshot, live),
     }
+    file = partial(path_from, here, snapshot.config.root)
     for item in chain.from_iterable(sections.values()):
+        item |= {"files": [*map(file, item["paths"])]} if "paths" in item else {"file": file(item["path"])}
         if any(map(snapshot.is_held, item.get("paths") or [item["path"]])):
             item["held"] = True
     return {
         **sections,
         "idle_triggers": _idle_triggers(snapshot, has_fired),
         **_vocabulary(snapshot, live),
-        "held": snapshot.held_summary(),
+        "held": snapshot.held_summary(here),
     }
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from kmd.code.drift import sentence
@@ -14,10 +14,9 @@ _MOST_EVIDENCE = 5
 _MOST_IN_GROUP = 6
 
 
-def reflection(data: dict[str, Any], file: Callable[[str], str]) -> str:
-    """Render the report. `file` spells a page's path for the reader."""
+def reflection(data: dict[str, Any]) -> str:
     sections = []
-    for heading, advice, items in _sections({key: _respelt(value, file) for key, value in data.items()}):
+    for heading, advice, items in _sections(data):
         if items:
             lines = [f"## {heading} ({len(items)})", advice, *(f"- {item}" for item in items[:_MOST_ITEMS])]
             if len(items) > _MOST_ITEMS:
@@ -26,18 +25,10 @@ def reflection(data: dict[str, Any], file: Callable[[str], str]) -> str:
     return "\n\n".join(sections) or "Nothing needs upkeep."
 
 
-def _respelt(value: Any, file: Callable[[str], str]) -> Any:
-    if isinstance(value, list):
-        return [_respelt(each, file) for each in value]
-    if value and "paths" in value:
-        return value | {"paths": [*map(file, value["paths"])]}
-    return value | {"path": file(value["path"])} if value and "path" in value else value
-
-
 def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
     if held := data["held"]:
         advice = f"{counted(held['count'], 'page')} with errors may be out of date; see `kmd validate`."
-        yield "Held", advice, list(map(one_line, held["paths"]))
+        yield "Held", advice, list(map(one_line, held["files"]))
     advice = "Move `stale_after` on if the page still holds. `kmd reflect --apply` archives the memories."
     pages = [_item(it, f"{it['memory'] or 'page'}, since {it['stale_after'][:10]}") for it in data["expired"]]
     yield "Expired", advice, pages
@@ -50,11 +41,11 @@ def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
     unknown = [one_line(f"{counted(count, 'page')}: {reason}") for reason, count in reasons.items()]
     yield "Drift unknown", "Git cannot tell whether these have drifted.", unknown
     advice = "`applies_to` matches no file. Correct the globs, unless the code is still to come."
-    yield "Unmatched", advice, [one_line(page["path"] + _held_mark(page)) for page in data["unmatched"]]
+    yield "Unmatched", advice, [one_line(page["file"] + _held_mark(page)) for page in data["unmatched"]]
     advice = "`kmd mv <old> <new> --merge` folds one into another. `kmd reflect --apply` merges exact ones."
     yield "Duplicates", advice, list(map(_duplicates, data["duplicates"]))
     advice = "Both are live. Decide which holds, then `kmd supersede <old> <new>`."
-    pairs = [one_line(" against ".join(pair["paths"]) + _held_mark(pair)) for pair in data["contradictions"]]
+    pairs = [one_line(" against ".join(pair["files"]) + _held_mark(pair)) for pair in data["contradictions"]]
     yield "Contradictions", advice, pairs
     beliefs = [_item(page, f"({page['confidence']:g}) {page['title']}") for page in data["confident_beliefs"]]
     yield "Beliefs to propose as facts", "Once one is confirmed, set `memory: fact`.", beliefs
@@ -79,7 +70,7 @@ def _sections(data: dict[str, Any]) -> Iterator[tuple[str, str, list[str]]]:
 
 
 def _item(page: dict[str, Any], text: str) -> str:
-    return one_line(f"{page['path']}{_held_mark(page)}: {clipped(text, 160)}")
+    return one_line(f"{page['file']}{_held_mark(page)}: {clipped(text, 160)}")
 
 
 def _held_mark(item: dict[str, Any]) -> str:
@@ -90,14 +81,14 @@ def _drifted(page: dict[str, Any]) -> str:
     lines = [one_line(sentence(each)) for each in page["evidence"][:_MOST_EVIDENCE]]
     if rest := page["evidence"][_MOST_EVIDENCE:]:
         lines.append(f"and {len(rest)} more")
-    return one_line(page["path"] + _held_mark(page)) + ": " + "\n  ".join(lines)
+    return one_line(page["file"] + _held_mark(page)) + ": " + "\n  ".join(lines)
 
 
 def _duplicates(group: dict[str, Any]) -> str:
-    paths, similarity = group["paths"], group["similarity"]
+    files, similarity = group["files"], group["similarity"]
     degree = "exact" if group["exact"] else f"{similarity:.0%} alike" if similarity else "by `same_as`"
-    rest = f", and {len(paths) - _MOST_IN_GROUP} more" if len(paths) > _MOST_IN_GROUP else ""
-    return one_line(f"{', '.join(paths[:_MOST_IN_GROUP])}{rest} ({degree}){_held_mark(group)}")
+    rest = f", and {len(files) - _MOST_IN_GROUP} more" if len(files) > _MOST_IN_GROUP else ""
+    return one_line(f"{', '.join(files[:_MOST_IN_GROUP])}{rest} ({degree}){_held_mark(group)}")
 
 
 def _trigger(trigger: dict[str, Any]) -> str:
