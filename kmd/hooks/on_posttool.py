@@ -68,8 +68,7 @@ def _resync(request: Request) -> Reply:
     touched = news.changed if since else named
     capture.note_changed_pages(request, touched)
     pages = {*named, *touched}
-    fresh = [found for found in news.findings if _is_due(request, news, found, since, pages)]
-    reply = _feedback(request, news._replace(findings=fresh), {*pages, CONFIG_FILE})
+    reply = _feedback(request, _due(request, news, since, pages), news.is_stored, {*pages, CONFIG_FILE})
     from kmd.hooks.references import missing_in_written
 
     if missing := missing_in_written(request, sorted(pages)):
@@ -96,14 +95,18 @@ def _news(snapshot: "Snapshot", since: int, *, is_first: bool) -> _News:
     )
 
 
-def _is_due(request: Request, news: _News, found: "Finding", since: int, pages: set[str]) -> bool:
-    """Whether to report a finding: an error always, and once a warning that is new or on a changed page."""
-    if found.severity == "error":
-        return True
-    arose = news.warned_in.get((found.path, found.rule, found.message))
-    if arose is not None and arose <= since and found.path not in pages:
-        return False
-    return request.session.claim(f"{_WARNED}{arose}-{found.rule}-{found.path}-{found.message}")
+def _due(request: Request, news: _News, since: int, pages: set[str]) -> "dict[Finding, str]":
+    """Choose every error, and each unheard warning that is new or on a changed page, with its session key."""
+    due, repeats = {}, dict[object, int]()
+    for found in news.findings:
+        arose = news.warned_in.get(alike := (found.path, found.rule, found.message))
+        # Lines move, so a page's warnings of one wording are told apart by their order.
+        repeats[alike] = repeats.get(alike, 0) + 1
+        key = f"{_WARNED}{arose}-{repeats[alike]}-{'-'.join(alike)}"
+        is_news = arose is None or arose > since or found.path in pages
+        if found.severity == "error" or (is_news and not request.session.has(key)):
+            due[found] = key
+    return due
 
 
 def _may_have_written(request: Request) -> bool:
@@ -120,25 +123,29 @@ def _in_vault(request: Request, files: list[str]) -> list[str]:
     return list(dict.fromkeys(inside + request.pages_among(files))) if request.config.library else inside
 
 
-def _feedback(request: Request, news: _News, touched: set[str]) -> Reply:
+def _feedback(request: Request, due: "dict[Finding, str]", is_stored: bool, touched: set[str]) -> Reply:
     reply = Reply()
-    findings = sorted(news.findings, key=lambda found: (found.path not in touched, found.severity != "error"))
+    findings = sorted(due, key=lambda found: (found.path not in touched, found.severity != "error"))
     has_errors = any(found.severity == "error" for found in findings)
     pressing = sum(found.path in touched or found.severity == "error" for found in findings)
     here = real(request.cwd)
-    lines = [found.shown(request.root, here) for found in findings[: pressing + _MOST_OTHER_WARNINGS]]
+    lines = []
+    for found in findings[: pressing + _MOST_OTHER_WARNINGS]:
+        lines.append(found.shown(request.root, here))
+        if found.severity != "error":
+            request.session.claim(due[found])
     if len(findings) > len(lines):
         lines.append(f"({len(findings) - len(lines)} more on other pages; `kmd validate` lists them)")
     if has_errors:
         reply.objections = [request.wording("resync", "reason", _RESYNC_REASON) + ":", *lines]
     else:
         reply.context = lines
-    if not news.is_stored:
+    if not is_stored:
         cause = "it cannot be written, or another process has stalled while writing it"
         request.warn(f"the index was not updated: {cause}")
         reply.context = [*reply.context, f"{request.wording('resync', 'text', _RESYNC_NOTE)}: {cause}"]
-    if findings or not news.is_stored:
-        synced = news.is_stored and not has_errors
+    if findings or not is_stored:
+        synced = is_stored and not has_errors
         reply.report = {
             "findings": [found.as_data(request.root, here) for found in findings],
             "synced": synced,

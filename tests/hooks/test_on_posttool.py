@@ -26,6 +26,24 @@ def test_a_warning_comes_once_for_a_page_that_changed_or_that_the_change_broke(p
     assert said(project, "notes/target.md", page("# Whole", updated="2026-01-05")) == broken
 
 
+def test_a_warning_comes_for_each_line_that_has_it(project):
+    project.hook("session-start")
+    warning = "vault/notes/a.md broken-link"
+    assert said(project, "notes/a.md", page("[x](gone.md)\n" * 2)) == [warning] * 2
+    assert said(project, "notes/a.md", page("[x](gone.md)\n" * 3, updated="2026-01-03")) == [warning]
+
+
+def test_a_warning_that_was_only_counted_comes_when_its_page_changes(project):
+    project.write("vault/notes/target.md", page("# Part"))
+    for name in "abcdefghijk":
+        project.write(f"vault/notes/{name}.md", page("[[target#Part]]"))
+    project.hook("session-start")
+    said(project, "notes/target.md", page("# Whole", updated="2026-01-03"))
+    edited = page("See [[target#Part]].", updated="2026-01-03")
+    assert said(project, "notes/a.md", edited) == []
+    assert said(project, "notes/k.md", edited) == ["vault/notes/k.md missing-heading"]
+
+
 def test_an_error_comes_until_it_is_fixed(project):
     assert said(project, "notes/a.md", page("[[gone]]")) == ["vault/notes/a.md dangling-link"]
     assert said(project, "notes/b.md", page()) == ["vault/notes/a.md dangling-link"]
