@@ -1,6 +1,7 @@
 """What the hooks do and say when the configuration is at fault. Nobody reads their stderr."""
 
 import os
+from contextlib import suppress
 
 from kmd.config.locate import NoVaultError, vacant_project
 from kmd.config.reading import ConfigError
@@ -12,7 +13,7 @@ from kmd.errors import KmdError
 from kmd.harness.event import SESSION_START, STOP
 from kmd.harness.reply import Reply
 from kmd.hooks.request import Request
-from kmd.system.paths import real
+from kmd.system.paths import path_from, real
 from kmd.text.terminal import printable
 
 _ONLY_PRINT = ("cat", "echo", "printf", "cd")
@@ -24,9 +25,9 @@ def gates_are_off(request: Request, error: KmdError) -> Reply:
     reply = Reply()
     if isinstance(error, NoVaultError):
         if request.event.name == SESSION_START:
-            _tell(reply, _deleted(request, None))
+            _tell(request, reply, _deleted(request, None))
     elif request.event.name == SESSION_START or _is_news(request):
-        _tell(reply, [f"kmd's gates and reminders are off until this is fixed: {error}"])
+        _tell(request, reply, [f"kmd's gates and reminders are off until this is fixed: {error}"])
     return reply
 
 
@@ -35,7 +36,7 @@ def report_last_valid(request: Request, reply: Reply) -> None:
     request.warn(str(request.config_error))
     if _is_news(request) or request.event.name == SESSION_START:
         holding = f"kmd keeps to the last valid gates and reminders until {CONFIG_FILE} is fixed"
-        _tell(reply, [f"{holding}: {request.config_error}"])
+        _tell(request, reply, [f"{holding}: {request.config_error}"])
 
 
 def report_idle_gates(request: Request, reply: Reply) -> None:
@@ -54,7 +55,7 @@ def report_idle_gates(request: Request, reply: Reply) -> None:
             read_trigger_file(request.options.triggers, request.root)
     except ConfigError as error:
         reasons.append(f"kmd's triggers from --triggers are off: {error}")
-    _tell(reply, reasons)
+    _tell(request, reply, reasons)
 
 
 def fixes_config(request: Request) -> bool:
@@ -94,9 +95,12 @@ def _is_news(request: Request) -> bool:
     return request.event.name != STOP and request.session.claim(key, lasting=True)
 
 
-def _tell(reply: Reply, problems: list[str]) -> None:
+def _tell(request: Request, reply: Reply, problems: list[str]) -> None:
+    place: dict[str, object] = {"path": CONFIG_FILE, "file": None, "line": 1}
+    with suppress(KmdError):  # there may be no vault
+        place["file"] = path_from(real(request.cwd), request.root, CONFIG_FILE)
     for problem in map(printable, problems):
-        finding = {"path": CONFIG_FILE, "line": 1, "rule": "config", "severity": "error", "message": problem}
+        finding = place | {"rule": "config", "severity": "error", "message": problem}
         reply.report = {"findings": [*(reply.report or {}).get("findings", ()), finding], "synced": False}
         reply.context.append(problem)
         reply.notices.append(problem)

@@ -40,9 +40,8 @@ def test_memories_that_need_a_look(project):
     found = report(project)
     keys = ("expired", "confident_beliefs", "old_questions", "orphans")
     assert [listed(found[key]) for key in keys] == [["expired"], ["sure"], ["old"], ["lonely"]]
-    assert found["contradictions"] == [
-        dict.fromkeys(("paths", "files"), ["notes/sure.md", "notes/unsure.md"])
-    ]
+    pair = ["notes/sure.md", "notes/unsure.md"]
+    assert found["contradictions"] == [{"paths": pair, "files": pair}]
     assert [group["paths"] for group in found["duplicates"]] == [["notes/old.md", "notes/unsure.md"]]
     assert reflection(found).count("\n## ") == 5
 
