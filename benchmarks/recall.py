@@ -32,12 +32,12 @@ def prompts(name: str) -> list[list[str]]:
 
 
 def print_everyday(root: Path, scopes: list[str | None]) -> None:
-    first, later = prompts("everyday.txt"), prompts("everyday-later.txt")
-    for name, rows in (("tuned on", first[::2]), ("set aside", first[1::2]), ("written later", later)):
+    for name in ("everyday", "everyday-set-aside"):
+        rows = prompts(f"{name}.txt")
         spoken = [
             row[0] for row, scope in zip(rows, cycle(scopes), strict=False) if told(root, row[0], scope)
         ]
-        print(f"Everyday, {name}: speaks on {len(spoken)} of {len(rows)}", *spoken[:8], sep="\n  ")
+        print(f"{name}: speaks on {len(spoken)} of {len(rows)}", *spoken[:8], sep="\n  ")
 
 
 def main() -> None:

@@ -1,8 +1,7 @@
-"""Measure search and recall on a real repository's docs: python -m benchmarks.repository DOCS_DIR
+"""Measure search and recall on a real repository's docs: python -m benchmarks.repository NAME DOCS_DIR
 
-DOCS_DIR is docs/ of stacklok/toolhive at e25de16cf, which the model-labelled questions and tasks in prompts/
-are about. Its Markdown is copied into a vault. Recall was tuned on every other task, and nothing on the
-questions.
+NAME picks the model-labelled questions and tasks in prompts/, whose first lines give the repository and
+commit. DOCS_DIR is its docs/, whose Markdown is copied into a vault. Nothing was tuned on pydantic-ai.
 """
 
 import argparse
@@ -15,8 +14,8 @@ from benchmarks.ranking import ask, configure
 from benchmarks.recall import print_everyday, prompts, told
 
 
-def print_questions(root: Path) -> None:
-    questions = prompts("toolhive-questions.tsv")
+def print_questions(root: Path, name: str) -> None:
+    questions = prompts(f"{name}-questions.tsv")
     right, answered, strong, wrong, unanswerable = 0, 0, 0, [], []
     for row, (answer, _) in zip(questions, ask(root, [(row[0], None) for row in questions], 1), strict=True):
         is_strong, hits = answer["match"] == "strong", answer["results"]
@@ -33,28 +32,30 @@ def print_questions(root: Path) -> None:
     print(f"No answer in the docs, and strong: {sum(unanswerable)} of {len(unanswerable)}")
 
 
-def print_tasks(root: Path) -> None:
-    tasks = prompts("toolhive-tasks.tsv")
-    for name, rows in (("tuned on", tasks[::2]), ("set aside", tasks[1::2])):
-        named = [re.findall(r"(?m)^- (\S+):", told(root, task, None)) for task, _ in rows]
-        right = sum(bool(re.search(row[1], " ".join(paths))) for row, paths in zip(rows, named, strict=True))
-        print(
-            f"Tasks, {name}: a right page for {right} of {len(rows)}, of {sum(map(len, named))} pages named"
-        )
+def print_tasks(root: Path, name: str) -> None:
+    tasks = prompts(f"{name}-tasks.tsv")
+    named = [re.findall(r"(?m)^- (\S+):", told(root, task, None)) for task, _ in tasks]
+    right = sum(
+        any(re.search(pattern, path) for path in paths)
+        for (_, pattern), paths in zip(tasks, named, strict=True)
+    )
+    print(f"Tasks: a right page for {right} of {len(tasks)}, of {sum(map(len, named))} pages named")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=["toolhive", "pydantic-ai"])
     parser.add_argument("docs", type=Path, metavar="DOCS_DIR")
-    docs = parser.parse_args().docs
+    options = parser.parse_args()
+    docs = options.docs
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve()
         for page in docs.rglob("*.md"):
             (copy := root / "docs" / page.relative_to(docs)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(page, copy)
         configure(root)
-        print_questions(root)
-        print_tasks(root)
+        print_questions(root, options.name)
+        print_tasks(root, options.name)
         print_everyday(root, [None])
 
 

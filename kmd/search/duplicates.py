@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kmd.index import pages
 from kmd.index.snapshot import Snapshot
 from kmd.search.ranking import STRONG, rank
-from kmd.search.reading import Reader
+from kmd.search.reading import Reader, subject_of
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
 from kmd.vault import memory, paths
@@ -39,7 +39,9 @@ def similar_pages(
     rows = pages.by_id(snapshot, ranking.scores).values()
     best = sorted(rows, key=lambda row: (-ranking.scores[row.id], row.path))[:limit]
     if only_strong:
-        reader = Reader(text, ranking, snapshot.page)
+        # Some sentence of a long page holds any two or three words, so it must also say that it is about one.
+        reader, subject = Reader(text, ranking, snapshot.page), subject_of(text)
+        best = [row for row in best if subject & subject_of(f"{row.title} {row.summary}")]
         best = [row for row in best if reader.read(row.id).strength >= STRONG]
     return [Similar(row.id, row.path) for row in best]
 

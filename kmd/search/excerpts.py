@@ -12,6 +12,8 @@ _ELLIPSIS = "…"
 _AFTER, _BEFORE = 0.3, 0.2  # what being next to a chosen sentence is worth, where the best is worth 1
 _APART = 0.6  # what any other sentence must be worth
 _SHORTEST = 24
+# Inline, or by reference. `grid[row][column]` and `[[page]]` are neither.
+_LINK = r"\[([^\[\]]*+)\]\([^()\s]*+\)|(?<![^\s(*_])\[([^\[\]]++)\]\[[^\[\]]*+\]"
 
 
 class Place(NamedTuple):
@@ -60,7 +62,7 @@ def windows(text: str, length: int) -> list[str]:
 
 def plain(text: str) -> str:
     """Put a sentence on one line, without what its links point to."""
-    return " ".join(re.sub(r"\[([^\[\]]*+)\]\([^()\s]*+\)", r"\1", text).split())
+    return " ".join(re.sub(_LINK, r"\1\2", text).split())
 
 
 def _joined(chosen: dict[int, str]) -> str:

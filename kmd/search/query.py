@@ -30,7 +30,7 @@ _PAIR_WEIGHT = 0.15
 _FRAMING_STAKE = 0.35
 # Without a stemmer, a word's prefix says more than its exact form, and even the right page misses some words.
 _UNSTEMMED_STAKE = 0.4
-_UNSTEMMED_CREDIT = 1.15
+_UNSTEMMED_CREDIT = 1.17
 _CHARACTER_WEIGHT = 0.3
 _PART_WEIGHT = 0.25
 _PHRASE_WEIGHT = 0.25
@@ -59,6 +59,11 @@ class Clue(NamedTuple):
     @property
     def match(self) -> str:
         return words.phrase(self.text) + ("*" if self.kind == "prefix" else "")
+
+    @property
+    def source(self) -> str:
+        """The typed word or identifier that this clue comes from."""
+        return self.implied_by or self.word or self.text
 
     @property
     def is_unstemmed(self) -> bool:
@@ -173,5 +178,5 @@ def _word(word: str, stem: str, is_english: bool, is_sentence: bool) -> Iterator
     if is_english:
         yield from (whole, opening)
     else:
-        yield whole._replace(stake=_UNSTEMMED_STAKE, credit=_UNSTEMMED_CREDIT)
-        yield opening._replace(stake=2 - _UNSTEMMED_STAKE, credit=_UNSTEMMED_CREDIT, finds=True)
+        yield whole._replace(stake=stake * _UNSTEMMED_STAKE, credit=_UNSTEMMED_CREDIT)
+        yield opening._replace(stake=stake * (2 - _UNSTEMMED_STAKE), credit=_UNSTEMMED_CREDIT, finds=True)

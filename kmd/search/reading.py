@@ -1,7 +1,6 @@
 """Read a page for a query: which sentences answer it best, and how likely it is that they do."""
 
 import math
-import re
 from collections.abc import Callable
 from heapq import nlargest
 from itertools import islice
@@ -10,8 +9,9 @@ from typing import NamedTuple
 from kmd.search.excerpts import Place, excerpt, opening, plain, windows
 from kmd.search.matching import Matcher
 from kmd.search.query import Clue
-from kmd.search.ranking import STRONG, Evidence, Ranking
+from kmd.search.ranking import Evidence, Ranking
 from kmd.search.sentences import Sentences
+from kmd.search.strength import ON_PAGE, Passage, Question
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
 from kmd.vault.decision_sections import decision_among, lists_options, section_name
@@ -25,21 +25,14 @@ _CANDIDATES = 16  # sentences that are weighed with their surroundings
 # What a clue counts for in the choice of a sentence, by where it is.
 _OWN_HEADING, _OUTER_HEADING, _NEXT_SENTENCE = 0.7, 0.4, 0.4
 _SUBJECT = 0.5  # its share if the title has it, since the whole page is then about it
-_NUMBER = 1.3
+_NUMBER = 1.6
 _CODE = 0.6  # a diagram or script has many words, and explains little
 _DECISION, _OPTIONS = 1.5, 0.5
 
 # What a clue counts for in a passage's strength, by where it is.
-_IN_PARAGRAPH, _NEARBY, _ON_PAGE = 0.67, 0.35, 0.2
+_IN_PARAGRAPH, _NEARBY = 0.55, 0.25
 _REACH = 3  # sentences
-_SHORT_QUESTION = 3.3  # words
-_DOUBT = 0.8  # what is left for lacking a name, or a number
-_TELLING = 0.42  # of a query's weight, in one word
 
-_ASKS_NUMBER = (
-    r"\b(?:when|how (?:many|much|long|often|old|large|big|far)|(?:what|which) (?:year|port|percentage))\b"
-)
-_HAS_NUMBER = r"(?i)\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|once|twice|half|every|an hour)\b"
 _ASKS_DECISION = frozenset({"choose", "chose", "chosen", "decide", "decided", "pick", "picked", "selected"})
 _ASKS_OPTIONS = frozenset({"not", "reject", "rejected", "alternative", "alternatives", "options", "against"})
 
@@ -63,14 +56,10 @@ class Reader:
         self._matcher = Matcher([each.clue for each in self._evidence])
         self._readings: dict[int, Reading] = {}
         typed = words.split(query)
-        self._subject = _subject(query)
-        self._asks_number = bool(re.search(_ASKS_NUMBER, " ".join(typed)))
+        self._subject = subject_of(query)
+        self._question = Question(query, ranking)
         self._asks_options = not _ASKS_OPTIONS.isdisjoint(typed)
         self._asks_decision = not _ASKS_DECISION.isdisjoint(typed) and not self._asks_options
-        # German gives every noun a capital, so outside English only digits mark a name.
-        is_english = not any(each.clue.is_unstemmed for each in self._evidence)
-        marked = r"(?<=[\w,] )[A-Z0-9]\w+" if is_english else r"\b[0-9]\w+"
-        self._names = set(words.split(" ".join(re.findall(marked, query))))
 
     def reranked(self) -> Ranking:
         """Add to the scores of the best pages what their best passages earn, if any of them is long."""
@@ -120,16 +109,17 @@ class Reader:
             scores = {start: best} | {n: score for n, score in scores.items() if n != start}
         shares = _shares(sentences, found, next(iter(scores), None), heading)
         points = sum(clue.weight * rarity * shares.get(clue, 0) for clue, rarity, _ in self._evidence)
-        strength, ceiling = (1, 1) if id in self._named else self._strength(id, shares)
-        if self._asks_number and id not in self._named and not _has_number(page, sentences, scores):
-            strength *= _DOUBT
-        return Reading(page, sentences, scores, points, min(1, strength), ceiling)
+        if id in self._named:
+            return Reading(page, sentences, scores, points, 1, 1)
+        in_title = {clue for clue, places in found.items() if len(sentences.texts) in places}
+        passage = Passage(*_passage(page, sentences, card, next(iter(scores), None)), shares, in_title)
+        return Reading(page, sentences, scores, points, *self._question.rate(id, passage))
 
     def _named_heading(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> int | None:
         """Find a heading that is just what was asked about, as a setting's is in a reference."""
         matched = set[int]().union(*found.values())
         for number, heading in zip(sentences.headings, page.headings, strict=True):
-            if number in matched and heading.text != page.title and _subject(heading.text) == self._subject:
+            if number in matched and heading.text != page.title and subject_of(heading.text) == self._subject:
                 return number if self._subject and not self._asks_decision else None
         return None
 
@@ -152,7 +142,7 @@ class Reader:
                 worth * next((share for near, share in around if near in found[clue]), 0)
                 for clue, worth in worths.items()
             )
-            if self._asks_number and re.search(_HAS_NUMBER, sentences.texts[place]):
+            if self._question.is_met_by_number(sentences.texts[place]):
                 score *= _NUMBER
             scores[place] = score * standing[sentences.sections[place]] * (_CODE if place in code else 1)
         if self._asks_decision and decision and (opening := sentences.text_from(decision[0])) is not None:
@@ -173,31 +163,9 @@ class Reader:
         inherited = ([factors[n] for n in chain if n in factors] for chain in sentences.outline)
         return [chain[-1] if chain else 1 for chain in inherited], decision
 
-    def _strength(self, id: int, shares: dict[Clue, float]) -> tuple[float, float]:
-        """Rate how much of the query a passage holds. The ceiling is low if the telling word is missing."""
-        needs: dict[str, float] = {}
-        present: set[str] = set()
-        held = length = 0.0
-        for each in self._evidence:
-            clue, need = each.clue, self._ranking.need(each)
-            word = clue.implied_by or clue.word or clue.text
-            needs[word] = needs.get(word, 0) + need
-            length += clue.weight * clue.stake
-            if clue in shares or id in each.scores:
-                present.add(word)
-                held += need * shares.get(clue, _ON_PAGE) * clue.credit
-        if not (needed := sum(needs.values())):
-            return 0, 1
-        # The longer a question, the less of it even the right passage holds.
-        strength = held / needed * math.pow(min(max(length, _SHORT_QUESTION), 16) / _SHORT_QUESTION, 0.25)
-        if not self._names.isdisjoint(needs.keys() - present):
-            strength *= _DOUBT
-        telling = max(needs, key=needs.__getitem__)
-        ceiling = STRONG * _DOUBT if telling not in present and needs[telling] > needed * _TELLING else 1
-        return min(strength, ceiling), ceiling
 
-
-def _subject(text: str) -> set[str]:
+def subject_of(text: str) -> set[str]:
+    """Stem a text's words, less the stop words."""
     return set(words.stems([word for word in words.split(text) if word not in STOP_WORDS]))
 
 
@@ -221,7 +189,7 @@ def _shares(
         return {clue: 1 for clue, places in found.items() if places}
     close = {count, count + 1, *sentences.outline[sentences.sections[best]], *sentences.paragraph(best, 6)}
     nearby = set(range(best - _REACH, best + _REACH + 1))
-    rings = ((1, {best, named}), (_IN_PARAGRAPH, close), (_NEARBY, nearby), (_ON_PAGE, None))
+    rings = ((1, {best, named}), (_IN_PARAGRAPH, close), (_NEARBY, nearby), (ON_PAGE, None))
     return {
         clue: next(share for share, ring in rings if ring is None or not ring.isdisjoint(places))
         for clue, places in found.items()
@@ -229,6 +197,10 @@ def _shares(
     }
 
 
-def _has_number(page: Page, sentences: Sentences, scores: dict[int, float]) -> bool:
-    near = [sentences.texts[n] for best in islice(scores, 1) for n in sentences.paragraph(best, 1)]
-    return bool(re.search(_HAS_NUMBER, " ".join((page.summary, *near))))
+def _passage(page: Page, sentences: Sentences, card: str, best: int | None) -> tuple[str, str]:
+    """Return the best sentence, and the same with its neighbours, its headings and the page's summary."""
+    if best is None:
+        return page.summary, f"{card} {page.summary}"
+    around = [*sentences.outline[sentences.sections[best]], *sentences.paragraph(best, 1)]
+    context = " ".join([card, page.summary, *(sentences.texts[number] for number in around)])
+    return f"{page.summary} {sentences.texts[best]}", context

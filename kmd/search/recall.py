@@ -24,8 +24,9 @@ _CONSIDERED = 12
 _MOST_READ = 1200  # characters; a long prompt says what it wants at its start or its end
 _FAIR = 0.45  # the strength, as a whole, of any page that is named
 _TOPIC = 1.8  # the frequency from which a page is about a word: in its title, or many times in its text
-_SURE_OF_TOPIC, _SURE_OF_MENTION = 0.5, 0.7  # the strength of a passage that is reason to speak
+_SURE_OF_TOPIC, _SURE_OF_MENTION = 0.47, 0.7  # the strength of a passage that is reason to speak
 _FEWEST_POINTS = 8  # rarity times frequency, over the words of substance
+_MANY_PAGES = 100  # among more, some page has any two words by chance
 _SHARE_OF_BEST = 0.65
 _SHARE_IF_NAMED = 0.5
 _RARE_PHRASE = 5  # the most pages that have it in a title, alias, summary or heading
@@ -126,9 +127,13 @@ def _substance(ranking: Ranking, page: int, everyday: set[str]) -> dict[str, flo
 def _is_sure(shared: dict[str, float], ranking: Ranking, reader: Reader, row: PageRow) -> bool:
     """Whether a page's passage answers, with two words of substance if it is about one, or else three."""
     fewest, bar = (2, _SURE_OF_TOPIC) if max(shared.values()) >= _TOPIC else (3, _SURE_OF_MENTION)
-    rarities = {it.clue.word or it.clue.text: ranking.rarity(it) for it in ranking.evidence_for(row.id)}
+    said, titled = {*_stems(" ".join(shared))}, {*_stems(row.title)}
+    if said.isdisjoint(titled - {""}) and len(ranking.among or ()) > _MANY_PAGES:
+        fewest = 3
+    evidence = [it for it in ranking.evidence_for(row.id) if (it.clue.word or it.clue.text) in shared]
+    rarities = {it.clue.word or it.clue.text: ranking.rarity(it) for it in evidence}
     points = sum(frequency * rarities[word] for word, frequency in shared.items())
-    is_telling = points >= _FEWEST_POINTS or {*_stems(" ".join(shared))} <= {*_stems(row.title)}
+    is_telling = points >= _FEWEST_POINTS or said <= titled
     return len(shared) >= fewest and is_telling and reader.read(row.id).strength >= bar
 
 

@@ -86,6 +86,7 @@ def test_a_page_with_the_words_scattered_or_only_one_of_them_is_not_similar(vaul
     vault.write("notes/backoff.md", page(title="Retry with jittered backoff"))
     vault.write("notes/changes.md", page(f"We retry.\n\n{apart}It jittered.\n\n{apart}A backoff."))
     vault.write("notes/logins.md", page("Users may retry."))
+    vault.write("notes/releases.md", page("We now retry with jittered backoff.", title="Releases"))
     assert kmd("new", "note", "Retry with jittered backoff").err == "similar: notes/backoff.md\n"
 
 

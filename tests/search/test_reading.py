@@ -129,3 +129,27 @@ def test_a_decision_that_is_only_a_number_is_shown_with_its_name(vault):
     record += "### Option 2: Postgres\n\nKnown.\n\n## Decision Outcome\n\nChosen option 2.\n"
     vault.write("docs/adr/0001-jobs.md", record)
     assert top(vault, "Which option was chosen for jobs?")["excerpt"] == "Chosen option 2 (Postgres)."
+
+
+def test_a_link_by_reference_is_shown_as_its_text(vault):
+    notes(vault, a="The [`Gate`][harbour.gates.Gate] reads `grid[row][column]`.")
+    assert top(vault, "gate")["excerpt"] == "The `Gate` reads `grid[row][column]`."
+
+
+@pytest.mark.parametrize(
+    ("question", "without", "with_number"),
+    [
+        ("How many berths has pier 4?", "Pier 4 has berths.", "Pier 4 has nine berths."),
+        ("Wie viele Plätze hat der Steg 4?", "Der Steg 4 hat Plätze.", "Der Steg 4 hat neun Plätze."),
+    ],
+)
+def test_a_number_answers_only_if_it_is_not_the_questions_own(vault, question, without, with_number):
+    notes(vault, a=f"{without}\n\n## More\n\n{FILLER}{with_number}")
+    assert top(vault, question)["excerpt"].endswith(with_number)
+
+
+def test_the_end_of_a_compound_adds_to_strength(vault):
+    notes(vault, a="Der Hafen sichert nachts die Datenbank.", b="Der Hafen sichert nachts die Einfahrt.")
+    hits = ask(vault, "Wie sichert der Hafen nachts die Kundendatenbank?")["results"]
+    strengths = {hit["path"]: hit["strength"] for hit in hits}
+    assert strengths["notes/a.md"] > strengths["notes/b.md"]

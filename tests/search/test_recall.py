@@ -109,3 +109,12 @@ def test_a_page_that_was_only_recalled_is_not_listed_after_compaction(recalling)
 def test_a_memory_of_everyday_things_is_recalled(recalling):
     note(recalling, "notes/main", "The main branch takes only squashed work.")
     assert "main.md" in recalling.prompt("merge this into the main branch")
+
+
+@pytest.mark.parametrize(("title", "speaks"), [("Listeners", False), ("Sticky sessions", True)])
+def test_two_words_among_many_pages_count_only_if_the_title_has_one(recalling, title, speaks):
+    body = "A sticky header, and a sticky header. " * 9
+    recalling.write("vault/notes/balancer.md", page(body, title=title))
+    for number in range(101):
+        recalling.write(f"vault/notes/other-{number}.md", page("Boats moor here. " * 30))
+    assert bool(recalling.prompt("make the header sticky")) == speaks
