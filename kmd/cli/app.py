@@ -4,12 +4,12 @@ import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import typer
-from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from kmd import __version__
+from kmd.cli.typer_classes import Command, Group
 from kmd.errors import KmdError, UsageError
 from kmd.text.terminal import printable
 
@@ -66,29 +66,10 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
-class _Command(TyperCommand):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _unlabel_switches(self.get_params(ctx))
-        super().format_help(ctx, formatter)
-
-
-class _Group(TyperGroup):
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _unlabel_switches(self.get_params(ctx))
-        super().format_help(ctx, formatter)
-
-
-def _unlabel_switches(parameters: list[Any]) -> None:
-    """Drop the `<bool>` that Typer shows beside a switch, as if it took a value."""
-    for parameter in parameters:
-        if isinstance(parameter, TyperOption) and parameter.is_flag:
-            parameter.metavar = ""
-
-
 def _build(only: str | None) -> typer.Typer:
     """Build the app with one command, as each costs milliseconds to load; or with all, for help."""
     app = typer.Typer(
-        cls=_Group,
+        cls=Group,
         add_completion=only is None,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
@@ -99,7 +80,7 @@ def _build(only: str | None) -> typer.Typer:
         command = COMMANDS[name]
         function = getattr(import_module(f"kmd.cli.{command.module}"), name)
         example = f"Example: `kmd {name} {command.example}`"
-        app.command(name, cls=_Command, epilog=example, rich_help_panel=command.group)(function)
+        app.command(name, cls=Command, epilog=example, rich_help_panel=command.group)(function)
     if not only:  # listed for help alone: `kmd.__main__` runs it without Typer
         app.command("hook", help=_HOOK_HELP, rich_help_panel="Serve agents")(lambda: None)
     return app

@@ -140,3 +140,23 @@ def test_db_reset_empties_the_cache_and_keeps_other_state(vault):
     assert list((vault / ".kmd/state/cache").iterdir())
     vault.kmd("db", "reset")
     assert (list((vault / ".kmd/state/cache").iterdir()), kept.exists()) == ([], True)
+
+
+@pytest.mark.parametrize("arguments", [["search", "cache", "--tag", "a"], ["validate"], ["prime", "shop"]])
+def test_text_and_defaults_need_no_pydantic(vault, arguments):
+    vault.kmd("sync")
+    code = "import sys; from kmd.cli.app import run; print(run(sys.argv[1:]), 'pydantic' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code, *arguments], cwd=vault.root, capture_output=True)
+    assert done.stdout.splitlines()[-1] == b"0 False"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["search", "a", "--limit", "x"], "--limit"),
+        (["validate", "--format", "x"], "json"),
+        (["mv", "a"], "Missing"),
+    ],
+)
+def test_other_values_are_still_checked(vault, arguments, complaint):
+    assert complaint in vault.kmd(*arguments, status=2).stderr
