@@ -76,6 +76,5 @@ def forget(db: sqlite3.Connection, path: str, version: int) -> None:
 
 
 def _linking_to(db: sqlite3.Connection, targets: Iterable[str], level: int) -> set[str]:
-    query = """SELECT json_extract(outline, '$[0]') FROM versions
-        WHERE id IN (SELECT source FROM links WHERE name = ? AND reads >= ?)"""
+    query = "SELECT path FROM links CROSS JOIN checked ON version = source WHERE name = ? AND reads >= ?"
     return {path for name in set(map(name_of, targets)) for (path,) in db.execute(query, (name, level))}

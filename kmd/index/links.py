@@ -56,7 +56,7 @@ def orphans(snapshot: Snapshot) -> list[str]:
 
 def may_link_to(snapshot: Snapshot, files: list[str]) -> list[str]:
     """List the pages with a link to one of these files' names, and the files whose links are not indexed."""
-    select = """SELECT json_extract(outline, '$[0]') FROM versions WHERE id IN
+    select = """SELECT path FROM checked WHERE version IN
             (SELECT source FROM links WHERE name IN (SELECT value FROM json_each(?)))
         UNION SELECT path FROM files WHERE path NOT IN (SELECT path FROM checked WHERE indexable)"""
     return [path for (path,) in snapshot.db.execute(select, (json.dumps(list(set(map(name_of, files)))),))]

@@ -21,6 +21,7 @@ STATEMENTS = [
         generation INTEGER NOT NULL,
         clock_matters_until REAL
     ) WITHOUT ROWID""",
+    "CREATE INDEX checked_by_version ON checked (version)",
     "CREATE INDEX checked_by_clock ON checked (clock_matters_until) WHERE clock_matters_until IS NOT NULL",
     # `name` is what a link asks for and `target` what it reaches, empty if nothing. link_deps.py has more.
     """CREATE TABLE links (

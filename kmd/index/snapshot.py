@@ -1,7 +1,8 @@
 """One consistent view of a freshly refreshed index."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from kmd.config.settings import CONFIG_FILE, Config
@@ -174,9 +175,18 @@ class Snapshot:
 
     def backlinks(self, path: str) -> list[str]:
         """List the pages whose current text links to a file, in any form."""
-        query = """SELECT json_extract(outline, '$[0]') AS path FROM versions
-            WHERE id IN (SELECT source FROM links WHERE name = ? AND target = ?) ORDER BY path"""
-        return [source for (source,) in self.db.execute(query, (paths.name_of(path), path))]
+        return self.backlinks_of([path])[path]
+
+    def backlinks_of(self, files: Iterable[str]) -> dict[str, list[str]]:
+        """List each file's `backlinks`, in one pass over the links to each name."""
+        found: dict[str, list[str]] = {file: [] for file in files}
+        query = """SELECT DISTINCT target, path FROM links CROSS JOIN checked ON version = source
+            WHERE name IN (SELECT value FROM json_each(?)) AND target IN (SELECT value FROM json_each(?))
+            ORDER BY path"""
+        names = list(set(map(paths.name_of, found)))
+        for target, source in self.db.execute(query, (json.dumps(names), json.dumps(list(found)))):
+            found[target].append(source)
+        return found
 
 
 def resolver(db: sqlite3.Connection, config: Config) -> Resolver:

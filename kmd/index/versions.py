@@ -2,7 +2,9 @@
 
 import json
 import sqlite3
+from collections.abc import Callable
 
+from kmd.lean_typing import Any
 from kmd.vault.page import NAME, Heading, Link, Outline, Page, Task
 
 Row = tuple[str, str, str]
@@ -18,13 +20,13 @@ def to_row(page: Page) -> Row:
 
 def read_outline(text: str) -> Outline:
     path, library, parsed, indexable, kind, links, anchors = json.loads(text)
-    return Outline(path, library, parsed, indexable, kind, list(map(Link._make, links)), anchors)
+    return Outline(path, library, parsed, indexable, kind, _drained(links, Link._make), anchors)
 
 
 def read_page(outline_text: str, details: str, body: str) -> Page:
     path, library, parsed, _, kind, links, anchors = read_outline(outline_text)
     title, *card, headings, tasks, body_line, scope, supersession = json.loads(details)
-    headings, tasks = list(map(Heading._make, headings)), list(map(Task._make, tasks))
+    headings, tasks = _drained(headings, Heading._make), list(map(Task._make, tasks))
     rest: tuple[object, ...] = (
         links,
         headings,
@@ -37,6 +39,13 @@ def read_page(outline_text: str, details: str, body: str) -> Page:
         list(map(Link._make, supersession)),
     )
     return Page._make((path, library, parsed, title, kind, *card, *rest))
+
+
+def _drained(rows: list[Any], make: Callable[[Any], Any]) -> list[Any]:
+    """Convert the rows, freeing each in turn, since a page can have millions."""
+    rows.append(None)
+    rows.reverse()
+    return list(map(make, iter(rows.pop, None)))
 
 
 def with_successors(db: sqlite3.Connection, page: Page) -> Page:

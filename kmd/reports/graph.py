@@ -74,9 +74,10 @@ def _related(snapshot: Snapshot, page: Page, linked: set[str], here: str) -> lis
     for rank, hit in enumerate(similar):
         reasons[hit.path].append("similar words")
         weights[hit.path] += 2 * _MOST_RELATED - rank
-    for target in dict.fromkeys(found for _, found in _resolved(snapshot, page) if found):
-        if target != page.path and len(sources := snapshot.backlinks(target)) <= _HUB:
-            for source in sources:
+    targets = (found for _, found in _resolved(snapshot, page) if found and found != page.path)
+    for target, sources in snapshot.backlinks_of(targets).items():
+        if len(sources) <= _HUB:
+            for source in (source for source in sources if source not in linked):
                 reasons[source].append(f"also links to {named(target)['file']}")
                 weights[source] += _HUB // len(sources)
     related: list[dict[str, str]] = []
