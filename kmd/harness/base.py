@@ -73,7 +73,7 @@ class Harness:
     def encode(self, event: Event, reply: Reply) -> Output:
         """Put a reply in the harness's words."""
         if event.name == PRETOOL and (reply.objections or reply.said):
-            decision = {"decision": "deny", "reason": joined(reply.objections)}
+            decision = {"decision": "deny", "reason": joined(reply.objections), "rules": reply.rules}
             notes = {"context": bounded(reply.context), "warnings": bounded(reply.warnings)}
             return Output(compact((decision if reply.objections else {"decision": "none"}) | notes))
         if event.name == POSTTOOL:

@@ -10,6 +10,7 @@ MOST_SAID = 8000  # bytes of UTF-8
 class Reply:
     def __init__(self) -> None:
         self.objections: list[str] = []  # why a call is denied, or the agent is sent back
+        self.rules: list[str] = []  # the ids of the gates that deny it, kept out of their authors' reasons
         self.questions: list[str] = []  # why the person must approve a call, where `Harness.can_ask`
         self.notices: list[str] = []  # for the person, where `Harness.shows_notices`
         self.context: list[str] = []

@@ -66,6 +66,9 @@ def _hold_up(gates: list[tuple[Request, Trigger, Trace]], reply: Reply) -> None:
         trace["dedup"], trace["fired"] = _dedup(judge, trigger), True
         if text not in (said := reply.objections if blocks or not judge.harness.can_ask else reply.questions):
             said.append(text)
+        if said is reply.objections and trigger.id not in reply.rules:
+            reply.rules.append(trigger.id)
+            reply.notices.append(f'kmd: denied by the rule "{trigger.id}"')
     if reply.objections and not blocks:
         from kmd.hooks.asking import ASK_FIRST
 

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 
-from kmd.config.locate import locate, project_vault
+from kmd.config.locate import NoVaultError, locate, project_vault
 from kmd.config.reading import ConfigError
 from kmd.config.scope import hook_scope, is_in_project, project_roots, scope_at
 from kmd.config.settings import CONFIG_FILE, Config, last_valid_config, load_config
@@ -26,6 +26,11 @@ class Request:
     def folders(self) -> list[str]:
         """Where the agent stands, then where its session began. An agent may wander out of its project."""
         given = [self.cwd if self.event.text("cwd") else None, self.options.project]
+        if not any(given):
+            try:
+                locate(self.options.root, None, self.options.default_root)
+            except NoVaultError:  # an event written by hand means the folder that it was sent from
+                return [self.cwd]
         return list(dict.fromkeys(filter(None, given)))
 
     @cached_property

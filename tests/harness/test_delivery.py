@@ -70,7 +70,8 @@ def test_each_sender_is_answered_in_its_own_form(project, send):
     call = {"toolName": "bash", "toolArgs": json.dumps({"command": "rm x"})}
     assert answer(send("vscode", "pretool", **call, **COPILOT))["permissionDecision"] == "deny"
     gemini = DENIED | VSCODE | {"hook_event_name": "BeforeTool"}
-    assert answer(send("claude", "pretool", **gemini)) == {"decision": "deny", "reason": "gate!"}
+    denial = {"decision": "deny", "reason": "gate!", "systemMessage": 'kmd: denied by the rule "gate"'}
+    assert answer(send("claude", "pretool", **gemini)) == denial
     project.write("vault/notes/bad.md", "")
     assert not send("claude", "stop", **CURSOR, status="aborted").stdout
     assert answer(send("copilot", "stop", **VSCODE))["hookSpecificOutput"]["decision"] == "block"

@@ -29,7 +29,8 @@ def envelope(event, **fields):
 def test_claude_and_codex_are_denied_in_the_one_form_that_both_obey(project, harness, fields):
     context = {"additionalContext": "hint!\nwarn!"}
     denial = envelope("PreToolUse", permissionDecision="deny", permissionDecisionReason="gate!", **context)
-    assert answer(project.shell("rm x", harness=harness, **fields)) == denial
+    notice = {"systemMessage": 'kmd: denied by the rule "gate"'}
+    assert answer(project.shell("rm x", harness=harness, **fields)) == denial | notice
     assert answer(project.shell("ls", harness=harness, session_id="s2", **fields)) == envelope(
         "PreToolUse", **context
     )
@@ -38,7 +39,9 @@ def test_claude_and_codex_are_denied_in_the_one_form_that_both_obey(project, har
 
 @pytest.mark.parametrize("harness", [None, "neutral", "kiro-ide"])
 def test_neutral(project, harness):
-    expected = '{"decision":"deny","reason":"gate!","context":["hint!"],"warnings":["warn!"]}'
+    expected = (
+        '{"decision":"deny","reason":"gate!","rules":["gate"],"context":["hint!"],"warnings":["warn!"]}'
+    )
     assert project.shell("rm x", harness=harness) == (expected, (), 0)
 
 

@@ -71,6 +71,7 @@ def test_healthy_gates_answer_whatever_else_is_wrong(project):
     assert json.loads(done.stdout) == {
         "decision": "deny",
         "reason": "Не надо 🚫",
+        "rules": ["gate"],
         "context": ["hint!"],
         "warnings": [],
     }

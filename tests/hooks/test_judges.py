@@ -111,3 +111,17 @@ def test_a_copy_or_a_wildcard_from_outside_is_a_read(project, outside, line):
     project.triggers(gate("env", reads=["**/.env"]))
     project.write(".env", "")
     assert reason(project.shell(line, cwd=outside)) == "env!"
+
+
+def test_an_event_without_cwd_is_about_the_folder_that_it_was_sent_from(project, outside, monkeypatch):
+    project.decide("[src]")
+    monkeypatch.chdir(project.root)
+    assert reason(project.shell("git push -f", cwd=None)) == "force!"
+    read = project.hook("pretool", cwd=None, tool_name="Read", tool_input={"file_path": "src/a.py"})
+    assert answer(read)["context"][0].startswith("src/a.py is governed by vault/projects/shop/adr/")
+
+
+def test_but_a_default_vault_comes_before_that_folder(project, outside, vault, monkeypatch):
+    vault.configure(f"triggers_extra: {json.dumps({'_all': [hint(keywords=['go'])]})}")
+    monkeypatch.chdir(project.root)
+    assert project.prompt("go", cwd=None, default_root=str(vault.root)) == "hint!"
