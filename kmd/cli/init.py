@@ -9,7 +9,7 @@ import typer
 
 from kmd.cli.common import ask_yes_no, find_config, say, warn
 from kmd.config import starter
-from kmd.config.settings import CONFIG_FILE, Config
+from kmd.config.settings import CONFIG_FILE, DOMAINS, Config
 from kmd.config.state import project_kmd_folder
 from kmd.edit.default_vault import set_default_vault
 from kmd.edit.init import (
@@ -31,7 +31,7 @@ from kmd.system.ignored import ignored_by
 from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
-_CONTENTS = f"vault.yaml, {len(starter.TEMPLATES)} templates, {'/, '.join(starter.DOMAINS)}/"
+_CONTENTS = f"vault.yaml, {len(starter.TEMPLATES)} templates, {'/, '.join(DOMAINS)}/"
 _CURRENT = "vault current with the starter"
 
 

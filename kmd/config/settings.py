@@ -10,6 +10,7 @@ from kmd.lean_typing import Any, NamedTuple
 from kmd.system.checkout import checkout_root
 
 CONFIG_FILE = "vault.yaml"
+DOMAINS = ("projects", "research", "notes")  # the folders of managed pages
 
 Entry = dict[str, Any]  # a mapping that `schema.py` has checked; keys that were not written are absent
 

@@ -11,7 +11,6 @@ from kmd.text.terminal import counted
 if TYPE_CHECKING:
     from pathlib import Path
 
-DOMAINS = ("projects", "research", "notes")
 STATUSES = ("draft", "active", "superseded", "archived")
 METHODOLOGIES = ("sdd", "tdd", "hybrid")
 PRIMER_TEMPLATE = "project-primer.md"

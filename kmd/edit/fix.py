@@ -16,7 +16,6 @@ from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import check_page
 from kmd.rules.fields import CONVENTIONS, misspelt_keys
 from kmd.rules.finding import OFF, Finding
-from kmd.rules.references import OPPOSITES
 from kmd.system.git import last_changed
 from kmd.system.paths import openable
 from kmd.text import yaml_editor
@@ -24,7 +23,7 @@ from kmd.text.timestamps import instant, stamp
 from kmd.text.yaml_reader import YamlError, read_yaml
 from kmd.vault import paths
 from kmd.vault.frontmatter import block_span
-from kmd.vault.page import Page, as_text
+from kmd.vault.page import OPPOSITES, Page, as_text
 from kmd.vault.parse import listed_tags, parse_page
 
 _ONE_SIDED = ("supersession-reciprocal", "supersession-unclear")

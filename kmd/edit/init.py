@@ -9,7 +9,7 @@ from pathlib import Path
 from kmd.config import starter
 from kmd.config.kinds import KINDS
 from kmd.config.locate import project_vault
-from kmd.config.settings import CONFIG_FILE, Config, load_config
+from kmd.config.settings import CONFIG_FILE, DOMAINS, Config, load_config
 from kmd.config.state import is_kmd_home
 from kmd.config.templates import template_text
 from kmd.edit.pages import from_template
@@ -76,7 +76,7 @@ def _require_empty(root: Path, pages: Collection[str] = ()) -> None:
     _require_no_vault(root)
     ours = {
         starter.SCHEMA_FILE,
-        *starter.DOMAINS,
+        *DOMAINS,
         *(f"templates/{name}" for name in starter.TEMPLATES),
         *pages,
     }
@@ -114,7 +114,7 @@ def _add_folders_and_templates(root: Path) -> None:
         raise KmdError(
             f"{templates} is not a plain folder, so kmd cannot put its templates there; move it aside"
         )
-    for domain in starter.DOMAINS:
+    for domain in DOMAINS:
         if not os.path.lexists(root / domain):
             (root / domain).mkdir(parents=True)
     for name in starter.TEMPLATES:

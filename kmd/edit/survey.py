@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kmd.config.starter import DOMAINS
+from kmd.config.settings import DOMAINS
 from kmd.errors import KmdError
 from kmd.system.checkout import is_repository
 from kmd.system.ignored import ignored_test

@@ -15,24 +15,24 @@ _EDGES = (
 
 
 class Inbound(NamedTuple):
-    path: str
-    title: str
-    total: int  # of links from published pages
-    other_scopes: list[list[str]]  # the live pages of other scopes among those, each with its scope
+    hubs: list[tuple[str, str, int]]  # path, title and number of links from published pages
+    crossings: list[tuple[str, str, str]]  # a live page of another scope, its scope, and the page it links to
 
 
-def inbound(snapshot: Snapshot, scope: str | None) -> list[Inbound]:
-    """List a scope's live pages that other pages link to, the most linked first."""
+def inbound(snapshot: Snapshot, scope: str | None, most_hubs: int, most_crossings: int) -> Inbound:
+    """Sum up the links to a scope's live pages: the most linked pages, and the first links from elsewhere."""
     snapshot.db.create_function("name_of", 1, name_of, deterministic=True)
-    select = f"""SELECT page.path, page.title, count(*) AS total,
-            json_group_array(json_array(origin.path, origin.scope))
-            FILTER (WHERE origin.live AND origin.scope != :scope)
-        FROM (SELECT id, path, title FROM pages WHERE scope IS :scope AND {LIVE}) AS page
-        CROSS JOIN links ON name = name_of(page.path) AND target = page.path AND source != page.id
-        CROSS JOIN (SELECT id, path, scope, {LIVE} AS live FROM pages) AS origin ON origin.id = source
-        GROUP BY page.id ORDER BY total DESC, page.path"""
-    rows = snapshot.db.execute(select, {"scope": scope, "now": time.time()})
-    return [Inbound(path, title, total, json.loads(others)) for path, title, total, others in rows]
+    select = f"""WITH edges AS (
+            SELECT page.path AS target, page.title, origin.path AS source, origin.scope, origin.live
+            FROM (SELECT id, path, title FROM pages WHERE scope IS :scope AND {LIVE}) AS page
+            CROSS JOIN links ON name = name_of(page.path) AND target = page.path AND source != page.id
+            CROSS JOIN (SELECT id, path, scope, {LIVE} AS live FROM pages) AS origin ON origin.id = source)
+        SELECT * FROM (SELECT 1, target, title, count(*) FROM edges GROUP BY 2 ORDER BY 4 DESC, 2 LIMIT :hubs)
+        UNION ALL SELECT * FROM (SELECT 0, source, scope, target FROM edges
+            WHERE live AND scope != :scope ORDER BY 2, 4 LIMIT :crossings)"""
+    given = {"scope": scope, "now": time.time(), "hubs": most_hubs, "crossings": most_crossings}
+    rows = snapshot.db.execute(select, given).fetchall()
+    return Inbound([row[1:] for row in rows if row[0]], [row[1:] for row in rows if not row[0]])
 
 
 def edges(snapshot: Snapshot) -> Iterable[tuple[str, str]]:

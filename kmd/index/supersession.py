@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from kmd.index import versions
 from kmd.vault import lifecycle, paths
-from kmd.vault.decisions import OPPOSITES, number_of
-from kmd.vault.page import NAME, Page
+from kmd.vault.page import NAME, OPPOSITES, Page
 from kmd.vault.resolve import Resolver
 
 
@@ -30,6 +29,8 @@ def settle(db: sqlite3.Connection, resolver: Resolver) -> None:
 
 def _pairs(db: sqlite3.Connection, resolver: Resolver) -> Iterator[tuple[str, str]]:
     """Yield each old record with a new one, unless the old one has a link to it."""
+    from kmd.vault.decisions import number_of
+
     rows = db.execute("SELECT path, id, names_another FROM pages WHERE kind = 'adr'").fetchall()
     records = {path for path, _, _ in rows}
     numbered = defaultdict(list)

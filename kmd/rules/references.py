@@ -7,9 +7,7 @@ from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Problems, link_rule, page_rule, quoted
 from kmd.vault import paths
-from kmd.vault.page import CHAIN_FIELDS, Page
-
-OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
+from kmd.vault.page import CHAIN_FIELDS, OPPOSITES, Page
 
 
 @link_rule("ref-resolves", ERROR)

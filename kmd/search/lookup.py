@@ -3,7 +3,7 @@
 import os
 import posixpath
 
-from kmd.config.starter import DOMAINS
+from kmd.config.settings import DOMAINS
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot, files_named
 from kmd.system.paths import openable, real, relative

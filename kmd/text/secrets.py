@@ -99,10 +99,10 @@ def refuse_secrets(*texts: str) -> None:
 def _tokens(text: str) -> Iterator[Secret]:
     """Try the shapes on long words alone, since trying them everywhere would slow indexing."""
     words = text.encode("ascii", "replace").translate(_TOKEN_BYTES) + b" "
-    end, search = 0, re.compile(_ANY_TOKEN).search
+    end = 0
     while (start := words.find(_SHORTEST_TOKEN, end)) >= 0:
         end = words.index(b" ", start)
-        if not search(text, start, end):
+        if not re.search(_ANY_TOKEN, text[start:end]):
             continue
         for kind, shape in _TOKENS.items():
             for found in re.finditer(f"(?a)(?<![A-Za-z0-9])(?:{shape})", text[start:end]):

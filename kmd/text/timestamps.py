@@ -4,9 +4,7 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 
-_SHAPE = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII
-)
+_SHAPE = r"(?a)\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[Zz]|[+-]\d\d(?::?\d\d)?)?)?"
 DAY = 86_400
 _UNITS = {"h": DAY // 24, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 
@@ -14,7 +12,7 @@ _UNITS = {"h": DAY // 24, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 @lru_cache(maxsize=128)
 def instant(text: str) -> float | None:
     """Parse a timestamp into seconds since the epoch, or None if invalid. A bare date is its 00:00 UTC."""
-    if not _SHAPE.fullmatch(text):
+    if not re.fullmatch(_SHAPE, text):
         return None
     try:
         moment = datetime.fromisoformat(text[:11].upper() + text[11:].upper().replace(" ", ""))

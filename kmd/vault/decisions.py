@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from kmd.text import words
 from kmd.vault import markdown
 from kmd.vault.decision_sections import decision_among, lists_options, section_name
-from kmd.vault.page import MARKDOWN, NAME, WIKILINK, Link, Page, as_text
+from kmd.vault.page import MARKDOWN, NAME, OPPOSITES, WIKILINK, Link, Page, as_text
 
 UNKNOWN = "unknown"
-OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
 
 # In the order of a record's life, so that of a history of statuses the latest stage counts.
 _STATUSES = {

@@ -6,7 +6,8 @@ WIKILINK, MARKDOWN, NAME = "wikilink", "markdown", "name"
 
 ANY_ANCHOR = "^*"  # among the anchors of a page whose site generator may add headings to it
 
-CHAIN_FIELDS = ("supersedes", "superseded_by", "blocked_by")
+OPPOSITES = {"supersedes": "superseded_by", "superseded_by": "supersedes"}
+CHAIN_FIELDS = (*OPPOSITES, "blocked_by")
 CHECKED_REFERENCES = ("parent", *CHAIN_FIELDS, "contradicts", "same_as")
 REFERENCE_FIELDS = (*CHECKED_REFERENCES, "promoted_to")
 

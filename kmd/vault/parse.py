@@ -7,7 +7,6 @@ from typing import Any
 
 from kmd.vault import instructions, markdown, paths
 from kmd.vault.frontmatter import property_links, read_frontmatter
-from kmd.vault.library_frontmatter import read_library_frontmatter
 from kmd.vault.page import Flaw, Listed, Page, as_text, as_texts
 
 MAX_PAGE_BYTES = 16 << 20
@@ -42,6 +41,8 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
     library = in_library and not (paths.in_domain(path) and as_text(front.document.value.get("kind")))
     listed_kind = listed.kind if listed else ""
     if library and (front.flaw or not front.body_start):
+        from kmd.vault.library_frontmatter import read_library_frontmatter
+
         front = read_library_frontmatter(text, front, listed_kind or kind_by_path(path))
     fields = front.document.value
     if front.flaw:

@@ -3,7 +3,7 @@
 import unicodedata
 from functools import lru_cache
 
-from kmd.config.starter import DOMAINS
+from kmd.config.settings import DOMAINS
 
 # A managed page ends in `.md`. A library page may end in any of these; `.mdc` is a rule of Cursor's.
 PAGE_EXTENSIONS = (".md", ".mdx", ".markdown", ".mdc")

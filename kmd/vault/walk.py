@@ -9,8 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from unicodedata import normalize
 
-from kmd.config.settings import CONFIG_FILE, Config
-from kmd.config.starter import DOMAINS
+from kmd.config.settings import CONFIG_FILE, DOMAINS, Config
 from kmd.config.triggers import when_globs
 from kmd.lean_typing import NamedTuple
 from kmd.system.files import DOT_KMD

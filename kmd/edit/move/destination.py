@@ -5,8 +5,8 @@ import posixpath
 import re
 from pathlib import Path
 
-from kmd.config.settings import CONFIG_FILE
-from kmd.config.starter import DOMAINS, SCHEMA_FILE
+from kmd.config.settings import CONFIG_FILE, DOMAINS
+from kmd.config.starter import SCHEMA_FILE
 from kmd.edit.transaction import inside, located
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot

@@ -33,7 +33,7 @@ def prime(snapshot: Snapshot, scope: str | None, task: str, folder: str | None, 
     adrs, memories = _active(snapshot, scope, "adr"), _memories(snapshot, scope)
     binding = {page["path"] for page in [*adrs, *memories["decision"], *memories["constraint"]]}
     matches = best_pages(snapshot, Query(task, scope, with_unscoped=True)) if task.strip() else {}
-    inbound = links.inbound(snapshot, scope)
+    inbound = links.inbound(snapshot, scope, _MOST_HUBS, _MOST_CROSS_SCOPE)
 
     def filed(page: dict[str, Any]) -> dict[str, Any]:
         return path_and_file(here, snapshot.config.root, page["path"]) | page
@@ -67,14 +67,16 @@ def prime(snapshot: Snapshot, scope: str | None, task: str, folder: str | None, 
         "open_work": [*map(filed, open_work(snapshot, scope))],
         "top_tags": pages.top_tags(snapshot, scope, _MOST_TAGS),
         "hub_pages": [
-            filed({"path": hub.path, "title": hub.title, "inbound": hub.total})
-            for hub in inbound[:_MOST_HUBS]
+            filed({"path": path, "title": title, "inbound": count}) for path, title, count in inbound.hubs
         ],
         "recent": [*map(filed, _recent(snapshot, scope))],
         "task": task,
         "relevant": _relevant(snapshot, matches, here),
         "near_task": [row.path for row in matches if row.path in binding],
-        "cross_scope": _cross_scope(inbound),
+        "cross_scope": [
+            {"from_scope": other, "from_path": source, "to_path": target}
+            for source, other, target in inbound.crossings
+        ],
         "held": snapshot.held_summary(here),
         "held_paths": snapshot.held,
         "outdated": [path for path in snapshot.held if snapshot.is_outdated(path)],
@@ -155,14 +157,6 @@ def _memories(snapshot: Snapshot, scope: str | None) -> dict[str, list[dict[str,
             card = {"path": row.path, "title": row.title, "summary": row.summary or None}
             by_type[row.memory].append(card | {"confidence": row.confidence})
     return by_type
-
-
-def _cross_scope(inbound: list[links.Inbound]) -> list[dict[str, Any]]:
-    edges = sorted((source, scope, page.path) for page in inbound for source, scope in page.other_scopes)
-    return [
-        {"from_scope": scope, "from_path": source, "to_path": target}
-        for source, scope, target in edges[:_MOST_CROSS_SCOPE]
-    ]
 
 
 def _recent(snapshot: Snapshot, scope: str | None) -> list[dict[str, Any]]:
