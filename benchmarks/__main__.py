@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -11,21 +10,27 @@ from pathlib import Path
 
 from benchmarks import report
 from benchmarks.bench import Bench, Result
-from benchmarks.make_vault import make_vault
+from benchmarks.make_repository import make_repository
+from benchmarks.make_vault import SCOPE, make_vault
 
-# Each is a module with `steps(bench)`, and gets a vault of its own.
-SUITES = ["core", "editing", "hooks", "memory", "view", "setup", "check"]
+# Each is a module with `steps(bench)`, and gets a project of its own.
+SUITES = ["core", "editing", "hooks", "memory", "view", "setup", "check", "real"]
 
 
 def main() -> int:
     options = _options()
-    plan = [
-        (suite, pages) for pages in options.pages for suite in options.suites + ["peers"] * bool(options.peer)
-    ]
+    sized = [suite for suite in options.suites if suite != "real"]
+    if options.peer:
+        sized.append("peers")
+    plan = [(suite, f"{pages:,}", pages, None) for pages in options.pages for suite in sized]
+    if "real" in options.suites:
+        plan.append(("real", "generated", 1000, None))
+    plan += [("real", checkout.resolve().name, 1000, checkout.resolve()) for checkout in options.checkout]
+    if options.folder:
+        plan.append(("folder", options.folder.name, 0, options.folder))
     results: report.Results = {}
-    for suite, pages in plan + [("folder", 0)] * bool(options.folder):
-        vault = f"{pages:,}" if pages else options.folder.name
-        for result in _run(suite, pages, options):
+    for suite, vault, pages, source in plan:
+        for result in _run(suite, pages, source, options):
             results.setdefault(result.step, {})[vault] = result
             print(_line(result, vault), flush=True)
     if options.report:
@@ -43,32 +48,47 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--folder", type=Path, help="also time a copy of this folder of Markdown")
-    peer = "also time this executable; the name qmd means qmd, and any other a kmd"
+    checkout = "also time a scratch clone of this repository"
+    parser.add_argument("--checkout", action="append", default=[], type=Path, help=checkout)
+    peer = "also time this executable; its name is qmd, nah or cc-safety-net, and any other means a kmd"
     parser.add_argument("--peer", action="append", default=[], metavar="NAME=PATH", help=peer)
     parser.add_argument("--report", type=Path, metavar="DIR", help="write a table and charts here")
     return parser.parse_args()
 
 
-def _run(suite: str, pages: int, options: argparse.Namespace) -> Iterator[Result]:
+def _run(suite: str, pages: int, source: Path | None, options: argparse.Namespace) -> Iterator[Result]:
     with tempfile.TemporaryDirectory(prefix="kmd-bench-") as scratch:
-        kmd, project = str(Path(sys.executable).with_name("kmd")), Path(scratch).resolve() / "project"
+        # `kmd init --local` names the scope for the folder.
+        kmd, project = str(Path(sys.executable).with_name("kmd")), Path(scratch).resolve() / SCOPE
         peers = {name: str(Path(path).absolute()) for name, path in (p.split("=", 1) for p in options.peer)}
         bench = Bench(kmd, project, pages, options.seed, options.runs, peers)
-        (project / ".kmd").mkdir(parents=True)
-        subprocess.run(["git", "init", "--quiet"], cwd=project, check=True)
-        if pages:
-            make_vault(bench.vault, pages, bench.seed, project)
+        project.mkdir()
+        if suite != "real":
+            _add_vault(bench, source)
+        elif source:
+            bench.git("clone", "--quiet", str(source), ".")
+            bench.git("remote", "set-url", "origin", str(project))
         else:
-            shutil.copytree(options.folder, bench.vault)
-            bench.run("init", "--adopt", "vault")
-        bench.run("sync")
+            make_repository(project, bench.seed)
         yield from import_module(f"benchmarks.{suite}").steps(bench)
+
+
+def _add_vault(bench: Bench, folder: Path | None) -> None:
+    (bench.project / ".kmd").mkdir()
+    bench.git("init", "--quiet")
+    if folder:
+        shutil.copytree(folder, bench.vault)
+        bench.run("init", "--adopt", "vault")
+    else:
+        make_vault(bench.vault, bench.pages, bench.seed, bench.project)
+    bench.run("sync")
 
 
 def _line(result: Result, vault: str) -> str:
     milliseconds = f"{result.milliseconds:,.1f} ms" if result.milliseconds else ""
     measured, budget = f"{result.value:,.1f} {result.unit}", f"of {result.budget}" if result.budget else ""
-    return f"{result.step:<46}{vault:>8}{milliseconds:>13}{measured:>11} {budget}{' MISSED' * result.missed}"
+    line = f"{result.step:<46}{vault:>10}{milliseconds:>13}{measured:>11} {budget}"
+    return f"{line} MISSED" if result.missed else line
 
 
 sys.exit(main())

@@ -8,10 +8,11 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 
-from benchmarks.make_vault import SCOPE
+from benchmarks.make_vault import SCOPE, Words
 
 INDEX_PAGE = f"vault/projects/{SCOPE}/index.md"
 
@@ -44,6 +45,10 @@ class Bench:
     def vault(self) -> Path:
         return self.project / "vault"
 
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.seed)
+
     @property
     def environment(self) -> dict[str, str]:
         kept = {
@@ -66,6 +71,20 @@ class Bench:
         if done.returncode:
             raise RuntimeError(f"kmd {' '.join(arguments)} exited {done.returncode}:\n{done.stderr[-2000:]}")
         return done.stdout
+
+    def git(self, *arguments: str, check: bool = True) -> str:
+        settings = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"]
+        command = ["git", *settings, *arguments]
+        done = subprocess.run(
+            command, cwd=self.project, env=self.environment, stdout=subprocess.PIPE, check=check
+        )
+        return os.fsdecode(done.stdout)
+
+    def commit(self, *added: str) -> None:
+        """Commit every change to a tracked file, and some new paths."""
+        if added:
+            self.git("add", *added)
+        self.git("commit", "--quiet", "--all", "--message", "fix: a change")
 
     def hook(self, event: str, expected: str | None = None, session: str = "bench", **fields: object) -> None:
         """A hook that fails is quick, so its answer must hold `expected`. An empty one means silence."""

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from collections.abc import Iterator
 
 from benchmarks.bench import Bench, Result
@@ -23,21 +22,16 @@ def steps(bench: Bench) -> Iterator[Result]:
     if bench.pages > _PAGES:  # the size that counts here is the diff's
         return
 
-    def git(*arguments: str) -> None:
-        identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"]
-        subprocess.run(["git", *identity, *arguments], cwd=bench.project, env=bench.environment, check=True)
-
     _add_rules_and_pages(bench)
     _write_code(bench, _FILES, 0)
-    git("add", "-A")
-    git("commit", "-qm", "Start")
+    bench.commit(".")
     _write_code(bench, _FILES, 1)
-    git("commit", "-qam", "Change every file")
+    bench.commit()
     if len(json.loads(bench.run("check", "--base", "HEAD~", "--format", "json"))["pages"]) < _PAGES:
         raise RuntimeError("kmd check missed governing pages")
     yield bench.time("check, 3,000 files", lambda: bench.run("check", "--base", "HEAD~"), 125, slow=True)
     _write_code(bench, 10, 2)
-    git("add", "-A")
+    bench.git("add", "-A")
     yield bench.time("check --staged, 10 files", lambda: bench.run("check", "--staged"), 30)
 
 

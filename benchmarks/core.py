@@ -13,7 +13,7 @@ from benchmarks.make_vault import SCOPE, Words
 
 
 def steps(bench: Bench) -> Iterator[Result]:
-    words = Words(bench.seed)
+    words = bench.words
     validate, sync = (lambda: bench.run("validate")), (lambda: bench.run("sync"))
     yield bench.time("validate, no cache", validate, {1000: 35, 10_000: 140}, bench.forget_index, slow=True)
     yield bench.time("sync, no cache", sync, {1000: 45, 10_000: 250}, bench.forget_index, slow=True)

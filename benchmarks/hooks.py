@@ -1,7 +1,6 @@
 """Each hook, as a harness runs it."""
 
 import os
-import subprocess
 from collections.abc import Callable, Iterator
 
 from benchmarks.bench import INDEX_PAGE, Bench, Result
@@ -29,6 +28,17 @@ _RULES = r"""
 _LINE = "cd src && make -j4 2>&1 | tee build.log; git status --short && git push origin main"
 
 
+def add_rules(bench: Bench) -> None:
+    with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
+        config.write(_RULES)
+    bench.run("sync")
+
+
+def budget_with_git(bench: Bench) -> float:
+    """Return the budget of a hook that must ask git what changed: that call, and 6 B."""
+    return round(bench.time("git status", lambda: bench.git("status", "--porcelain", "-uall")).value + 6, 1)
+
+
 def steps(bench: Bench) -> Iterator[Result]:
     def hook(event: str, expected: str, **fields: object) -> Callable[[], None]:
         return lambda: bench.hook(event, expected, "bench", **fields)
@@ -39,17 +49,10 @@ def steps(bench: Bench) -> Iterator[Result]:
     def write(event: str, expected: str, path: str) -> Callable[[], None]:
         return lambda: bench.write_hook(event, path, expected)
 
-    def git_status() -> None:
-        subprocess.run(
-            ["git", "status", "--porcelain", "-uall"], cwd=bench.project, capture_output=True, check=True
-        )
-
     # These two are of a vault whose triggers need neither the shell reader nor git.
     yield bench.time("hook pretool, args_match", shell("pretool", "", "git push origin main"), 2.8)
     yield bench.time("hook stop", hook("stop", ""), {1000: 5, 10_000: 9})
-    with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
-        config.write(_RULES)
-    bench.run("sync")
+    add_rules(bench)
     edit = {"file_path": "src/main.py", "old_string": "old()", "new_string": "new()"}
     yield bench.time("hook pretool, a file tool", write("pretool", "", "docs/guide.txt"), 2.8)
     yield bench.time("hook pretool, added text", hook("pretool", "", tool_name="Edit", tool_input=edit), 2.8)
@@ -63,11 +66,9 @@ def steps(bench: Bench) -> Iterator[Result]:
     yield bench.time("hook session-start", hook("session-start", "Wiki scope"), {1000: 7})
     yield bench.time("hook posttool, outside the vault", write("posttool", "", "src/main.py"), 2.8)
     yield bench.time("hook posttool, nothing changed", shell("posttool", "", "ls"), {1000: 5, 10_000: 9})
-    git = bench.time("git status", git_status).value
-    yield bench.time(
-        "hook pretool, asking git", shell("pretool", "", "gh pr create --fill"), round(git + 6, 1)
-    )
-    yield bench.time("hook stop, asking git", hook("stop", ""), {1000: round(git + 6, 1)})
+    with_git = budget_with_git(bench)
+    yield bench.time("hook pretool, asking git", shell("pretool", "", "gh pr create --fill"), with_git)
+    yield bench.time("hook stop, asking git", hook("stop", ""), {1000: with_git})
 
     def edited() -> None:  # in a new session, as each hears a warning once
         page = {"file_path": str(bench.project / INDEX_PAGE)}

@@ -7,6 +7,8 @@ favour a few hubs. There is a scope for every 200 pages, and the first has a rep
 import argparse
 import json
 import random
+import re
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, product
 from pathlib import Path
@@ -25,7 +27,15 @@ class Words:
         self.random = random.Random(seed)
         syllables = ["".join(pair) for pair in product("bcdfghklmnprstvz", "aeiou")]
         coined = ("".join(self.random.choices(syllables, k=self.random.randint(2, 4))) for _ in range(30_000))
-        self.ranked = [*_FUNCTION_WORDS.split(), *TAGS, *dict.fromkeys(coined)]
+        self._rank([*_FUNCTION_WORDS.split(), *TAGS, *dict.fromkeys(coined)])
+
+    def learn(self, text: str) -> None:
+        """Draw from a text's words from now on, if it has any."""
+        if counts := Counter(re.findall(r"[a-z]+", text.lower())):
+            self._rank([word for word, _ in counts.most_common()])
+
+    def _rank(self, ranked: list[str]) -> None:
+        self.ranked = ranked
         self._cumulative = list(accumulate(1 / rank for rank in range(1, len(self.ranked) + 1)))
 
     def __call__(self, count: int) -> str:
@@ -93,11 +103,12 @@ def _body(targets: list[str], words: Words) -> str:
     return "\n\n".join(filter(None, [*blocks, fence])) + "\n"
 
 
-def _config(scopes: list[str], repo: Path, words: Words) -> str:
+def triggers(words: Words) -> str:
+    """Return the end of a `vault.yaml`, which gives the first scope its triggers."""
     block = {"on": "pretool", "enforce": "block"}
     remind = {"on": "prompt", "enforce": "inject"}
     retro = {"name": "newer-than", "fresh": ["notes/retro-*.md"], "than": ["projects/*/plan/plan-*.md"]}
-    triggers: list[dict[str, object]] = [
+    listed: list[dict[str, object]] = [
         {"id": "release", **remind, "keywords": ["release"], "dedup": "never", "text": "Hold a retro first."},
         {"id": "no-dist", **block, "files": ["dist/**"], "reason": "That file is generated."},
         {"id": "no-force", **block, "tool": "Bash", "args_match": "git push.*--force", "reason": "No force."},
@@ -113,8 +124,12 @@ def _config(scopes: list[str], repo: Path, words: Words) -> str:
     for number in range(10):
         *keywords, program = words.random.sample(words.ranked[500:], 3)
         warning = {"on": "pretool", "enforce": "warn", "args_match": f"{program} --now"}
-        triggers.append({"id": f"reminder-{number}", **remind, "keywords": keywords, "text": f"R{number}"})
-        triggers.append({"id": f"warning-{number}", **warning, "text": f"W{number}"})
+        listed.append({"id": f"reminder-{number}", **remind, "keywords": keywords, "text": f"R{number}"})
+        listed.append({"id": f"warning-{number}", **warning, "text": f"W{number}"})
+    return f"triggers_extra:\n  {SCOPE}:\n" + "".join(f"    - {json.dumps(it)}\n" for it in listed)
+
+
+def _config(scopes: list[str], repo: Path, words: Words) -> str:
     entries = {
         "scopes": {
             scope: {"status": "active"} | ({"repo": str(repo)} if scope == SCOPE else {}) for scope in scopes
@@ -124,10 +139,7 @@ def _config(scopes: list[str], repo: Path, words: Words) -> str:
         "methodologies": ["sdd", "tdd", "hybrid"],
         "tags": {"canonical": TAGS, "aliases": {"authentication": "auth"}},
     }
-    lines = [f"{key}: {json.dumps(value)}" for key, value in entries.items()]
-    return "\n".join(
-        [*lines, "triggers_extra:", f"  {SCOPE}:", *(f"    - {json.dumps(t)}" for t in triggers), ""]
-    )
+    return "".join(f"{key}: {json.dumps(value)}\n" for key, value in entries.items()) + triggers(words)
 
 
 def _write(path: Path, text: str) -> None:

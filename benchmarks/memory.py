@@ -1,20 +1,19 @@
 """Pointers, recall, drift, remember and reflect, where 1,000 pages govern code that has a history."""
 
 import json
-import subprocess
 from collections.abc import Callable, Iterator
 from itertools import count
 
 from benchmarks.bench import Bench, Result
 from benchmarks.core import Server
-from benchmarks.make_vault import SCOPE, Words
+from benchmarks.make_vault import SCOPE
 
 _GOVERNING = 1000
 _COMMITS = 30
 
 
 def steps(bench: Bench) -> Iterator[Result]:
-    words, serials = Words(bench.seed), count(_COMMITS)
+    words, serials = bench.words, count(_COMMITS)
     summaries = _tie_to_code(bench)
 
     def call(expected: str, tool: str, key: str, text: str) -> Callable[[], None]:
@@ -83,7 +82,7 @@ def _tie_to_code(bench: Bench) -> list[str]:
         summaries.append(rest.partition('summary: "')[2].partition('"')[0])
     with (bench.vault / "vault.yaml").open("a", encoding="utf-8") as config:
         config.write("recall: {budget: 2048}\n")
-    _git(bench, "add", "src", "vault")
+    bench.git("add", "src", "vault")
     for number in range(_COMMITS):
         _commit(bench, number)
     bench.run("sync")
@@ -92,9 +91,4 @@ def _tie_to_code(bench: Bench) -> list[str]:
 
 def _commit(bench: Bench, number: int) -> None:
     (bench.project / f"src/m{number % _COMMITS}/a.py").write_text(f"x = {number}\n", encoding="utf-8")
-    _git(bench, "commit", "--quiet", "--all", "--message", f"Change {number}")
-
-
-def _git(bench: Bench, *arguments: str) -> None:
-    settings = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"]
-    subprocess.run(["git", *settings, *arguments], cwd=bench.project, check=True)
+    bench.commit()
