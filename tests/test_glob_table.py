@@ -102,7 +102,8 @@ class Keys:
     def _when(self, paths, **globs):
         triggers = {"shop": [gate(tool="Read", when={"name": "newer-than"} | globs)]}
         library = CHECKOUT if paths[0].startswith("../") else []
-        self.project.configure(f"library: {json.dumps(library)}\ntriggers_extra: {json.dumps(triggers)}\n")
+        settings = {"library": library, "triggers_extra": triggers, "rules": {"library-unmatched": "off"}}
+        self.project.configure("".join(f"{key}: {json.dumps(value)}\n" for key, value in settings.items()))
         self._date(REFERENCE, "2026-01-02")
         for path in paths:
             self._date(path, "2026-01-01")

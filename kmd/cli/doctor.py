@@ -11,6 +11,7 @@ from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
 _MOST_PATHS = 5
+_LEFT_OUT = {"held": "for errors", "skipped": "search leaves out primers, and pages with no title or kind"}
 
 
 def doctor(vault: VaultArgument = None, as_json: JsonFlag = False) -> None:
@@ -36,9 +37,9 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "scope", report["scope"] or "none"
         findings = f"{counted(pages['errors'], 'error')}, {counted(pages['warnings'], 'warning')}"
         yield "pages", f"{pages['indexed']} indexed; {findings}"
-        yield from (
-            (label, _some(report["vault"], pages[label])) for label in ("held", "skipped") if pages[label]
-        )
+        for label, why in _LEFT_OUT.items():
+            if pages[label]:
+                yield label, f"{_some(report['vault'], pages[label])} ({why})"
         yield "index", f"{report['index']['path']}, synced {report['index']['synced'] or 'never'}"
         yield "triggers", f"{len(report['triggers'])} live"
     for trigger in report["triggers"]:

@@ -97,7 +97,8 @@ def _local(yes: bool) -> None:
         say(f"  `library` in {shown(CONFIG_FILE)} decides what is read in place. What git ignores never is.")
     _name_ignored(base / "vault")
     index = shown(f"projects/{scope}/index.md")
-    say(f"next: fill in {index}, run `kmd prime`, and commit {shown('.')}/ and {shown('../.kmd')}/")
+    say(f"next: write the `summary` in {index}, and the work in hand in primer.md beside it")
+    say(f"then: run `kmd prime` and `kmd install`, and commit {shown('.')}/ and {shown('../.kmd')}/")
 
 
 def _confirm(question: str, default: bool) -> None:

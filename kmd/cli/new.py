@@ -18,7 +18,7 @@ def new(
     topic: Annotated[str, typer.Option(help="The folder under research/.")] = "",
     parent: Annotated[str, typer.Option(help="A story's plan.")] = "",
     summary: Annotated[str, typer.Option(help="The conclusion, in one sentence.")] = "",
-    tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(metavar="NAME", help="May be repeated.")] = None,
     body: Annotated[str | None, typer.Option(help="The text, or `-` to read standard input.")] = None,
     folder: Annotated[str, typer.Option("--in", help="A folder, in place of the kind's own.")] = "",
     vault: VaultOption = None,

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from kmd.edit.filing import filing_scope
 from kmd.edit.remember import MemoryRequest, checked, plan_remember
 from kmd.errors import UsageError
 from kmd.system.paths import real
+from kmd.text.globs import Globs
 from kmd.text.timestamps import instant, span
 
 _FAR_FUTURE = 250e9  # in the year 9892
@@ -51,6 +53,19 @@ def remember(
     wanted = wanted._replace(scope=(scope or None) if personal else _scope(config, scope))
     wanted = wanted._replace(applies_to=tuple(_from_root(config, wanted, glob) for glob in wanted.applies_to))
     run_edit(config, lambda snapshot: plan_remember(snapshot, wanted, os.getcwd()), dry_run)
+    if wanted.applies_to and (root := code_root(config, wanted.scope, project_folder())):
+        _name_unmatched(root, wanted.applies_to)
+
+
+def _name_unmatched(root: str, globs: tuple[str, ...]) -> None:
+    """Warn of a likely typo. It is no error, since the code may be still to come."""
+    from kmd.code.files import WorkingFiles
+
+    files = WorkingFiles(root)
+    with suppress(OSError):  # no checkout on this machine
+        for glob in globs:
+            if not (glob.startswith("!") or files.match(Globs([glob]))):
+                warn(f'--applies-to "{glob}" matches no file in {root}; correct it in the page, if it should')
 
 
 def _scope(config: Config, asked: str) -> str | None:

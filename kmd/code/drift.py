@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kmd.config.scope import code_root
@@ -14,7 +14,7 @@ from kmd.index.claimants import Claimant, claimants, next_expiry, with_paths
 from kmd.index.snapshot import Snapshot
 from kmd.system.cache import Cached
 from kmd.system.checkout import checkout_root, head_state
-from kmd.system.git import Checkout, Unknown, git
+from kmd.system.git import Checkout, Unknown
 from kmd.text.terminal import clipped, one_line
 from kmd.vault.applies_to import applies_to
 
@@ -78,17 +78,12 @@ def marked_search(snapshot: Snapshot, query: "Query", folder: str | None = None)
 
 def unmatched(snapshot: Snapshot, report: DriftReport, folder: str | None) -> list[str]:
     """List the pages whose `applies_to` matches nothing, committed or not, with no commit to blame."""
-    from kmd.code.files import Files
+    from kmd.code.files import WorkingFiles
 
-    found, present = [], dict[str, Files]()
+    found, present = [], cache(WorkingFiles)
     for row in claimants(snapshot, None, report.unmatched):
-        root, wanted = root_of(snapshot.config, row.scope, folder) or "", applies_to(snapshot.page(row.id))
-        if any(os.path.lexists(f"{root}/{glob.removesuffix('/**')}") for glob in wanted.included):
-            continue
-        if root not in present:
-            listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-            present[root] = Files(listed.split("\0")[:-1])
-        if not present[root].covered("", wanted.lines):
+        root = root_of(snapshot.config, row.scope, folder) or ""
+        if not present(root).match(applies_to(snapshot.page(row.id))):
             found.append(row.path)
     return sorted(found)
 

@@ -1,6 +1,7 @@
 """The files of one state of a checkout, and which of them a reference means."""
 
 import json
+import os
 import posixpath
 import re
 from bisect import bisect_left
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from kmd.code.references import TARGET, Reference
 from kmd.code.source import MAKEFILE
-from kmd.system.git import Checkout
+from kmd.system.git import Checkout, git
 from kmd.text import globs
 from kmd.vault.applies_to import written_globs
 from kmd.vault.instructions import form_of, home_of
@@ -111,6 +112,23 @@ class Files:
                 found.setdefault(last, []).append(name)
                 name = folder
         return found
+
+
+class WorkingFiles:
+    """The files under a folder of a checkout, committed or not."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def match(self, wanted: globs.Globs) -> bool:
+        """Whether the globs take in any of them. Raises OSError if git cannot list them."""
+        is_there = (os.path.lexists(f"{self._root}/{glob.removesuffix('/**')}") for glob in wanted.included)
+        return any(is_there) or bool(self._listed.covered("", wanted.lines))
+
+    @cached_property
+    def _listed(self) -> Files:
+        listed = git(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return Files(listed.split("\0")[:-1])
 
 
 def lost_path(

@@ -12,6 +12,6 @@ RULE_IDS = (
     "path-authority", "dangling-link", "ref-resolves", "superseded-needs-link", "superseded-but-active",
     "tag-alias", "supersession-reciprocal", "supersession-unclear", "reference-cycle", "ambiguous-link",
     "broken-link", "link-path", "link-case", "missing-attachment", "missing-heading", "missing-block",
-    "custom-kind-template", "library-glob", "trigger-example", "trigger-never-fires", "trigger-vacuous",
-    "trigger-page", "updated-not-advanced", "secret", "story-index",
+    "custom-kind-template", "library-glob", "library-unmatched", "trigger-example", "trigger-never-fires",
+    "trigger-vacuous", "trigger-page", "updated-not-advanced", "secret", "story-index",
 )  # fmt: skip

@@ -1,7 +1,11 @@
-"""Files that cannot be read as pages."""
+"""Files that cannot be read as pages, or that are not found."""
 
+from collections.abc import Collection
+
+from kmd.config.settings import Config
 from kmd.rules.finding import ERROR, WARNING
-from kmd.rules.rule import Rule
+from kmd.rules.rule import Problem, Problems, Rule, quoted, tree_rule
+from kmd.vault.library import Library
 
 FLAW_RULES = [
     Rule(
@@ -145,3 +149,26 @@ FLAW_RULES = [
         report it. An edit that only points links elsewhere, as a move does, is exempt.""",
     ),
 ]
+
+
+@tree_rule("library-unmatched", WARNING)
+def library_has_pages(config: Config, files: Collection[str]) -> Problems:
+    """A `library` glob matches no page: it has a typo, or starts at the repository instead of the vault.
+    `*.md` is exempt, since `init --adopt` writes it for the pages to come.
+
+    Given `manuals/pump.md`:
+
+        # The pump
+
+    Fails, as `vault.yaml`:
+
+        library: ["manual/**"]
+
+    Passes, as `vault.yaml`:
+
+        library: ["manuals/**"]
+    """
+    for position in Library(config).unmatched(files) if config.library else ():
+        if (glob := config.library[position]) != "*.md":
+            remedy = "write it from the vault's root, as in ../docs/**, or remove it"
+            yield Problem(config.line_of("library", position), f"no page matches {quoted(glob)}", remedy)

@@ -38,14 +38,19 @@ class Globs:
 
     def among(self, paths: Sequence[str]) -> list[str]:
         """Return those of some sorted paths that it takes in, much more quickly than `in` on each."""
+        return sorted(path for path in set(self._likely(paths)) if path in self)
+
+    def any_among(self, paths: Sequence[str]) -> bool:
+        """Whether it takes in one of some sorted paths."""
+        return any(path in self for path in self._likely(paths))
+
+    def _likely(self, paths: Sequence[str]) -> Iterator[str]:
         from bisect import bisect_left
 
-        likely: set[str] = set()
         for glob in self.included:
             prefix, needle = literal_prefix(glob), longest_literal(glob)
             near = paths[bisect_left(paths, prefix) : bisect_left(paths, f"{prefix}\U0010ffff")]
-            likely.update(path for path in near if needle in path)
-        return sorted(path for path in likely if path in self)
+            yield from (path for path in near if needle in path)
 
     def includes(self, path: str) -> bool:
         return any(covers(glob, path) and self._may_enter(glob, path) for glob in self._near(path))

@@ -1,7 +1,7 @@
 """Which files the `library` entries take in, and the scope and code that each belongs to."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from kmd.config.scope import code_root, repo_of, scope_at
@@ -72,6 +72,15 @@ class Library:
 
     def reaches(self, folder: str) -> bool:
         return self._for(folder).reaches(folder)
+
+    def unmatched(self, files: Iterable[str]) -> Iterator[int]:
+        """Yield the position of each entry, within reach, that matches no page among the files."""
+        pages = sorted(filter(paths.has_page_extension, files))
+        for position, written in enumerate(self._config.library):
+            if not written.startswith("!") and position not in self.out_of_reach:
+                globs = (f"./{self._from_root(glob)}" for glob in normalised(written))
+                if not Globs(globs, skips_hidden=True).any_among(pages):
+                    yield position
 
     def outside_folders(self) -> list[str]:
         """List where to start walking beyond the vault."""

@@ -62,6 +62,8 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
     title, kind, summary, updated = map(as_text, map(fields.get, ("title", "kind", "summary", "updated")))
     if not (kind or library) and paths.is_notes_path(path):
         kind = "note"
+    # In a repository's docs, `#12-style` is about an issue.
+    in_text = [tag for tag in scanned.tags if not (tag[0].isdigit() and paths.is_outside(path))]
     page = Page(
         path=path,
         library=library,
@@ -70,7 +72,7 @@ def parse_page(path: str, content: bytes, in_library: bool = False, listed: List
         kind=kind,
         status=as_text(fields.get("status")) or ("active" if library or kind == "note" else "draft"),
         summary=summary,
-        tags=list(dict.fromkeys(listed_tags(fields) + scanned.tags)),
+        tags=list(dict.fromkeys(listed_tags(fields) + in_text)),
         aliases=as_texts(fields.get("aliases")),
         updated=updated,
         fields=fields,

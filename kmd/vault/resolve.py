@@ -77,6 +77,8 @@ class Resolver:
             return namesakes.by_name(source, target.rpartition("/")[2])
         if link.style == MARKDOWN and self._may_start_at_checkout(source, target):
             return Resolution(None, unknown=True)
+        if paths.is_outside(source) and paths.name_of(target) in ("index", "readme"):
+            return Resolution(None)  # every folder has one, so another is no hint of where it went
         return Resolution(None, namesakes.files)
 
     def _places(self, source: str, link: Link) -> list[str]:

@@ -1,4 +1,5 @@
 import io
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -273,3 +274,11 @@ def test_an_unrelated_repository_is_not_the_only_scope(vault, kmd, repo, other):
     assert "projects/" not in kmd("remember", TEXT, cwd=other).out
     assert "give --scope" in kmd("new", "adr", "Tides", cwd=other, status=2).err
     assert "projects/shop/" in kmd("new", "adr", "Tides").out
+
+
+def test_a_glob_that_matches_no_file_is_named(project, kmd):
+    project.write("src/cart.py", "")
+    globs = "src, **/cart.*, scr/**, !src/gone.py"
+    done = kmd("remember", "Carts expire.", "--applies-to", globs, cwd=project.root)
+    assert re.findall(r'--applies-to "(.*)" matches no file', done.err) == ["scr/**"]
+    assert "scr/**" in project.read(done.out.strip())

@@ -12,7 +12,7 @@ LIBRARY = json.dumps([f"../**/{form.glob}" for form in FORMS])
 
 @pytest.fixture
 def team(project):
-    project.configure(f"library: {LIBRARY}\n")
+    project.configure(f"library: {LIBRARY}\nrules: {{library-unmatched: off}}\n")
     return project
 
 

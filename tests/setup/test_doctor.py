@@ -57,6 +57,11 @@ def test_an_invalid_config_is_a_problem_rather_than_a_crash(project):
     assert "no gate works" in project.with_vault("scopes: [").kmd("doctor", status=1).stdout
 
 
+def test_it_knows_when_the_last_valid_gates_still_hold(project):
+    project.with_vault().kmd("validate")
+    assert "only the last valid gates hold" in project.with_vault("scopes: [").kmd("doctor", status=1).stdout
+
+
 def test_a_broken_kmd_on_path_fails_both_probes(project):
     project.with_vault().write("bin/kmd", "#!/bin/sh\nexit 1\n").chmod(0o755)
     report = project.json("doctor", "--json", status=1, env={"PATH": str(project / "bin")})

@@ -94,3 +94,7 @@ def test_a_link_definition_is_no_tag():
 
 def test_an_anchor_in_braces_is_no_tag():
     assert doc("**Locale**{ #locale } and *theme*{: #theme } need #caching.\n").tags == ["caching"]
+
+
+def test_an_issues_number_is_no_tag():
+    assert doc("A #12-style check of the #cache.").tags == ["cache"]

@@ -16,7 +16,7 @@ from tests.support import Sandbox, page
 def repository(vault):
     """A vault at the root of a checkout."""
     vault.git("init", "-q")
-    vault.configure('library: ["**/README.md", "docs/**"]')
+    vault.configure('library: ["**/README.md", "docs/**"]\nrules: {library-unmatched: off}')
     vault.write(".gitignore", "node_modules/\nprivate/\ntemp*/\n*.log\n")
     for path in ("node_modules/a/README.md", "docs/a.md", "src/main.c", "logs/today.log"):
         vault.write(path, "")

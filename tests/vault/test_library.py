@@ -146,3 +146,20 @@ def test_a_library_pages_scope_reaches_pointers_and_prime(project, kmd):
 
 def reading(file):
     return {"tool_name": "Read", "tool_input": {"file_path": str(file)}}
+
+
+def test_a_glob_that_matches_no_page_is_named_until_one_does(checkout, vault):
+    checkout.write("docs/a.md", "# A")
+    checkout.write("guides/logo.png", "")
+    globs = ["../docs/**", "docs/**", "../{docs,doc}", "!../gone", "../guides"]
+    vault.configure("library:\n" + "".join(f'  - "{glob}"\n' for glob in globs))
+    assert brief(vault) == [f"warning vault.yaml:{line} library-unmatched" for line in (12, 15)]
+    checkout.write("guides/b.mdx", "# B")
+    assert brief(vault) == ["warning vault.yaml:12 library-unmatched"]
+
+
+def test_a_lost_front_page_is_not_taken_for_another_folders(checkout, vault):
+    vault.configure('library: ["../docs/**"]')
+    checkout.write("docs/index.md", "[a](./shell/index.md)\n[b](./shell/cache.md)")
+    checkout.write("docs/cache.md", "# Cache")
+    assert brief(vault) == ["warning ../docs/index.md:1 broken-link", "warning ../docs/index.md:2 link-path"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from kmd.config.locate import Location, NoVaultError, locate
 from kmd.config.scope import hook_scope
-from kmd.config.settings import load_config
+from kmd.config.settings import CONFIG_FILE, last_valid_config, load_config
 from kmd.config.state import index_path
 from kmd.errors import KmdError
 from kmd.harness.registry import installables
@@ -43,7 +43,7 @@ def examine(positional: str | None, folder: str) -> Report:
     except NoVaultError:
         problems.append(no_vault(folder))
     except (KmdError, OSError) as error:
-        problems.append(Diagnosis(f"no gate works: {error}", "fix that, then run `kmd validate`"))
+        problems.append(Diagnosis(f"{_gates(report['vault'])}: {error}", "fix that, then run `kmd validate`"))
     for found in registrations:
         problems += wiring_problems(found, report["vault"], folder)
     shared = [path for found in registrations for path in installed_files(found)]
@@ -58,6 +58,12 @@ def examine(positional: str | None, folder: str) -> Report:
     elif report["pages"]:
         _probe(report, folder, problems)
     return report | {"problems": [problem._asdict() for problem in problems]}
+
+
+def _gates(root: str | None) -> str:
+    """Say what the hooks do about a vault that cannot be read."""
+    is_kept = root and os.path.exists(os.path.join(root, CONFIG_FILE)) and last_valid_config(root)
+    return "only the last valid gates hold" if is_kept else "no gate works"
 
 
 def _vault(positional: str | None, folder: str, registrations: list[Registration]) -> Location:
