@@ -1,6 +1,7 @@
 """Find the links, headings, tags and checkboxes in Obsidian's Markdown. Offsets are bytes."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -26,6 +27,10 @@ _HTML_BLOCK = r"""(?x) (\n (?<!\][:(]\n) (?<!\][:(]\r\n)  # a link's <destinatio
     [ \t>*+\d.)-]*+ (?:\[\^[^\]\n]*+\]:[ ]*+)?) < (?!/?(?:pre|script|style)[ >])
     (?= \? | ![A-Z\[] | /?[A-Za-z][\w-]*+[\s/>] | !--[^<]*?-->.*\[ )"""
 _ANGLE, PIPE = "\x05", "\x06"
+# The parser needs 70 bytes for each bracket. Where none can mean anything to it, a large text's pairs are
+# swapped for rare marks that are punctuation too, and two bytes long.
+_LARGE, _OPEN, _CLOSE = 100_000, "\u055a", "\u055b"
+_NEED_BRACKETS = ("](", "]:", "<![", "\\[[", "\\]]", _OPEN, _CLOSE)
 _HTML_LINK = rb"""(?ix) <(?:(a)|img) (?: \s++[\w:.-]++ (?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))? )*?
     \s++(?(1)href|src)= ("[^"<]*+"|'[^'<]*+') (?=[^<]*?>)"""
 
@@ -168,10 +173,14 @@ def _disguised(text: str) -> str:
 
 def _parse(
     text: str, source: bytes, parser: Markdown = _PARSER
-) -> tuple[bytearray, list[tuple[int, int, str]], list[tuple[int, int, int, str]]]:
+) -> tuple[bytearray, list[tuple[int, int, str]], Iterator[tuple[int, int, int, str]]]:
     """Return the masked text, the Markdown links' destinations and the headings."""
     visible = bytearray(source)
     destinations, headings, surplus_cells, cell_end = [], [], [], 0
+    spans = array("I")  # each heading's start, end and level, packed, as the parser's own memory is in use
+    has_stand_ins = len(text) > _LARGE and not any(sign in text for sign in _NEED_BRACKETS)
+    if has_stand_ins:
+        text = text.replace("[[", _OPEN).replace("]]", _CLOSE)
     words: list[str] | None = None
     images: list[int] = []  # how many words came before each image that is open
     events: Any = parser.events_with_range(text, merge_text=True)
@@ -200,7 +209,8 @@ def _parse(
             elif words and images and tag == "Image":
                 del words[images.pop() :]  # a badge's text is no part of its heading
             elif words is not None and "Heading" in tag:
-                headings.append((span["start"], span["end"], int(tag["Heading"][1]), "".join(words).strip()))
+                spans.extend((span["start"], span["end"], int(tag["Heading"][1])))
+                headings.append("".join(words).strip())
                 words = None
         elif "Code" in event or "InlineMath" in event or "DisplayMath" in event:
             visible[span["start"] : span["end"]] = CODE * (span["end"] - span["start"])
@@ -216,7 +226,10 @@ def _parse(
     for start, end in surplus_cells:
         if end - start > 1:
             visible[start:end] = re.sub(rb"[^\0]", CODE, visible[start:end])
-    return visible, destinations, headings
+    if has_stand_ins:
+        headings = [heading.replace(_OPEN, "[[").replace(_CLOSE, "]]") for heading in headings]
+    numbers = iter(spans)
+    return visible, destinations, zip(numbers, numbers, numbers, headings, strict=True)
 
 
 def _stock_prose(text: str, source: bytes) -> bytes:

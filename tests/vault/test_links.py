@@ -171,3 +171,11 @@ def test_namesakes_are_not_scanned_for_each_link(monkeypatch, written):
 
 def test_comments_can_be_left_out():
     assert without_comments("a %%é%%b\n\n<!-- c -->\n\n`<!-- d -->`") == "a b\n\n`<!-- d -->`"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# _[[a]]_b `[[c]]` [[[d]]]\n[[e|f]]", "# [[a]](b.md)", "[[a]]\n\n[a]: b.md", "# \\[[a]]", "# \u055a"],
+)
+def test_a_large_page_is_read_as_a_small_one(text):
+    assert scan(f"{text}\n\n{'word ' * 30_000}")[:4] == scan(text)[:4]
