@@ -118,7 +118,7 @@ class Reader:
     def _named_heading(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> int | None:
         """Find a heading that is just what was asked about, as a setting's is in a reference."""
         matched = set[int]().union(*found.values())
-        for number, heading in zip(sentences.headings, page.headings, strict=True):
+        for number, heading in zip(sentences.headings, sentences.titles, strict=True):
             if number in matched and heading.text != page.title and subject_of(heading.text) == self._subject:
                 return number if self._subject and not self._asks_decision else None
         return None
@@ -154,7 +154,7 @@ class Reader:
         """Give each section a factor that favours a record's decision, and list that section's heading."""
         if page.kind != "adr" or self._asks_options:
             return [1] * len(sentences.outline), []
-        names = ["" if it.text == page.title else section_name(it.text) for it in page.headings]
+        names = ["" if it.text == page.title else section_name(it.text) for it in sentences.titles]
         decision = [] if (chosen := decision_among(names)) is None else [sentences.headings[chosen]]
         factors = {
             n: _OPTIONS for n, name in zip(sentences.headings, names, strict=True) if lists_options(name)

@@ -1,13 +1,15 @@
 """Cut a page's body into sentences. A heading, list item, table row or line of code counts as one."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from kmd.vault.page import Heading, Page
 
 _LONGEST = 300
+_MOST = 200_000  # headings, and ends of sentences. Each costs memory, so the rest is cut by length alone.
 # A full stop, unless it ends an initial or a small number; or a line's end, unless the line was only wrapped.
 _END = re.compile(
     r"""[.!?。！？\n](?:
@@ -23,11 +25,12 @@ class Sentences:
     def __init__(self, page: Page) -> None:
         self._page = page
         body = page.body
-        self._lines = [0, *accumulate(len(line) + 1 for line in body.split("\n"))]
-        rows = [heading.line - page.body_line for heading in page.headings]
+        self._lines = array("I", accumulate((len(line) + 1 for line in body.split("\n")), initial=0))
+        self.titles = page.headings[:_MOST]
+        rows = [heading.line - page.body_line for heading in self.titles]
         self._headings = [self._lines[row] for row in rows]
         cuts = {0, len(body), *self._headings, *(self._lines[row + 1] for row in rows)}
-        cuts.update(end.end() for end in _END.finditer(body))
+        cuts.update(end.end() for end in islice(_END.finditer(body), _MOST))
         spans = [span for start, end in pairwise(sorted(cuts)) for span in _shortened(body, start, end)]
         self._starts = [start for start, _ in spans]
         self.texts = [body[start:end] for start, end in spans]
@@ -53,7 +56,7 @@ class Sentences:
         return self._page.body_line + bisect_right(self._lines, self._starts[number]) - 1
 
     def heading(self, number: int) -> Heading | None:
-        section = self.sections[number]
+        section = bisect_right(self._page.headings, self.line(number), key=lambda heading: heading.line)
         return self._page.headings[section - 1] if section else None
 
     def at_line(self, offset: int) -> int:
@@ -89,7 +92,7 @@ class Sentences:
     def _outline(self) -> list[list[int]]:
         chains: list[list[int]] = [[]]
         levels: list[int] = []
-        for heading, number in zip(self._page.headings, self.headings, strict=True):
+        for heading, number in zip(self.titles, self.headings, strict=True):
             levels = [*(level for level in levels if level < heading.level), heading.level]
             chains.append([*chains[-1][: len(levels) - 1], number])
         return chains

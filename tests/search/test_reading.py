@@ -153,3 +153,10 @@ def test_the_end_of_a_compound_adds_to_strength(vault):
     hits = ask(vault, "Wie sichert der Hafen nachts die Kundendatenbank?")["results"]
     strengths = {hit["path"]: hit["strength"] for hit in hits}
     assert strengths["notes/a.md"] > strengths["notes/b.md"]
+
+
+def test_a_passage_past_the_most_sentences_is_found_under_its_heading(vault, monkeypatch):
+    monkeypatch.setattr("kmd.search.sentences._MOST", 3)
+    notes(vault, a="## Early\n\nNothing happened.\n\n" * 9 + f"## Late\n\n{FILLER}The walrus woke.")
+    hit = top(vault, "walrus")
+    assert (hit["heading"], "The walrus woke." in hit["excerpt"]) == ("Late", True)
