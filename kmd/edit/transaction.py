@@ -15,6 +15,7 @@ from typing import NamedTuple
 from kmd.config.state import state_folder
 from kmd.errors import KmdError
 from kmd.system import files
+from kmd.system.cache import sealed, unsealed
 from kmd.system.checkout import checkout_root
 from kmd.system.lock import locked
 from kmd.system.paths import openable
@@ -54,11 +55,11 @@ class Journal:
     def begin(self, entry: JournalEntry) -> None:
         files.make_folder(str(self.folder))
         record = json.dumps([self._identity(), *entry], default=lambda content: content.decode("latin-1"))
-        files.write_atomically(self.file, record.encode())
+        files.write_atomically(self.file, sealed(record.encode()))
 
     def pending(self) -> JournalEntry | None:
         with suppress(FileNotFoundError, ValueError, TypeError):
-            identity, command, receipt, move, changes = json.loads(self.file.read_bytes())
+            identity, command, receipt, move, changes = json.loads(unsealed(self.file.read_bytes()))
             if identity == self._identity():
                 texts = [(path, _bytes(before), _bytes(after)) for path, before, after in changes]
                 return JournalEntry(command, receipt, move and tuple(move), texts)

@@ -9,6 +9,7 @@ from binascii import crc32
 from collections.abc import Callable, Sequence
 
 from kmd.config.state import state_folder
+from kmd.system.cache import sealed, unsealed
 from kmd.system.files import make_folder, replace_file
 from kmd.system.paths import is_device
 
@@ -84,44 +85,46 @@ class Session:
         self._append(_PAGES, [os.fsencode(page) for page in pages])
 
     def noted_pages(self) -> list[str]:
-        return os.fsdecode(_content(os.path.join(self._context, _PAGES)) or b"").split("\0")[:-1]
+        return list(map(os.fsdecode, _items(_content(os.path.join(self._context, _PAGES)))))
 
     def tally(self, key: str, item: str) -> int:
         """Add an item to a set that survives compaction, and return the set's size."""
         self._append(name := f"#set-{file_name(key)}", [item.encode(errors="replace")])
-        content = _content(os.path.join(self._context, name))
-        return len(set(content.split(b"\0"))) - 1 if content else 0
+        return len(set(_items(_content(os.path.join(self._context, name)))))
 
     def hold(self, lines: Sequence[str]) -> None:
         """Keep what this context has yet to hear."""
         self._append(_HELD, [line.replace("\0", "").encode(errors="replace") for line in lines])
 
     def take_held(self) -> list[str]:
-        return (self._take(os.path.join(self._context, _HELD)) or "").split("\0")[:-1]
+        return [
+            line.decode(errors="replace") for line in _items(self._take(os.path.join(self._context, _HELD)))
+        ]
 
     def leave(self, key: str, note: str) -> None:
         """Keep a line for a later event to `take`."""
         try:
-            replace_file(self._path(key, True), note.encode(errors="replace"))
+            replace_file(self._path(key, True), sealed(note.encode(errors="replace")))
         except OSError as error:
             self._failed(error)
 
     def read(self, key: str) -> str:
         """Return what was left under a lasting key."""
-        return (_content(self._path(key, True)) or b"").decode(errors="replace")
+        return unsealed(_content(self._path(key, True)) or b"").decode(errors="replace")
 
     def take(self, key: str) -> str | None:
         """Remove a lasting key, and return what was left under it."""
-        return self._take(self._path(key, True))
+        content = self._take(self._path(key, True))
+        return None if content is None else unsealed(content).decode(errors="replace")
 
-    def _take(self, path: str) -> str | None:
+    def _take(self, path: str) -> bytes | None:
         if self._read_only or (content := _content(path)) is None:
             return None
         try:
             os.unlink(path)  # of two readers, only one gets past this
         except OSError:
             return None
-        return content.decode(errors="replace")
+        return content
 
     def _append(self, name: str, items: list[bytes]) -> None:
         """Add to a list in one write, so that parallel hooks can."""
@@ -131,7 +134,7 @@ class Session:
         try:
             self._prepare(self._context)
             with open(os.open(os.path.join(self._context, name), flags, 0o666), "ab") as file:
-                file.write(b"".join(item + b"\0" for item in items))
+                file.write(b"".join(sealed(item) + b"\0" for item in items))
         except OSError as error:
             self._failed(error)
 
@@ -156,6 +159,11 @@ class Session:
         self._warn(
             f"cannot keep state in {self._session} ({error.strerror or error}), so reminders may repeat"
         )
+
+
+def _items(content: bytes | None) -> list[bytes]:
+    """Split a list, leaving out what is damaged."""
+    return list(filter(None, map(unsealed, (content or b"").split(b"\0"))))
 
 
 def _content(path: str) -> bytes | None:

@@ -32,6 +32,17 @@ _WATCHED = [__file__] if os.path.isdir(os.path.join(_PACKAGE, "bundled")) else _
 _INSTALLED = [(status.st_size, status.st_ctime_ns, status.st_ino) for status in map(os.stat, _WATCHED)]
 
 
+def sealed(content: bytes) -> bytes:
+    """Put a checksum before a state file's content, since damage can leave it readable but wrong."""
+    return b"%08x\n%b" % (crc32(content), content)
+
+
+def unsealed(stored: bytes) -> bytes:
+    """Return the content that was sealed, or nothing if it is damaged."""
+    content = stored[9:]
+    return content if stored[:9] == b"%08x\n" % crc32(content) else b""
+
+
 class Cached:
     """One cached value. `state` is the state folder, and `name` and `subject` choose the file."""
 
@@ -46,7 +57,7 @@ class Cached:
             if os.path.isfile(self._path) and not os.path.islink(self._path):
                 with open(self._path, "rb") as file:
                     if file.readline() == self._header(key):
-                        return json.loads(file.read())
+                        return json.loads(unsealed(file.read()))
         except (OSError, ValueError, RecursionError):
             pass
         return None
@@ -56,7 +67,7 @@ class Cached:
         try:
             make_folder(self._folder)
             _prune(self._folder)
-            replace_file(self._path, self._header(key) + json.dumps(value).encode())
+            replace_file(self._path, self._header(key) + sealed(json.dumps(value).encode()))
         except OSError:
             pass
 

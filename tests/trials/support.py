@@ -52,6 +52,18 @@ def save(vault, path, text):
     vault.write(f".draft-{os.getpid()}", text).replace(vault / path)
 
 
+def misshapen(value, random):
+    """A JSON value with one part, at any depth, swapped for something else or left out."""
+    if not (value and isinstance(value, list | dict)) or random.random() < 0.25:
+        return random.choice([None, True, 7, -1e99, "", "x", "\0\ud800", [], [[]], ["x"], {}, {"x": 1}])
+    key, changed = random.choice(list(value if isinstance(value, dict) else range(len(value)))), value.copy()
+    if random.random() < 0.2:
+        del changed[key]
+    else:
+        changed[key] = misshapen(value[key], random)
+    return changed
+
+
 def run(*arguments):
     """The command line, in this process. Gives the status, stdout and stderr."""
     with redirect_stdout(io.StringIO()) as stdout, redirect_stderr(io.StringIO()) as stderr:
