@@ -1,3 +1,3 @@
 """knowledge-markdown: a markdown vault that serves as memory for coding agents."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
