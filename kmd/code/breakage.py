@@ -23,8 +23,10 @@ from kmd.code.references import (
 from kmd.code.source import is_code, is_manifest, spanned_names, words_of
 from kmd.index.claimants import mentioning
 from kmd.index.snapshot import Snapshot
+from kmd.system import diffs
 from kmd.system.checkout import checkout_root
-from kmd.system.commit_graph import LARGEST_FILE, Contents
+from kmd.system.contents import LARGEST_FILE, Contents
+from kmd.system.diffs import INDEX, WORKING_TREE
 from kmd.system.git import Checkout
 from kmd.vault.page import Page
 
@@ -43,7 +45,7 @@ def broken_by(
     checkout = Checkout(folder, "the project", needs_history=False)
     if not checkout.head:
         return {}
-    moves = checkout.differences("--cached", base) if staged else checkout.differences(base)
+    moves = diffs.moves(checkout, base, INDEX if staged else WORKING_TREE)
     moves = {old: new for old, new in moves.items() if only is None or old in only}
     if not moves:
         return {}

@@ -6,7 +6,8 @@ from functools import cached_property
 from kmd.code.files import Files
 from kmd.code.source import is_code, words_in
 from kmd.system.cache import Cached
-from kmd.system.commit_graph import Contents, History
+from kmd.system.commit_graph import History
+from kmd.system.contents import Contents
 from kmd.system.git import Checkout
 
 

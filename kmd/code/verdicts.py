@@ -93,7 +93,7 @@ def _words_back(code: Checkout, touched: dict[str, str], words: set[str]) -> set
     if not (words and code.head):
         return words
     from kmd.code.source import is_code, words_in
-    from kmd.system.commit_graph import Contents
+    from kmd.system.contents import Contents
 
     wanted = {word.encode() for word in words}
     with closing(Contents(code.top)) as contents:

@@ -51,7 +51,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     Return True if the walk may have raced a move: a page is gone, cannot be read, or has a new twin.
     """
     db = store.db
-    changes, library = compare(db, tree), Library(config)
+    changes, library, contents = compare(db, tree), Library(config), tree.contents or {}
     config_changed = store.get("config") != config.fingerprint
     rule_inputs = _rule_inputs(config)
     everything = store.get("rule_inputs") != rule_inputs
@@ -65,7 +65,7 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
         _forget(db, path)
         dates.record(db, path, None)
     for path, is_wanted in changes.dated.items():
-        updated = _parse(library, path, DATED)[0].updated if is_wanted else ""
+        updated = _parse(library, path, DATED, contents)[0].updated if is_wanted else ""
         dates.record(db, path, instant(updated))
     edited = set(changes.dropped)
     linked: set[str] = set()
@@ -73,7 +73,9 @@ def check(store: Store, config: Config, tree: Tree, progress: Progress) -> bool:
     new_digests: list[str] = []
     touched = sorted(changes.touched.items())
     names = Resolver.over(config, _files(db)) if len(touched) >= PARALLEL_THRESHOLD else resolver(db, config)
-    for done, read in enumerate(parallel_map(partial(_read_pages, config, library, names), touched)):
+    for done, read in enumerate(
+        parallel_map(partial(_read_pages, config, library, names, contents), touched)
+    ):
         progress("Reading pages", done, len(touched))
         if read.digest == _UNREADABLE:
             has_losses = True
@@ -178,7 +180,11 @@ def _look_again(db: sqlite3.Connection, path: str, fingerprint: str) -> None:
 
 
 def _read_pages(
-    config: Config, library: Library, names: Resolver, batch: Sequence[tuple[str, str]]
+    config: Config,
+    library: Library,
+    names: Resolver,
+    contents: dict[str, bytes],
+    batch: Sequence[tuple[str, str]],
 ) -> list[_Read]:
     """Parse and check pages, given with their fingerprints. A stage at a time is the quickest.
 
@@ -186,7 +192,7 @@ def _read_pages(
     """
     parsed, size = [], 0
     for path, fingerprint in batch:
-        parsed.append(_parse(library, path, fingerprint))
+        parsed.append(_parse(library, path, fingerprint, contents))
         if (size := size + len(parsed[-1][0].body)) > _MOST_AT_ONCE:
             break
     pages = [page for page, _ in parsed]
@@ -212,10 +218,10 @@ def _read_pages(
     ]
 
 
-def _parse(library: Library, path: str, fingerprint: str) -> tuple[Page, str]:
+def _parse(library: Library, path: str, fingerprint: str, contents: dict[str, bytes]) -> tuple[Page, str]:
     in_library = fingerprint.startswith(LIBRARY)
     try:
-        content = read_bytes(library.root, path)
+        content = contents[path] if path in contents else read_bytes(library.root, path)
     except OSError as error:
         flaw = Flaw("unreadable", 1, f"the file cannot be read ({error.strerror}); mend its permissions")
         return unparsed_page(path, in_library, flaw), _UNREADABLE

@@ -81,6 +81,17 @@ def consult(
         _in_memory[config.root] = fallback, resume_at
 
 
+def consult_tree(config: Config, tree: Tree, question: Callable[[Snapshot], Answer], step: Step) -> Answer:
+    """Answer a question about files that are not as on disk, from a copy of the index in memory."""
+
+    def ask(store: Store) -> Answer:
+        return question(_refresh(store, config, step, lambda _: tree, lambda label, done, total: None))
+
+    with closing(Store(config.root, in_memory=True)) as copy:
+        copy.copy_from_disk()
+        return _repairing(copy, config, ask)
+
+
 def _repairing(store: Store, config: Config, ask: Callable[[Store], Answer]) -> Answer:
     for _ in range(_ATTEMPTS):
         try:

@@ -7,14 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 from threading import Thread
 from typing import IO, NamedTuple, cast
 
 from kmd.system.checkout import git_folder
 from kmd.system.files import text_of
 from kmd.system.git import Checkout, Unknown, git, start
-from kmd.system.history import blob_ids
 
 INDEX, WORKING_TREE = "--cached", ""  # where a diff ends, if not at a commit
 _PIECE = 4 << 20  # bytes of one file's lines that are held at once
@@ -88,7 +86,10 @@ class Diff:
             is_plain = os.path.isfile(file) and not os.path.islink(file)
             old_path = path if path in found else None
             if deleted and is_plain and not old_path and os.path.getsize(file) < _PIECE:  # moved without git
-                ids = blob_ids(Path(file).read_bytes()).split()
+                from kmd.system.history import blob_ids  # with hashlib, which the stop hook can do without
+
+                with open(file, "rb") as opened:
+                    ids = blob_ids(opened.read()).split()
                 old_path = next((deleted[id] for id in ids if id in deleted), None)
             found[path] = Entry(path, old_path, is_plain)
         return found
@@ -204,18 +205,23 @@ def last_commits(checkout: Checkout, count: int) -> list[Commit]:
     return commits
 
 
-def unstaged(checkout: Checkout, folder: str) -> list[str]:
-    """List the files that differ from the index, with those in a folder that are untracked."""
-    untracked = checkout.listed("--others", "--exclude-standard", "--", folder or ".")
-    return [*_entries(checkout.top, []), *untracked]
+def moves(checkout: Checkout, base: str, end: str) -> dict[str, str | None]:
+    """Map each file of `base` that a diff changes to its name at the end, if it has one."""
+    entries = _entries(checkout.top, [base, end] if end else [base]).values()
+    return {it.old_path: None if it.deleted_blob else it.path for it in entries if it.old_path}
 
 
-def plain_files(checkout: Checkout, end: str, folder: str) -> dict[str, str]:
-    """Map the files in a folder of a commit, or of the index, to their blobs."""
-    command = ["ls-files", "--stage"] if end == INDEX else ["ls-tree", "-r", end]
-    listed = _git(checkout.top, *command, "-z", "--", folder or ".").split("\0")[:-1]
-    rows = (row.split("\t", 1) for row in listed if row.startswith("100"))
-    return {path: about.split()[1 if end == INDEX else 2] for about, path in rows}
+def unlike_disk(checkout: Checkout, end: str, folder: str) -> dict[str, str | None]:
+    """Map each file of a folder that is otherwise on disk to its blob in a commit, or in the index.
+
+    It is None if that has no plain file of the name. What git ignores is left out.
+    """
+    within = folder or "."
+    untracked = checkout.listed("--others", "--exclude-standard", "--", within)
+    ends = [] if end == INDEX else [end]
+    rows = _rows(checkout.top, ["--no-renames", *ends], within)
+    blobs = {path: blob if mode.startswith("100") else None for (mode, _, blob, _, _), path, _ in rows}
+    return dict.fromkeys(untracked) | blobs
 
 
 def _default_branch(top: str) -> str:
@@ -248,16 +254,21 @@ def _commits(top: str, *arguments: str, folder: str = "") -> list[Commit]:
 
 
 def _entries(top: str, ends: list[str]) -> dict[str, Entry]:
-    fields = iter(_git(top, *_DIFF, "--raw", "--no-abbrev", "-z", *ends, "--").split("\0")[:-1])
     found = {}
-    for about, old_path in zip(fields, fields, strict=True):
-        old_mode, mode, old_blob, _, letter = about[1:].split()
-        path = next(fields) if letter[0] == "R" else old_path
+    for (old_mode, mode, old_blob, _, letter), old_path, path in _rows(top, ends):
         is_plain = (old_mode if letter == "D" else mode).startswith("100")
         found[path] = Entry(
             path, None if letter == "A" else old_path, is_plain, old_blob if letter == "D" else ""
         )
     return found
+
+
+def _rows(top: str, arguments: list[str], *within: str) -> Iterator[tuple[list[str], str, str]]:
+    """Yield the fields of each line of a raw diff, with the file's old and new name."""
+    fields = iter(_git(top, *_DIFF, "--raw", "--no-abbrev", "-z", *arguments, "--", *within).split("\0")[:-1])
+    for about, old_path in zip(fields, fields, strict=True):
+        row = about[1:].split()
+        yield row, old_path, next(fields) if row[-1][0] == "R" else old_path
 
 
 def _lines(stream: IO[bytes]) -> Iterator[bytes]:

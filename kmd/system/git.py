@@ -47,6 +47,21 @@ def start(checkout: str, *arguments: str) -> "Popen[bytes]":
     return Popen(command, cwd=checkout, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
 
 
+def log(checkout: str, format: str, *arguments: str, files: bool = True) -> list[tuple[str, dict[str, str]]]:
+    """List commits in a format, each with git's letter for its files. A merge has those that it wrote."""
+    # These override settings with which a repository could change the output, or run a program.
+    plain = ["--no-show-signature", "--no-renames", "--no-follow", "--root", "--encoding=UTF-8"]
+    listing = ["-c", "--name-status"] if files else []
+    # No file's name starts with a slash, so one marks where a commit begins.
+    output = git(checkout, "log", "-z", *listing, *plain, f"--format=/{format}", *arguments, "--")
+    found = []
+    for record in f"\0{output}".split("\0/")[1:]:
+        header, _, rest = record.partition("\0")
+        fields = rest.strip("\0").removeprefix("\n").split("\0")
+        found.append((header, {path: it[0] for it, path in zip(fields[::2], fields[1::2], strict=False)}))
+    return found
+
+
 def last_changed(root: str, paths: Iterable[str], since: float | None) -> dict[str, float]:
     """Date each file under `root`, leaving out those last changed before `since`.
 
@@ -106,15 +121,6 @@ class Checkout:
         found = self._git("grep", "-FIlz", "--no-color", "--no-textconv", "-e", text, commit, success=(0, 1))
         return [name.partition(":")[2] for name in found.split("\0")[:-1]]
 
-    def differences(self, *ends: str) -> dict[str, str | None]:
-        """Map each file that `git diff` finds changed, of those that were there, to its name now, if any."""
-        flags = ["-z", "--name-status", "-M", "--no-ext-diff", "--no-relative", "--diff-filter=DMRT"]
-        fields = iter(self._git("diff", *flags, *ends, "--").split("\0")[:-1])
-        found: dict[str, str | None] = {}
-        for letter, path in zip(fields, fields, strict=True):
-            found[path] = next(fields) if letter[0] == "R" else None if letter == "D" else path
-        return found
-
     def touched_since(self, earlier: str | None) -> dict[str, str] | None:
         """Return the files of the commits that only one of two heads has. None if git cannot tell.
 
@@ -155,25 +161,22 @@ class Checkout:
         return {file: recent.get(file, 0) for file in self.tree(self.head).keys() - edited}
 
     def log(self, format: str, *arguments: str, files: bool = True) -> list[tuple[str, dict[str, str]]]:
-        """List commits in a format, each with git's letter for its files. A merge has those that it wrote."""
-        # These override settings with which a repository could change the output, or run a program.
-        plain = ["--no-show-signature", "--no-renames", "--no-follow", "--root", "--encoding=UTF-8"]
-        listing = ["-c", "--name-status"] if files else []
-        # No file's name starts with a slash, so one marks where a commit begins.
-        log = self._git("log", "-z", *listing, *plain, f"--format=/{format}", *arguments, "--")
-        found = []
-        for record in f"\0{log}".split("\0/")[1:]:
-            header, _, rest = record.partition("\0")
-            fields = rest.strip("\0").removeprefix("\n").split("\0")
-            found.append((header, {path: it[0] for it, path in zip(fields[::2], fields[1::2], strict=False)}))
-        return found
+        try:
+            return log(self.top, format, *arguments, files=files)
+        except OSError as error:
+            raise _unknown(error) from None
 
     def _git(self, *arguments: str, stdin: str = "", success: Collection[int] = (0,)) -> str:
         try:
             return git(self.top, *arguments, stdin=stdin, success=success)
         except OSError as error:
-            reason = "is not installed" if isinstance(error, FileNotFoundError) else f"failed ({error})"
-            raise Unknown(f"git {reason}") from None
+            raise _unknown(error) from None
+
+
+def _unknown(error: OSError) -> Unknown:
+    return Unknown(
+        "git is not installed" if isinstance(error, FileNotFoundError) else f"git failed ({error})"
+    )
 
 
 def _file_time(root: str, path: str) -> float:

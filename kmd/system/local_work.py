@@ -3,14 +3,11 @@
 import os
 
 from kmd.system.checkout import git_folder
-from kmd.system.git import git
+from kmd.system.git import Unknown, git, log
 
 _MAKING = (b"commit: ", b"commit (amend): ", b"commit (initial): ", b"revert: ", b"cherry-pick: ")
 _LOOKED_BACK = 1 << 20  # bytes of the reflog
 _MOST_COMMITS = 500
-# These override settings with which a repository could change the output, or run a program.
-_PLAIN = ("--no-renames", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules")
-_LOG = ("log", "--no-walk=unsorted", "--root", "--no-show-signature", "--format=", *_PLAIN)
 
 
 def files_worked_on(checkout: str, since: float) -> set[str]:
@@ -19,13 +16,7 @@ def files_worked_on(checkout: str, since: float) -> set[str]:
     entries = git(checkout, "status", *flags).split("\0")[:-1]
     if os.path.exists(os.path.join(git_folder(checkout), "MERGE_HEAD")):  # it staged the other side's files
         entries = [entry for entry in entries if entry[1] != " "]
-    files = {entry[3:] for entry in entries}
-    if commits := commits_made(checkout, since):
-        files.update(
-            name.lstrip("\n")
-            for name in git(checkout, *_LOG, "-z", "--name-only", *commits, "--").split("\0")
-        )
-    return files - {""}
+    return {entry[3:] for entry in entries}.union(*(files for _, files in _made(checkout, since)))
 
 
 def text_before(checkout: str, names: list[str], since: float) -> dict[str, str | None]:
@@ -33,25 +24,22 @@ def text_before(checkout: str, names: list[str], since: float) -> dict[str, str 
 
     That is its text before the first commit made here that touched it, or else in the last commit.
     """
-    base = dict.fromkeys(names, "HEAD")
-    if commits := commits_made(checkout, since):
-        log = git(checkout, *_LOG, "--format=/%H", "-z", "--name-only", *commits[::-1], "--")
-        for record in f"\0{log}".split("\0/")[1:]:
-            commit, *touched = record.split("\0")
-            base |= {name: f"{commit}^" for each in touched if (name := each.lstrip("\n")) in base}
-    asked = [name for name in names if "\n" not in name]
-    output = os.fsencode(
-        git(checkout, "cat-file", "--batch", stdin="".join(f"{base[it]}:{it}\n" for it in asked))
-    )
-    texts: dict[str, str | None] = {}
-    start = 0
-    for name in asked:
-        header = output[start : (start := output.index(b"\n", start) + 1)].split()
-        texts[name] = None
-        if header[-1].isdigit():
-            texts[name] = output[start : start + int(header[-1])].decode(errors="replace")
-            start += int(header[-1]) + 1
-    return texts
+    from contextlib import closing
+
+    from kmd.system.contents import Contents
+
+    base = {name: f"{commit}^" for commit, files in reversed(_made(checkout, since)) for name in files}
+    try:
+        with closing(Contents(checkout, largest=float("inf"))) as contents:
+            found = {name: contents.read(base.get(name, "HEAD"), name) for name in names if "\n" not in name}
+    except Unknown as reason:
+        raise OSError(str(reason)) from None
+    return {name: None if it is None else it.decode(errors="replace") for name, it in found.items()}
+
+
+def _made(checkout: str, since: float) -> list[tuple[str, dict[str, str]]]:
+    commits = commits_made(checkout, since)
+    return log(checkout, "%H", "--no-walk=unsorted", "--ignore-submodules", *commits) if commits else []
 
 
 def commits_made(checkout: str, since: float) -> list[str]:

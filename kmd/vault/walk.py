@@ -43,10 +43,20 @@ class Tree(NamedTuple):
     folders: dict[str, Folder]  # by path, which is empty for the root and otherwise ends in `/`
     ignored: frozenset[str] | None  # None if git could not tell
     flaws: list[tuple[str, Flaw]]
+    contents: dict[str, bytes] | None = None  # of the pages that are to be taken as other than on disk
 
     def fingerprints(self) -> dict[str, str]:
         listings = ((path, folder.listing) for path, folder in self.folders.items())
         return {path: mark for folder, listing in listings for path, mark in entries(folder, listing)}
+
+    def with_files(self, fingerprints: dict[str, str]) -> "Tree":
+        """Return a tree that lists these files and folders instead."""
+        listed: dict[str, list[str]] = {}
+        for path, mark in fingerprints.items():
+            folder = path[: path.rfind("/", 0, -1) + 1]
+            listed.setdefault(folder, []).append(f"{path[len(folder) :].rstrip('/')}/{mark}")
+        folders = {path: Folder("\0".join(names).encode(), [], []) for path, names in listed.items()}
+        return self._replace(folders=folders)
 
 
 def entries(folder: str, listing: bytes | None) -> Iterator[tuple[str, str]]:

@@ -148,9 +148,8 @@ def _worded(found: list[Breach]) -> list[Remark]:
 
 def _from_vault(diff: Diff, config: Config, scope: str | None) -> tuple[list[Decision], list[Remark]]:
     def question(snapshot: Snapshot) -> tuple[list[GoverningPage], list[Finding], list[Finding]]:
-        pages, errors = build_export(snapshot).candidates(None), snapshot.errors
-        snapshot.config = config  # a copy's pages are about the real checkout
-        return pages, errors, list(broken_references(diff, snapshot))
+        pages = build_export(snapshot).candidates(None)
+        return pages, snapshot.errors, list(broken_references(diff, snapshot))
 
     if not diff.entries:
         return [], []
