@@ -1,7 +1,6 @@
 """`kmd check`."""
 
 import os
-from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
 
@@ -86,7 +85,7 @@ def _show(report: Report, format: Format) -> None:
     if format is Format.JSON:
         print_json(render.as_data(report, os.getcwd()))
     elif format is Format.MARKDOWN:
-        _say_all(render.as_markdown(report))
+        say(*render.as_markdown(report))
     elif format is Format.GITHUB:
         for it in render.first_of_each(report.findings, _MOST_ANNOTATIONS)[0]:
             print(annotation(it.path and os.path.join(report.top, it.path), *it[1:]))
@@ -95,7 +94,7 @@ def _show(report: Report, format: Format) -> None:
             print(annotation(file, 1, "decision", "notice", render.governs(report, page)))
         say(f"check: {render.summary(report)}")
     else:
-        _say_all(render.as_text(report, os.getcwd()))
+        say(*render.as_text(report, os.getcwd()))
 
 
 def _try_on_history(checkout: Checkout, root: str, count: int, only: str | None, format: Format) -> None:
@@ -106,11 +105,6 @@ def _try_on_history(checkout: Checkout, root: str, count: int, only: str | None,
     if format is Format.JSON:
         print_json(render.history_data(history))
     elif format is Format.MARKDOWN:
-        _say_all(render.history_markdown(history))
+        say(*render.history_markdown(history))
     else:
-        _say_all(render.history_text(history, checkout.top, os.getcwd()))
-
-
-def _say_all(lines: Iterable[str]) -> None:
-    for line in lines:
-        say(line)
+        say(*render.history_text(history, checkout.top, os.getcwd()))

@@ -62,8 +62,9 @@ def print_json(value: object) -> None:
     print(as_json(value))
 
 
-def say(line: str) -> None:
-    print(one_line(line))
+def say(*lines: str) -> None:
+    for line in lines:
+        print(one_line(line))
 
 
 def warn(line: str) -> None:

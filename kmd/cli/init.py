@@ -91,7 +91,7 @@ def _local(yes: bool) -> None:
     found = survey(str(base), str(base / "vault")) if is_repository(str(base)) else Survey([], [], {})
     scope = scaffold_local(base, found.globs("../"))
     say(f'made a vault in {base / "vault"}: {_CONTENTS}, and the scope "{scope}"')
-    _say_all(*found.report())
+    say(*found.report())
     shown = partial(openable, str(base / "vault"))
     if found.found or found.left_out:
         say(f"  `library` in {shown(CONFIG_FILE)} decides what is read in place. What git ignores never is.")
@@ -121,13 +121,13 @@ def _upgrade(config: Config, apply: bool) -> None:
         apply_delta(config, delta, globs)
         items += [f"library: {glob}" for glob in globs]
         applied = [f"  applied {item}" for item in items]
-        _say_all(*([*applied, *differs, _CURRENT] if items else [_CURRENT, *differs]))
+        say(*([*applied, *differs, _CURRENT] if items else [_CURRENT, *differs]))
         return _name_ignored(root)
     lacks = ", ".join(
         filter(None, [delta.summary(), counted(len(ignored), "ignored path") if ignored else ""])
     )
-    _say_all(f"vault behind the starter: {lacks}" if items else _CURRENT, *(f"  {item}" for item in items))
-    _say_all(*differs, *found.report())
+    say(f"vault behind the starter: {lacks}" if items else _CURRENT, *(f"  {item}" for item in items))
+    say(*differs, *found.report())
     if items or globs:
         say("run `kmd init --upgrade --apply` to add these")
     if items:
@@ -142,8 +142,3 @@ def _name_ignored(root: Path) -> None:
         wanted[f"{marker}/.gitignore"] = Path(marker)
     for path, line in ignored_by(wanted).items():
         warn(f"git ignores {wanted[path]} ({line}), so it will not reach your team")
-
-
-def _say_all(*lines: str) -> None:
-    for line in lines:
-        say(line)

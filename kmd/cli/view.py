@@ -2,7 +2,6 @@
 
 import os
 import sys
-from binascii import crc32
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from kmd.cli.common import VaultArgument, ask, find_config, progress_bar, projec
 from kmd.config.scope import check_scope
 from kmd.config.state import state_folder
 from kmd.errors import UsageError
+from kmd.system.cache import checksum
 from kmd.system.files import replace_file, write_atomically
 from kmd.text.terminal import counted
 
@@ -44,9 +44,7 @@ def view(
         path = Path(os.path.abspath(os.path.expanduser(out)))
         write_atomically(path, content)
     else:
-        path = Path(
-            state_folder(config.root), f"view-{crc32(ascii([config.root, scope or '']).encode()):08x}.html"
-        )
+        path = Path(state_folder(config.root), f"view-{checksum([config.root, scope or ''])}.html")
         replace_file(str(path), content)
     say(str(path))
     if private := found.data["ignored"]:

@@ -35,6 +35,4 @@ def removal(reference: Reference, place: Place, commit: str | None, lost: str, h
 def fixed_part(reference: Reference, place: Place) -> str:
     """Return the file or folder that an `applies_to` entry spells out."""
     glob = globs.normalised(reference.text)[0]
-    return (place.root + (glob if globs.literal_prefix(glob) == glob else globs.fixed_folder(glob))).rstrip(
-        "/"
-    )
+    return (place.root + globs.fixed_part(glob)).rstrip("/")

@@ -31,10 +31,7 @@ def missing_paths(config: Config, path: str, folder: str) -> list[Reference]:
     found = []
     for reference in references(page):
         if reference.kind == GLOB and not page.is_instructions:
-            fixed = (
-                glob if globs.literal_prefix(glob) == glob else globs.fixed_folder(glob)
-                for glob in globs.normalised(reference.text)
-            )
+            fixed = map(globs.fixed_part, globs.normalised(reference.text))
             if not any(os.path.lexists(os.path.join(root, it)) for it in fixed):
                 found.append(reference)
         elif reference.kind == PATH and reference.start >= 0 and _is_missing(reference.name, folders):

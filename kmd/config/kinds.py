@@ -1,5 +1,7 @@
 """The built-in kinds of page: where each lives, what it must say, and its template."""
 
+import re
+
 from kmd.config.settings import Config
 from kmd.lean_typing import NamedTuple
 
@@ -10,6 +12,10 @@ class Kind(NamedTuple):
     enforced: bool = False  # whether a page must lie there
     required: str = ""  # keys, with spaces between
     template: str = ""
+
+    @property
+    def glob(self) -> str:
+        return re.sub(r"\{\w+\}", "*", self.where)
 
 
 _SCOPED = "title kind scope status summary updated"

@@ -8,6 +8,7 @@ from kmd.config.reading import ConfigError, read_checked
 from kmd.config.state import state_folder
 from kmd.lean_typing import Any, NamedTuple
 from kmd.system.checkout import checkout_root
+from kmd.system.paths import holds
 
 CONFIG_FILE = "vault.yaml"
 DOMAINS = ("projects", "research", "notes")  # the folders of managed pages
@@ -118,5 +119,5 @@ def _why_missing(root: str) -> str:
 
 
 def _refuse_escape(root: str, path: str) -> None:
-    if not os.path.realpath(path).startswith(os.path.join(checkout_root(root) or root, "")):
+    if not holds(checkout_root(root) or root, os.path.realpath(path)):
         raise ConfigError(f"{path} is a symlink out of the vault and its checkout; put the file itself there")

@@ -8,6 +8,7 @@ from kmd.config.reading import read_text
 from kmd.config.settings import Config
 from kmd.config.starter import PRIMER_TEMPLATE, TEMPLATES, starter_template
 from kmd.errors import KmdError
+from kmd.system.paths import holds
 
 
 class Template(NamedTuple):
@@ -55,7 +56,7 @@ def template_text(config: Config, file: str) -> str:
     folder = os.path.join(config.root, "templates")
     path = os.path.realpath(os.path.join(folder, file))
     # Neither a kind's name nor a symlink may lead out of the folder.
-    if path.startswith(folder + os.sep) and os.path.isfile(path):
+    if holds(folder, path) and os.path.isfile(path):
         return read_text(path)[0]
     if file in TEMPLATES:
         return starter_template(file).decode()

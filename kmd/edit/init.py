@@ -16,7 +16,7 @@ from kmd.edit.pages import from_template
 from kmd.edit.survey import Survey, pages_under, survey
 from kmd.edit.unignore import unignore
 from kmd.errors import KmdError
-from kmd.system.checkout import checkout_root, is_repository
+from kmd.system.checkout import checkout_root, repository_root
 from kmd.system.files import DOT_KMD, write_atomically, write_if_absent
 from kmd.system.ignored import ignored_by
 from kmd.system.paths import holds, relative
@@ -142,8 +142,8 @@ def adopter(folder: Path) -> Path | None:
     _require_no_vault(folder)
     if not folder.is_dir():
         raise KmdError(f"{folder} does not exist; `kmd init <dir>` makes a new vault")
-    top = checkout_root(str(folder))
-    if not (top and is_repository(top)) or is_kmd_home(os.path.join(top, DOT_KMD)):
+    top = repository_root(str(folder))
+    if not top or is_kmd_home(os.path.join(top, DOT_KMD)):
         return None
     if (folder / ".obsidian").is_dir() or ignored_by([f"{folder}/"]):
         return None
@@ -239,8 +239,8 @@ def differing_templates(config: Config) -> list[str]:
 
 def offer(config: Config) -> tuple[Survey, list[str]]:
     """Find what the vault's repository has and its `library` lacks, and the globs that would add it."""
-    top = checkout_root(config.root)
-    found = project_vault(top) if top and is_repository(top) else None
+    top = repository_root(config.root)
+    found = project_vault(top) if top else None
     if not (top and found and found.root == config.root):
         return Survey([], [], {}), []
     start = "" if top == config.root else f"{relative(top, config.root)}/"

@@ -48,7 +48,7 @@ def unignore(root: Path, scopes: Iterable[str]) -> dict[str, str]:
 
 def _own_places(scopes: Iterable[str]) -> list[str]:
     """List the vault's own files, and the folders above them. `*` stands for a name that the team chooses."""
-    pages = [re.sub(r"\{\w+\}", "*", kind.where) for kind in KINDS.values()]
+    pages = [kind.glob for kind in KINDS.values()]
     files = [_IGNORE_FILE, CONFIG_FILE, starter.SCHEMA_FILE, *(f"templates/{it}" for it in starter.TEMPLATES)]
     files += [*pages, "projects/*/primer.md", "projects/*/notes/*.md"]
     folders = [folder for file in files for folder in _parents(file)]

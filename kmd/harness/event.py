@@ -1,10 +1,10 @@
 """What a harness tells a hook."""
 
 import json
-from binascii import crc32
 
 from kmd.errors import KmdError
 from kmd.lean_typing import Any, NamedTuple
+from kmd.system.cache import checksum
 
 EVENTS = ("prompt", "pretool", "posttool", "stop", "session-start")
 PROMPT, PRETOOL, POSTTOOL, STOP, SESSION_START = EVENTS
@@ -43,7 +43,7 @@ class Event:
     def key(self) -> str | None:
         """A name that each delivery of this event shares, if the harness gives it an id."""
         content = self.payload.get("prompt" if self.name == PROMPT else "tool_input")
-        return f"{self.id}-{crc32(ascii(content).encode()):x}" if self.id else None
+        return f"{self.id}-{checksum(content)}" if self.id else None
 
 
 class Options(NamedTuple):

@@ -1,13 +1,13 @@
 """Fit an answer to what the harness can deliver, so that nothing is spent unheard, or said twice."""
 
 import time
-from binascii import crc32
 from collections.abc import Callable
 
 from kmd.errors import KmdError
 from kmd.harness.event import POSTTOOL, PRETOOL, PROMPT, SESSION_START, STOP
 from kmd.harness.reply import Reply, left_out
 from kmd.hooks.request import Request
+from kmd.system.cache import checksum
 
 _SENT_BACK = "sent-back"
 
@@ -49,7 +49,7 @@ def _is_due(request: Request) -> bool:
 def _count(request: Request) -> str:
     """Make an id for an event that has none. Each registration counts alike, so they agree on it."""
     keys = ("agent_id", "source", "prompt", "tool_input")
-    content = f"{crc32(ascii([request.event.payload.get(key) for key in keys]).encode()):x}"
+    content = checksum([request.event.payload.get(key) for key in keys])
     # Two registrations of one kind are sent the same time.
     moment = str(request.event.payload.get("timestamp") or time.time_ns())
     return f"{content}-{request.session.tally(f'{request.options.harness}@{content}', moment)}"

@@ -1,10 +1,10 @@
 """Answers what a trigger's conditions ask about the vault and the session."""
 
-from binascii import crc32
 from collections.abc import Mapping
 
 from kmd.hooks.request import Request
 from kmd.lean_typing import TYPE_CHECKING
+from kmd.system.cache import checksum
 from kmd.triggers.trigger import Trigger
 
 if TYPE_CHECKING:
@@ -37,4 +37,4 @@ class Facts:
 
 def run_key(trigger: Trigger) -> str:
     """Name the session's record of the command that a trigger awaits, without the command's text."""
-    return f"ran@{trigger.id}@{crc32(ascii(trigger.awaited).encode()):08x}"
+    return f"ran@{trigger.id}@{checksum(trigger.awaited)}"

@@ -9,7 +9,6 @@ from kmd.hooks.turns import note_work
 from kmd.hooks.workplaces import of_call
 from kmd.lean_typing import TYPE_CHECKING, NamedTuple
 from kmd.system.paths import holds, real, relative
-from kmd.triggers import tools
 
 if TYPE_CHECKING:
     from kmd.index.snapshot import Snapshot
@@ -114,7 +113,7 @@ def _may_have_written(request: Request) -> bool:
     call = request.call
     if call.line is not None or (not call.files and "command" in call.fields):
         return True
-    return not tools.is_named("Read|Grep|Glob", call.tool, call.jobs) and bool(_in_vault(request, call.files))
+    return not call.only_reads and bool(_in_vault(request, call.files))
 
 
 def _in_vault(request: Request, files: list[str]) -> list[str]:

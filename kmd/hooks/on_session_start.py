@@ -2,7 +2,6 @@
 
 import os
 import time
-from binascii import crc32
 
 from kmd.harness.reply import Reply
 from kmd.hooks.invalid_config import report_idle_gates
@@ -10,6 +9,7 @@ from kmd.hooks.request import Request
 from kmd.hooks.session import HEARD, PENDING_ORIENTATION
 from kmd.hooks.turns import note_start
 from kmd.lean_typing import TYPE_CHECKING
+from kmd.system.cache import checksum
 from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
@@ -83,7 +83,7 @@ def _is_repeat(request: Request, line: str) -> bool:
     if not request.event.text("transcript_path"):
         return False
     moment = int(time.time() // _SAME_EVENT_WITHIN)
-    key = f"start@{crc32(ascii([request.event.payload, line]).encode()):x}@"
+    key = f"start@{checksum([request.event.payload, line])}@"
     return not request.session.claim(f"{key}{moment}", lasting=True) or request.session.has(
         f"{key}{moment - 1}", lasting=True
     )

@@ -68,10 +68,10 @@ def broken_by_work(request: Request) -> list[str]:
 
 def _broken(request: Request) -> dict[str, list[dict[str, Any]]]:
     from kmd.hooks.work import changed_files
-    from kmd.system.checkout import checkout_root, is_repository
+    from kmd.system.checkout import repository_root
 
-    top = checkout_root(request.call.roots[0])
-    if not (top and is_repository(top) and (changed := changed_files(request))):
+    top = repository_root(request.call.roots[0])
+    if not (top and (changed := changed_files(request))):
         return {}
     from kmd.system.local_work import commits_made
 

@@ -5,11 +5,10 @@ Creating a file is the one step that parallel hooks cannot both win. No prompt t
 
 import os
 import time
-from binascii import crc32
 from collections.abc import Callable, Sequence
 
 from kmd.config.state import state_folder
-from kmd.system.cache import sealed, unsealed
+from kmd.system.cache import checksum, sealed, unsealed
 from kmd.system.files import make_folder, replace_file
 from kmd.system.paths import is_device
 
@@ -30,7 +29,7 @@ def file_name(name: str) -> str:
     if _PLAIN.issuperset(name) and name[-1:] not in "." and len(name) <= 100 and not is_device(name):
         return name
     plain = "".join(character if character in _PLAIN else "_" for character in name[:80]).replace(".", "_")
-    return f"{plain}-{crc32(ascii(name).encode()):08x}"
+    return f"{plain}-{checksum(name)}"
 
 
 class Session:

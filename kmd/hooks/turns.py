@@ -50,7 +50,7 @@ def note_event(request: Request) -> None:
 
 
 def note_work(request: Request) -> None:
-    if request.call.tool not in ("Read", "Grep", "Glob"):
+    if not request.call.only_reads:
         request.session.claim(WORKED, lasting=True)
 
 

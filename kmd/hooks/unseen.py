@@ -4,11 +4,11 @@ To blame the agent only for its own, pretool keeps a checksum of each line that 
 """
 
 import os
-from binascii import crc32
 from collections.abc import Iterable
 
 from kmd.hooks.request import Request
 from kmd.hooks.turns import BEGAN, idle_times
+from kmd.system.cache import checksum
 from kmd.system.files import text_of
 from kmd.triggers.changes import FileChange, Offence, is_selected, lines_of, offences
 from kmd.triggers.paths import selector
@@ -100,4 +100,4 @@ def _key(name: str, path: str) -> str:
 
 
 def _checksum(text: str) -> str:
-    return f"{crc32(ascii(text.strip()).encode()):08x}"
+    return checksum(text.strip())

@@ -1,9 +1,8 @@
 """The projects and scopes that a session has worked in, whose rules hold wherever the agent stands later."""
 
-from binascii import crc32
-
 from kmd.hooks.judges import call_judges, judge_at, standing_judges, with_own
 from kmd.hooks.request import Request
+from kmd.system.cache import checksum
 
 _WORKED_IN = "worked-in@"
 
@@ -11,9 +10,9 @@ _WORKED_IN = "worked-in@"
 def of_call(request: Request) -> list[Request]:
     """List those that judged a finished call, and record them for the session's later events."""
     judges = _distinct(request, call_judges(request))
-    if judges != [request] and request.call.tool not in ("Read", "Grep", "Glob"):
+    if judges != [request] and not request.call.only_reads:
         for place in judges:
-            key = f"{_WORKED_IN}{crc32(ascii(_place(place)).encode()):08x}"
+            key = f"{_WORKED_IN}{checksum(_place(place))}"
             for judge in judges:
                 if not judge.session.has(key, lasting=True):
                     judge.session.leave(key, place.home)

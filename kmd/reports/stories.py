@@ -67,8 +67,9 @@ def is_ready(story: dict[str, Any]) -> bool:
 def read_slice(text: str) -> Slice:
     """Read `**Slice 2** · What it does · HITL · [[spec]]`, of which any part may be missing."""
     from kmd.vault.markdown import without_comments
+    from kmd.vault.parse import without_wikilinks
 
-    text = re.sub(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]", r"\1", without_comments(text))
+    text = without_wikilinks(without_comments(text))
     text = re.sub(r"(`[^`]*+`)|\*\*", lambda found: found[1] or "", text)
     unnumbered = re.sub(r"(?i)^slice \d+\b(?:\s*+[·:.)\u2013\u2014-](?!\S))?", "", text)
     parts = map(str.strip, unnumbered.split(" · "))

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from kmd.search.sentences import Sentences
+from kmd.text.terminal import clipped_at_word
 from kmd.vault.page import Page
 
 TOP_HIT, OTHER_HIT = 320, 160  # characters
@@ -27,7 +28,7 @@ def opening(page: Page, sentences: Sentences, length: int, offset: int = 0) -> P
     start = sentences.text_from(sentences.at_line(offset))
     if start is None or (page.summary and not offset):
         key, text = ("summary", page.summary) if page.summary else ("title", page.title)
-        return Place(page.line_of(key), None, _head(" ".join(text.split()), length))
+        return Place(page.line_of(key), None, clipped_at_word(" ".join(text.split()), length))
     return excerpt(sentences, {start: 1}, length)
 
 
@@ -47,17 +48,20 @@ def excerpt(sentences: Sentences, scores: dict[int, float], length: int) -> Plac
         if not unused:
             break
         place = max(unused, key=offers.__getitem__)
-        chosen[place] = _head(text := plain(sentences.texts[place]), room)
+        chosen[place] = clipped_at_word(text := plain(sentences.texts[place]), room)
         if len(text) > room:
             break
     heading = sentences.heading(best)
-    return Place(sentences.line(best), heading and heading.text, _head(_joined(chosen), length))
+    return Place(sentences.line(best), heading and heading.text, clipped_at_word(_joined(chosen), length))
 
 
 def windows(text: str, length: int) -> list[str]:
     """List overlapping parts of a sentence that is too long to show whole."""
     starts = (text.find(" ", n, n + _SHORTEST) + 1 or n for n in range(length // 3, len(text), length // 3))
-    return [_head(text, length), *(_head(_ELLIPSIS + text[start:], length) for start in starts)]
+    return [
+        clipped_at_word(text, length),
+        *(clipped_at_word(_ELLIPSIS + text[start:], length) for start in starts),
+    ]
 
 
 def plain(text: str) -> str:
@@ -72,10 +76,3 @@ def _joined(chosen: dict[int, str]) -> str:
             text += " " if place - 1 in chosen or text.endswith(_ELLIPSIS) else f" {_ELLIPSIS} "
         text += chosen[place]
     return text
-
-
-def _head(text: str, length: int) -> str:
-    if len(text) <= length:
-        return text
-    space = text.rfind(" ", max(0, length - _SHORTEST), length)
-    return text[: space if space > 0 else length - 1] + _ELLIPSIS

@@ -32,6 +32,11 @@ _WATCHED = [__file__] if os.path.isdir(os.path.join(_PACKAGE, "bundled")) else _
 _INSTALLED = [(status.st_size, status.st_ctime_ns, status.st_ino) for status in map(os.stat, _WATCHED)]
 
 
+def checksum(value: object) -> str:
+    """Name a plain value in eight characters that are safe in a file's name."""
+    return f"{crc32(ascii(value).encode()):08x}"
+
+
 def sealed(content: bytes) -> bytes:
     """Put a checksum before a state file's content, since damage can leave it readable but wrong."""
     return b"%08x\n%b" % (crc32(content), content)
@@ -48,7 +53,7 @@ class Cached:
 
     def __init__(self, state: str, name: str, subject: object) -> None:
         self._state, self._folder = state, os.path.join(state, "cache")
-        self._path = os.path.join(self._folder, f"{name}-{crc32(ascii(subject).encode()):08x}.json")
+        self._path = os.path.join(self._folder, f"{name}-{checksum(subject)}.json")
         self._subject = subject
 
     def read(self, key: object = None) -> Any:

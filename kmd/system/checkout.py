@@ -23,6 +23,12 @@ def checkout_root(folder: str) -> str | None:
     return marked
 
 
+def repository_root(folder: str) -> str | None:
+    """Return the top of the checkout that holds a real path, if it is one in which git can run."""
+    checkout = checkout_root(folder)
+    return checkout if checkout and is_repository(checkout) else None
+
+
 def is_repository(checkout: str) -> bool:
     """Whether the folder's `.git` is a real one. A worktree's is a file."""
     marker = os.path.join(checkout, ".git")

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
-from kmd.system.checkout import checkout_root, is_repository
+from kmd.system.checkout import repository_root
 from kmd.system.git import git
 
 _MOST_PATHS = 100  # on one command line
@@ -20,7 +20,7 @@ def of_other_branches(root: str, files: dict[str, tuple[str, str]]) -> list[str]
 
     A text that was never committed is the branch's own, as long as the file has uncommitted edits.
     """
-    if not (files and _checkout(root)):
+    if not (files and repository_root(root)):
         return []
     try:
         at_head = _blobs(root, ["ls-tree", "-r", "HEAD"], list(files))
@@ -40,18 +40,13 @@ def of_other_branches(root: str, files: dict[str, tuple[str, str]]) -> list[str]
 
 def may_mention(folder: str, texts: Iterable[str]) -> bool:
     """Whether a file of the checkout, committed or not, holds one of the texts, or git cannot tell."""
-    if not (checkout := _checkout(folder)):
+    if not (checkout := repository_root(folder)):
         return False
     patterns = [argument for text in texts for argument in ("-e", text)]
     try:
         return bool(git(checkout, "grep", "--untracked", "-FIl", *patterns, success=(0, 1)))
     except OSError:
         return True
-
-
-def _checkout(folder: str) -> str | None:
-    checkout = checkout_root(folder)
-    return checkout if checkout and is_repository(checkout) else None
 
 
 def _blobs(root: str, command: Sequence[str], paths: Sequence[str]) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from unicodedata import normalize
 
-from kmd.system.checkout import checkout_root, git_folder, is_repository
+from kmd.system.checkout import git_folder, repository_root
 from kmd.system.git import git
 from kmd.system.paths import ancestors, holds, openable, real, relative
 
@@ -20,8 +20,8 @@ def ignored_by(paths: Iterable[str]) -> dict[str, str]:
     for path in paths:
         folder, name = os.path.split(path)
         folder = real(folder)  # git refuses a path that leads through a symlink
-        checkout = checkout_root(next(filter(os.path.isdir, ancestors(folder))))
-        if checkout and is_repository(checkout):
+        checkout = repository_root(next(filter(os.path.isdir, ancestors(folder))))
+        if checkout:
             # The `./` keeps a name that starts with a colon from being read as pathspec magic.
             asked.setdefault(checkout, {})[path] = f"./{relative(folder, checkout)}/{name}"
     found: dict[str, str] = {}
@@ -52,8 +52,8 @@ def ignored_test(root: str, beyond: Iterable[str] = ()) -> Callable[[str], bool]
     `beyond` holds any paths outside `root` that will be tested. A `root` that is itself ignored, as under a
     home folder kept in git, is no part of that checkout.
     """
-    checkout = checkout_root(root)
-    if not (checkout and is_repository(checkout)):
+    checkout = repository_root(root)
+    if not checkout:
         return lambda path: False
 
     def place(start: str, path: str) -> str:

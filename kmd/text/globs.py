@@ -184,6 +184,11 @@ def longest_literal(glob: str) -> str:
     return max(_pieces(glob)[::2], key=len)
 
 
+def fixed_part(glob: str) -> str:
+    """Return the file or folder that a glob spells out."""
+    return glob if literal_prefix(glob) == glob else fixed_folder(glob)
+
+
 def fixed_folder(glob: str) -> str:
     """Return the deepest folder that holds every match. It is empty, or ends in `/`."""
     prefix = literal_prefix(glob)

@@ -35,3 +35,11 @@ def counted(count: int, singular: str, plural: str = "") -> str:
 
 def _escaped(character: re.Match[str]) -> str:
     return character[0].encode("unicode_escape").decode("ascii")
+
+
+def clipped_at_word(text: str, length: int) -> str:
+    """Clip a text at a space, if one is near its limit: some languages have none."""
+    if len(text) <= length:
+        return text
+    space = text.rfind(" ", max(0, length - 24), length)
+    return text[: space if space > 0 else length - 1] + "…"

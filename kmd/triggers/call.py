@@ -40,6 +40,10 @@ class Call:
     def jobs(self) -> set[str]:
         return tools.jobs(self.tool, self.fields)
 
+    @property
+    def only_reads(self) -> bool:
+        return tools.is_named("Read|Grep|Glob", self.tool, self.jobs)
+
     @cached_property
     def line(self) -> str | None:
         """What a shell call runs, as typed."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kmd.text import words
+from kmd.text.terminal import clipped_at_word
 from kmd.vault import markdown
 from kmd.vault.decision_sections import decision_among, lists_options, section_name
 from kmd.vault.page import MARKDOWN, NAME, OPPOSITES, WIKILINK, Link, Page, as_text
@@ -226,7 +227,7 @@ def _decision(lines: list[Line]) -> str:
     """Return the start of the section that gives the decision."""
     headings = [line for line in lines if line.level and line.section]
     if (place := decision_among([heading.section for heading in headings])) is None:
-        return _clipped(plain("".join(it.text for it in labelled(lines, "decision"))), _MOST_SUMMARY)
+        return clipped_at_word(plain("".join(it.text for it in labelled(lines, "decision"))), _MOST_SUMMARY)
     heading, text, in_list, after_gap = headings[place], "", False, False
     for line in lines[heading.number - lines[0].number + 1 :]:
         is_enough = len(text) > 80 and not text.endswith(":")
@@ -242,7 +243,7 @@ def _decision(lines: list[Line]) -> str:
         in_list, after_gap = in_list or is_item, False
         if len(text) > _LONGEST_LINE:
             break
-    return _clipped(_with_options_named(re.sub(_CHOSEN, "", plain(text)), lines), _MOST_SUMMARY)
+    return clipped_at_word(_with_options_named(re.sub(_CHOSEN, "", plain(text)), lines), _MOST_SUMMARY)
 
 
 def _with_options_named(text: str, lines: list[Line]) -> str:
@@ -273,8 +274,4 @@ def _option_name(label: str, lines: list[Line]) -> str:
         return ""
     name = (headings or items).pop()
     first_sentence = re.split(r"\. (?=[A-Z])| \u2014 ", plain(name))[0]
-    return _clipped(first_sentence.rstrip(".:"), _MOST_OPTION)
-
-
-def _clipped(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1].rsplit(" ", 1)[0] + "…"
+    return clipped_at_word(first_sentence.rstrip(".:"), _MOST_OPTION)

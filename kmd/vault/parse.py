@@ -113,7 +113,7 @@ def _heading_title(page: Page) -> str:
     """Return the H1 that opens a page. A decision record's may come below its fields, or be an H2."""
     first = next((it for it in page.headings if it.level == 1), None)
     if page.is_decision and first:
-        return _without_wikilinks(first.text)
+        return without_wikilinks(first.text)
     if not page.headings or not (page.is_decision or page.headings[0] is first):
         return ""
     first = page.headings[0]
@@ -121,11 +121,12 @@ def _heading_title(page: Page) -> str:
     if len(above) > _LONGEST_PREAMBLE or (first.level > 1 and first.text.lower().startswith(_SECTIONS)):
         return ""
     has_prose = above.strip() and re.search(r"\w", re.sub(_NOT_PROSE, "", above))
-    return "" if has_prose else _without_wikilinks(first.text)
+    return "" if has_prose else without_wikilinks(first.text)
 
 
-def _without_wikilinks(heading: str) -> str:
-    return re.sub(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]", r"\1", heading) if "[[" in heading else heading
+def without_wikilinks(text: str) -> str:
+    """Put in each wikilink's place the words that it shows."""
+    return re.sub(r"\[\[(?:[^\[\]|]*+\|)?([^\[\]]*+)\]\]", r"\1", text) if "[[" in text else text
 
 
 def kind_by_path(path: str) -> str:

@@ -1,6 +1,5 @@
 """Gather what the view shows. It reads the files as they are now, so a held page shows its faults."""
 
-import re
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
@@ -58,7 +57,7 @@ def _identified(snapshot: Snapshot, held: Page) -> Page:
 
 def _kind_by_place(path: str) -> str:
     for name in ("story", "intent"):
-        if globs.matches(re.sub(r"\{\w+\}", "*", KINDS[name].where), path):
+        if globs.matches(KINDS[name].glob, path):
             return name
     return kind_by_path(path)
 

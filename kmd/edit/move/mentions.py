@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from kmd.edit.transaction import moved
-from kmd.system.checkout import checkout_root, is_repository
+from kmd.system.checkout import is_repository, repository_root
 from kmd.system.git import git
 from kmd.system.paths import relative
 from kmd.vault import paths
@@ -22,8 +22,7 @@ class Mentions:
     """The files around a vault that hold the name of something that moves. Paths are given from the vault."""
 
     def __init__(self, root: str, old: str, new: str) -> None:
-        checkout = checkout_root(root)
-        self._root, self._top = root, checkout if checkout and is_repository(checkout) else root
+        self._root, self._top = root, repository_root(root) or root
         self._is_folder = os.path.isdir(os.path.join(root, old))
         self._old, self._new = self._from_top(old), self._from_top(new)
         self._names = sorted({name := paths.slug_of(old), quote(name)})
