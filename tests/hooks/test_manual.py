@@ -10,7 +10,7 @@ from kmd.text.yaml_reader import read_yaml
 from tests.project import answer, gate, hint
 from tests.support import REPOSITORY, page
 
-MANUAL = (REPOSITORY / "docs/hooks.md").read_text(encoding="utf-8")
+MANUAL = "".join((REPOSITORY / f"docs/{it}.md").read_text(encoding="utf-8") for it in ("triggers", "hooks"))
 BLOCKS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 [COOKBOOK] = [block for block in BLOCKS if block.startswith("- id")]
 SCENES = ("licence-header", "test-first", "model-needs-migration")
