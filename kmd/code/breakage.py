@@ -9,7 +9,7 @@ from typing import Any
 
 from kmd.code.drift import root_of
 from kmd.code.files import Files, Place, defines, destination, lost_path, place_of
-from kmd.code.findings import Evidence, fixed_part, removal
+from kmd.code.findings import Evidence, fixed_part, generated, removal
 from kmd.code.references import (
     GLOB,
     IDENTIFIER,
@@ -109,12 +109,7 @@ class _Change:
     def needles(self) -> list[str]:
         """List texts of which a page must hold one, for a path or command that it names to break."""
         commands = {"make ", "npm ", "yarn ", "bun "} if self._manifests else set()
-        names = set()
-        for path in self._gone:
-            while path and not self._now.at(path):
-                path, name = posixpath.split(path)
-                names.add(name)
-        return sorted(commands | names)
+        return sorted(commands.union(map(posixpath.basename, self._lost_paths)))
 
     def breaks(self, reference: Reference, place: Place, is_strict: bool) -> Evidence | None:
         """An identifier is only suspected, as another file may have it."""
@@ -171,7 +166,9 @@ class _Change:
         if self._ignored_now(lost):
             return None
         moves = {file: self._moves[file] or self._untracked_copy(file) for file in files}
-        return removal(reference, place, None, lost, destination(lost, moves))
+        if not (home := destination(lost, moves)) and lost in self._generated:
+            return None
+        return removal(reference, place, None, lost, home)
 
     def _ignored_now(self, path: str) -> bool:
         """Whether a file was only taken out of git."""
@@ -180,6 +177,20 @@ class _Change:
     def _untracked_copy(self, path: str) -> str | None:
         """Find where a file was moved without git."""
         return self._untracked_by_content.get(self._contents.read(self._base, path) or b"")
+
+    @cached_property
+    def _lost_paths(self) -> set[str]:
+        """The files that are gone, and the folders that went with them."""
+        lost = set()
+        for path in self._gone:
+            while path and not self._now.at(path):
+                lost.add(path)
+                path = posixpath.dirname(path)
+        return lost
+
+    @cached_property
+    def _generated(self) -> set[str]:
+        return generated(self.checkout.top, self._lost_paths)
 
     @cached_property
     def _untracked_by_content(self) -> dict[bytes, str]:

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 
 from kmd.code.evidence import Case
 from kmd.code.files import place_of
-from kmd.code.findings import Evidence
+from kmd.code.findings import Evidence, generated
 from kmd.code.references import references
 from kmd.code.repository import Repository
 from kmd.code.reviews import PageHistory
@@ -31,8 +31,22 @@ def judge(snapshot: Snapshot, code: Checkout, own: Checkout | None, pages: Roote
                 cases[page.path] = Case(page, named, history, repository, place, own is code)
         holders = _holders(repository, list(cases.values()))
         found = {path: case.evidence(holders) for path, case in cases.items()}
+    found = _less_generated(code, cases, found)
     commits = code.describe({it.commit for each in found.values() for it in each if it.commit})
     return {path: _verdict(cases[path], evidence, commits) for path, evidence in found.items()}
+
+
+def _less_generated(
+    code: Checkout, cases: dict[str, Case], found: dict[str, list[Evidence]]
+) -> dict[str, list[Evidence]]:
+    """Leave out the removal of a path that git now ignores."""
+    removed = {
+        (path, it): lost for path, case in cases.items() for it, lost in case.lost.items() if not it.moved_to
+    }
+    for path, _ in removed:
+        cases[path].depends.adds.add(".gitignore")
+    built = generated(code.top, removed.values())
+    return {path: [it for it in each if removed.get((path, it)) not in built] for path, each in found.items()}
 
 
 def _holders(code: Repository, cases: list[Case]) -> dict[tuple[str, str], list[str]]:

@@ -172,3 +172,10 @@ def test_marks_follow_the_head_back(described, is_packed):
     move("reset", "--keep", "ORIG_HEAD")
     assert described.ask(drift).drifted
     assert "[drifted]" in pointer(described, "a")
+
+
+def test_a_file_that_is_generated_from_now_on_is_not_lost(described):
+    described.git("rm", "-q", "src/main.py")
+    assert NOTE in broken(described, staged=True)
+    described.write("src/.gitignore", "/main.py\n")
+    assert broken(described, staged=True) == broken(described) == {}

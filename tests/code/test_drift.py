@@ -349,3 +349,15 @@ def test_a_moved_folder_that_lost_files_since_and_a_naming_style(project):
     project.commit("Trim", 4)
     (found,) = project.ask(drift).drifted["../AGENTS.md"].evidence
     assert (found["reference"], found["moved_to"]) == ("src/tools/", "lib/tools/")
+
+
+@pytest.mark.parametrize("named", ["api/cli.txt", "api/"])
+def test_a_removed_path_that_git_ignores_is_generated(project, named):
+    project.write(f"vault/{NOTE}", page(f"See `gen/{named}`."))
+    project.commit("Start", 2, "gen/api/cli.txt")
+    project.git("rm", "-rq", "gen")
+    project.commit("Remove", 3)
+    assert marks(project) == [f"gen/{named} removed by Remove"]
+    project.write(".gitignore", "/gen/api/\n")
+    project.commit("Generate", 4)
+    assert marks(project) == []
