@@ -36,12 +36,13 @@ _HTML_LINK = rb"""(?ix) <(?:(a)|img) (?: \s++[\w:.-]++ (?:=(?:"[^"<]*+"|'[^'<]*+
 
 WIKILINK_PATTERN = re.compile(rb"\[\[([^\[\]\n|]++)(?:\|((?:[^\[\]\n]|\[[^\[\]\n]*+\])*+))?\]\]")
 # `[label]: #anchor` defines a link, and `{ #anchor }` or `{: #anchor }` an anchor.
-_TAG = re.compile(rb"#(?<!\S#)(?<![\]{]: #)(?<!\{ #)([\w/\x80-\xff-]+)")
+# `<template #slot>` is Vue's.
+_TAG = re.compile(rb"#(?<!\S#)(?<![\]{]: #)(?<!\{ #)([\w/\x80-\xff-]++)(?!>|=\"|://)")
 _BLOCK_ID = re.compile(rb"\^[A-Za-z0-9-]++(?=[ \t|]*+\r?$)", re.MULTILINE)
 # Each of these patterns is tried only on a text that holds its key.
 _IDS = {
-    b"id=": rb"""<\w[^<>]*?\sid=["']([^"'\n]+)""",
-    b"name=": rb"""<\w[^<>]*?\sname=["']([^"'\n]+)""",
+    b"id=": rb"""<\w[^<>]*?\sid=["']?((?<=["'])[^"'\n]+|[\w-]+)""",
+    b"name=": rb"""<\w[^<>]*?\sname=["']?((?<=["'])[^"'\n]+|[\w-]+)""",
     b"{": rb"\{(?::|/\*)? ?(?:\.[\w-]++ )*+#([\w-]+)",
 }
 _TASK = rb"(?m)\[(?<=^[-*+] \[)([ xX])\] +(\S[^\r\n]*)"

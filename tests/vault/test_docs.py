@@ -96,5 +96,15 @@ def test_an_anchor_in_braces_is_no_tag():
     assert doc("**Locale**{ #locale } and *theme*{: #theme } need #caching.\n").tags == ["caching"]
 
 
+def test_a_vue_slot_or_an_address_is_no_tag():
+    assert doc('<template #title>On #caching</template> <template #row="it"> #https://a.b').tags == [
+        "caching"
+    ]
+
+
+def test_an_anchor_needs_no_quotes():
+    assert {"note1", "a b"} <= set(doc('- <a id=note1></a>One <a name="a b"></a>').anchors)
+
+
 def test_an_issues_number_is_no_tag():
     assert doc("A #12-style check of the #cache.").tags == ["cache"]
