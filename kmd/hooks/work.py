@@ -8,7 +8,6 @@ So is one that `note_dirty_files` recorded, while its content is the same.
 
 import os
 from binascii import crc32
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -42,7 +41,7 @@ def note_dirty_files(request: Request) -> list[str]:
     if not checkout_root(root := request.call.roots[0]):
         return []
     idle = idle_times(request)
-    moments = ((path, last_changed(path)) for path in _candidates(root, idle[0][1]))
+    moments = _dated(root, idle[0][1], 0).items()
     dirty = sorted(path for path, at in moments if any(start < at < end for start, end in idle))[:_MOST_DIRTY]
     contents = _noted_contents(request) | {_name(path): _content(path) for path in dirty}
     request.session.leave(_CONTENTS, " ".join(f"{name}:{it}" for name, it in contents.items()))
@@ -73,23 +72,26 @@ def _content(path: str) -> str:
 @lru_cache(maxsize=4)
 def _changed(_: object, root: str, began: float) -> dict[str, float]:
     """Look once for each event and project."""
-    moments = ((path, last_changed(path)) for path in _candidates(root, began))
-    return {path: moment for path, moment in moments if moment >= began}
+    return _dated(root, began, began)
 
 
-def _candidates(root: str, began: float) -> Iterator[str]:
+def _dated(root: str, began: float, earliest: float) -> dict[str, float]:
+    """Date the files that may be the session's work, leaving out those changed before `earliest`."""
     if checkout := checkout_root(root):
         from kmd.system.local_work import files_worked_on
 
         top = os.path.join(checkout, "")
-        paths: Iterator[str] = (top + name for name in files_worked_on(checkout, began))
+        paths = [top + name for name in files_worked_on(checkout, began)]
     else:
         from kmd.triggers.paths import files_under
 
-        paths = islice(files_under(root), _MOST_FILES)
-    return (
-        os.path.normpath(path) for path in paths if "/.kmd/" not in path.replace(os.sep, "/")[len(root) :]
-    )
+        paths = list(islice(files_under(root), _MOST_FILES))
+    return {
+        os.path.normpath(path): moment
+        for path in paths
+        if (moment := last_changed(path)) >= earliest
+        and "/.kmd/" not in path.replace(os.sep, "/")[len(root) :]
+    }
 
 
 def last_changed(path: str) -> float:

@@ -29,6 +29,7 @@ PRIVATE = "p"  # a page of a content folder that git ignores, and that `library`
 _NEVER_ENTERED = (".git", DOT_KMD)
 OWN_FOLDERS = tuple(f"{folder}/" for folder in (*DOMAINS, "templates"))  # entered even if git ignores them
 _PACKAGES = "node_modules/"
+_BUILT = ("CACHEDIR.TAG", "pyvenv.cfg")  # with which a build folder, or a virtual environment, marks itself
 _PAGE_ENDINGS = (f"/{LIBRARY}", f"/{DATED}")
 
 
@@ -162,6 +163,8 @@ class _Lister:
         is_passage = paths.is_outside(path) and not (selects and selects(f"{path}any.md"))
         if is_passage and path.strip("./") and any(entry.name == ".git" for entry in found):
             found = []  # a submodule, or a worktree
+        elif path and not (role or self._library or path.startswith(OWN_FOLDERS)):
+            found = [] if any(entry.name in _BUILT for entry in found) else found
         is_private = self._privacy(path)
         dates = self._dated.selector(path) if not (role or paths.is_outside(path)) and self._dated else None
         listed, subfolders, flaws, settled = [], [], [], True

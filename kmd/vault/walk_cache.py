@@ -41,8 +41,12 @@ class WalkCache:
         self._steering: dict[str, int] = steering  # the fingerprints of the files that steer git
         self._last = {path: Seen(*seen) for path, seen in last.items()}
         self._seen: dict[str, Seen] = {}
-        if not steering or any(self._stamp(file) != stamp for file, stamp in steering.items()):
-            self._ask_git(finds_steering=True)
+        changed = {file: now for file, stamp in steering.items() if (now := self._stamp(file)) != stamp}
+        if changed or not steering:
+            self._steering |= changed
+            # Git's index changes with each `git add`, and has no say in which files steer.
+            is_index = bool(changed) and all(os.path.basename(file) == "index" for file in changed)
+            self._ask_git(finds_steering=not is_index)
 
     def unchanged(self, folder: str) -> Seen | None:
         """Return what was seen of a folder, if its names are the same. Call this before listing it."""

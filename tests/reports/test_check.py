@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.project import ADR, gate, hint
-from tests.support import CONFIG, KMD, Sandbox, adr
+from tests.support import CONFIG, KMD, Sandbox, adr, page
 
 NO_PRINT = gate("no-print", writes=["src/**"], adds=r"\bprint\(")
 HEADER = gate("header", creates=["src/*.py"], lacks="^# Copyright")
@@ -156,6 +156,32 @@ def test_staged_judges_the_index_alone(project, found, check):
     (project / "vault" / ADR).unlink()
     assert [it[2] for it in found("--staged")] == ["src/a.py", "vault/notes/bad.md"]
     assert "Cache for an hour" in check("--staged", status=1).out
+
+
+def test_staged_pages_are_read_from_git_and_leave_the_index_true(project, found, kmd):
+    project.write("vault/notes/a.md", page("Fine."))
+    branch(project, NO_PRINT)
+    project.write("vault/notes/a.md", page("See [[b]]."))
+    project.git("add", "-A")
+    project.write("vault/notes/b.md", page("Not added."))
+    dangling = [("error", "dangling-link", "vault/notes/a.md")]
+    assert [it[:3] for it in found("--staged")] == dangling
+    project.write("vault/notes/a.md", page("Mended, on disk alone."))
+    assert [it[:3] for it in found("--staged")] == dangling
+    assert "notes/a.md" in kmd("search", "mended", cwd=project.root).out
+    project.git("add", "vault/notes/b.md")
+    assert found("--staged") == []
+
+
+def test_an_untracked_library_page_is_not_staged(project, check):
+    project.write("vault/vault.yaml", f"{CONFIG}library: ['../docs/**']\n")
+    branch(project)
+    project.write("src/a.py", "")
+    project.git("add", "-A")
+    project.write("docs/a.md", "---\napplies_to: [src]\n---\n# Keep it small\n")
+    assert "Keep it small" not in check("--staged").out
+    project.git("add", "-A")
+    assert "Keep it small" in check("--staged").out
 
 
 @pytest.mark.parametrize("how", ["-a", "src/a.py"])

@@ -112,3 +112,15 @@ def test_node_modules_is_not_entered_without_a_library_either(repository):
     folders = walk(load_config(str(repository.root))).folders
     assert "web/" in folders
     assert not [folder for folder in folders if "node_modules" in folder]
+
+
+@pytest.mark.parametrize("marker", ["CACHEDIR.TAG", "pyvenv.cfg"])
+def test_nor_is_a_folder_that_says_it_is_built(repository, marker):
+    from kmd.config.settings import load_config
+
+    repository.configure("")
+    for path in (f"target/{marker}", "target/debug/a.o", f"notes/{marker}", "notes/old/a.md"):
+        repository.write(path, "")
+    folders = walk(load_config(str(repository.root))).folders
+    assert "notes/old/" in folders
+    assert "target/debug/" not in folders
