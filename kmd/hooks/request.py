@@ -10,7 +10,7 @@ from kmd.config.settings import CONFIG_FILE, Config, last_valid_config, load_con
 from kmd.harness.base import Harness
 from kmd.harness.event import Event, Options
 from kmd.hooks.session import Session
-from kmd.system.paths import native, real, relative
+from kmd.system.paths import nameable, native, real, relative
 from kmd.triggers.call import Call
 
 
@@ -67,7 +67,7 @@ class Request:
 
     @cached_property
     def cwd(self) -> str:
-        return os.path.abspath(native(self.event.text("cwd")))
+        return os.path.abspath(native(nameable(self.event.text("cwd"))))
 
     @cached_property
     def call(self) -> Call:

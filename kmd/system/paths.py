@@ -43,6 +43,15 @@ def native(path: str) -> str:
     return path
 
 
+def nameable(text: str) -> str:
+    """Return text without what no path can hold. As in a harness, half a surrogate pair becomes U+FFFD."""
+    if not text.isascii():
+        import re
+
+        text = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)  # the rest stand for a name's raw bytes
+    return text.replace("\0", "")
+
+
 def is_device(name: str) -> bool:
     """Whether Windows keeps this name for a device, whatever its extension."""
     stem = name.partition(".")[0].lower()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from kmd.lean_typing import TYPE_CHECKING, Any
-from kmd.system.paths import native, spellings
+from kmd.system.paths import nameable, native, spellings
 from kmd.triggers import tools
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ class Call:
         if isinstance(line, list):
             import shlex
 
-            return shlex.join(map(str, line))
-        return line if isinstance(line, str) else ""
+            line = shlex.join(map(str, line))
+        return nameable(line) if isinstance(line, str) else ""
 
     @cached_property
     def json(self) -> str:
@@ -66,7 +66,7 @@ class Call:
     @property
     def folder(self) -> str:
         """Where a shell call starts."""
-        return os.path.normpath(os.path.join(self.cwd, *self._strings(_FOLDER_KEYS)[:1]))
+        return os.path.normpath(os.path.join(self.cwd, *map(nameable, self._strings(_FOLDER_KEYS)[:1])))
 
     @cached_property
     def commands(self) -> list["Command"]:
@@ -104,7 +104,7 @@ class Call:
             from kmd.shell.patches import in_patch
 
             named += [path for text in texts for path in in_patch(text)]
-        usable = (native(path) for path in named if path and "\0" not in path)
+        usable = map(native, filter(None, map(nameable, named)))
         return [os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path))) for path in usable]
 
     @cached_property
@@ -130,7 +130,7 @@ class Call:
         if "grep" in words or {"search", "content"} <= words:
             from kmd.shell.reads import searched
 
-            names = (name for each in self._strings(_GLOB_KEYS) if "\0" not in each for name in each.split())
+            names = (name for each in self._strings(_GLOB_KEYS) for name in nameable(each).split())
             return searched([path.replace(os.sep, "/") for path in self.files or [self.cwd]], names)
         is_reader = tools.READ in self.jobs
         return self.files if is_reader or self.fields.get("command") == "view" else []
