@@ -39,14 +39,13 @@ def broken_by(
     """Return the live pages whose references the change from `base` breaks, each with its evidence.
 
     The change is to the working tree of the checkout that holds `folder`, or with `staged` to its index.
-    `only` limits it to some files, from the checkout's top. Evidence has the keys that `reflect` gives, with
-    no `commit`, and `code.drift.sentence` words it. Raises `Unknown` if git fails.
+    `only` limits it to some files, from the checkout's top, with both names of one that moved. Evidence has
+    the keys that `reflect` gives, with no `commit`, and `code.drift.sentence` words it. Raises `Unknown`.
     """
     checkout = Checkout(folder, "the project", needs_history=False)
     if not checkout.head:
         return {}
-    moves = diffs.moves(checkout, base, INDEX if staged else WORKING_TREE)
-    moves = {old: new for old, new in moves.items() if only is None or old in only}
+    moves = diffs.moves(checkout, base, INDEX if staged else WORKING_TREE, only)
     if not moves:
         return {}
     with closing(Contents(checkout.top)) as contents:
@@ -180,10 +179,10 @@ class _Change:
 
     @cached_property
     def _lost_paths(self) -> set[str]:
-        """The files that are gone, and the folders that went with them."""
+        """The files that are gone, and the folders that have no tracked file left."""
         lost = set()
         for path in self._gone:
-            while path and not self._now.at(path):
+            while path and not self._tracked.at(path):
                 lost.add(path)
                 path = posixpath.dirname(path)
         return lost
@@ -205,8 +204,12 @@ class _Change:
         return Files(self._gone)
 
     @cached_property
+    def _tracked(self) -> Files:
+        return Files({*self.checkout.listed("--cached")}.difference(self._gone))
+
+    @cached_property
     def _now(self) -> Files:
-        return Files({*self.checkout.listed("--cached")}.difference(self._gone).union(self._untracked))
+        return Files({*self._tracked, *self._untracked}) if self._untracked else self._tracked
 
     def _read(self, path: str) -> bytes | None:
         if self._staged:

@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from threading import Thread
@@ -12,7 +12,7 @@ from typing import IO, NamedTuple, cast
 
 from kmd.system.checkout import git_folder
 from kmd.system.files import text_of
-from kmd.system.git import Checkout, Unknown, git, start
+from kmd.system.git import MOST_NAMES, Checkout, Unknown, git, start
 
 INDEX, WORKING_TREE = "--cached", ""  # where a diff ends, if not at a commit
 _PIECE = 4 << 20  # bytes of one file's lines that are held at once
@@ -205,10 +205,20 @@ def last_commits(checkout: Checkout, count: int) -> list[Commit]:
     return commits
 
 
-def moves(checkout: Checkout, base: str, end: str) -> dict[str, str | None]:
-    """Map each file of `base` that a diff changes to its name at the end, if it has one."""
-    entries = _entries(checkout.top, [base, end] if end else [base]).values()
-    return {it.old_path: None if it.deleted_blob else it.path for it in entries if it.old_path}
+def moves(
+    checkout: Checkout, base: str, end: str, only: Collection[str] | None = None
+) -> dict[str, str | None]:
+    """Map each file of `base` that a diff changes to its name at the end, if it has one.
+
+    `only` limits it to some files, and should have both names of one that moved.
+    """
+    named = only if only and len(only) <= MOST_NAMES else ()  # which spares git a look at every other file
+    found = _rows(checkout.top, [base, end] if end else [base], *named)
+    return {
+        old: None if letter == "D" else new
+        for (*_, letter), old, new in found
+        if letter != "A" and (only is None or old in only)
+    }
 
 
 def unlike_disk(checkout: Checkout, end: str, folder: str) -> dict[str, str | None]:

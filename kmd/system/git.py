@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # Git's complaints reach findings, which are shared. A path may hold spaces, so its end cannot be told.
 _FROM_A_PATH_ON = r"""(?<![^\s(=])['"]?(?:[A-Za-z]:)?[/\\].*"""
 _MOST_COMMITS = 1000  # read to date pages, where no time bounds the search
-_MOST_NAMES = 100  # on one command line
+MOST_NAMES = 100  # on one command line
 
 
 class Unknown(Exception):
@@ -142,8 +142,8 @@ class Checkout:
         from kmd.text.timestamps import stamp
 
         ids, found = sorted(commits), []
-        for first in range(0, len(ids), _MOST_NAMES):
-            listed = self.log("%at %H %h %s", "--no-walk", *ids[first : first + _MOST_NAMES], files=False)
+        for first in range(0, len(ids), MOST_NAMES):
+            listed = self.log("%at %H %h %s", "--no-walk", *ids[first : first + MOST_NAMES], files=False)
             found += [header.split(" ", 3) for header, _ in listed]
         return {
             id: {"id": short, "date": stamp(int(time)), "subject": subject}

@@ -4,9 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from kmd.system.checkout import repository_root
-from kmd.system.git import git
-
-_MOST_PATHS = 100  # on one command line
+from kmd.system.git import MOST_NAMES, git
 
 
 def blob_ids(content: bytes) -> str:
@@ -53,4 +51,4 @@ def _blobs(root: str, command: Sequence[str], paths: Sequence[str]) -> set[str]:
     """Run a command that lists blobs, and return its words, among which are their ids."""
     if not paths:
         return set()
-    return set(git(root, *command, "--", *(paths if len(paths) <= _MOST_PATHS else ["."])).split())
+    return set(git(root, *command, "--", *(paths if len(paths) <= MOST_NAMES else ["."])).split())

@@ -36,7 +36,8 @@ class WalkCache:
         self.started = time.time_ns()
         self.failure: OSError | None = None  # why git could not tell
         self._has_asked = self._has_changed = False
-        ignored, steering, last = self._cached.read(key) or ([], {}, {})
+        self._tracked: int | None  # a digest of what git tracked when it was last asked
+        ignored, steering, self._tracked, last = self._cached.read(key) or ([], {}, None, {})
         self.ignored: frozenset[str] = frozenset(ignored)
         self._steering: dict[str, int] = steering  # the fingerprints of the files that steer git
         self._last = {path: Seen(*seen) for path, seen in last.items()}
@@ -44,9 +45,7 @@ class WalkCache:
         changed = {file: now for file, stamp in steering.items() if (now := self._stamp(file)) != stamp}
         if changed or not steering:
             self._steering |= changed
-            # Git's index changes with each `git add`, and has no say in which files steer.
-            is_index = bool(changed) and all(os.path.basename(file) == "index" for file in changed)
-            self._ask_git(finds_steering=not is_index)
+            self._follow_git(only_index={*map(os.path.basename, changed)} == {"index"})
 
     def unchanged(self, folder: str) -> Seen | None:
         """Return what was seen of a folder, if its names are the same. Call this before listing it."""
@@ -82,7 +81,18 @@ class WalkCache:
             folders = {
                 path: seen for path in walked if (seen := self._seen.get(path) or self._last.get(path))
             }
-            self._cached.write([sorted(self.ignored), self._steering, folders], self._key)
+            self._cached.write([sorted(self.ignored), self._steering, self._tracked, folders], self._key)
+
+    def _follow_git(self, only_index: bool) -> None:
+        """Git's index changes with each `git add`, though seldom in a way that bears on what is ignored."""
+        before, self._has_changed = self._tracked, True
+        try:
+            self._tracked = self._library.tracked_digest()
+        except OSError as error:
+            self.failure, self._last = error, {}
+            return
+        if not (only_index and self._tracked == before):
+            self._ask_git(finds_steering=not only_index)
 
     def _ask_git(self, finds_steering: bool = False) -> None:
         self._has_asked = self._has_changed = True

@@ -54,7 +54,7 @@ def test_an_ignored_page_in_kmds_form_stays_governed(repository):
 
 def test_git_is_not_run_for_an_edit_or_a_new_source_file(repository, config, monkeypatch):
     before = settled_walk(config)
-    monkeypatch.setattr(subprocess, "run", None)
+    monkeypatch.setattr(subprocess, "Popen", None)
     assert walk(config) == before
     repository.write("docs/a.md", "edited")
     repository.write("src/new.c", "")
@@ -65,7 +65,7 @@ def test_git_is_not_run_for_an_edit_or_a_new_source_file(repository, config, mon
 
 def test_git_is_not_run_for_a_vault_without_a_library(project, monkeypatch):
     project.write("vault/notes/a.md", page())
-    monkeypatch.setattr(subprocess, "run", None)
+    monkeypatch.setattr(subprocess, "Popen", None)
     assert "notes/a.md" in walk(project.config).fingerprints()
 
 
@@ -124,3 +124,24 @@ def test_nor_is_a_folder_that_says_it_is_built(repository, marker):
     folders = walk(load_config(str(repository.root))).folders
     assert "notes/old/" in folders
     assert "target/debug/" not in folders
+
+
+@pytest.mark.parametrize("path", ["docs/kept.md", "private/kept.md"])
+def test_a_page_is_ignored_again_once_it_is_untracked(repository, config, path):
+    repository.write("docs/.gitignore", "kept.md")
+    repository.write(path, "")
+    repository.git("add", "-f", path)
+    assert path in settled_walk(config).fingerprints()
+    repository.git("rm", "-q", "--cached", path)
+    assert indexed(repository) == ["docs/a.md"]
+
+
+def test_staging_code_does_not_list_what_is_ignored_again(repository, config, monkeypatch, tmp_path):
+    repository.git("add", "-A")
+    repository.write("src/other.c", "")
+    settled_walk(config)
+    repository.git("add", "-A")
+    monkeypatch.setenv("GIT_TRACE", str(trace := tmp_path / "trace"))
+    assert indexed(repository) == ["docs/a.md"]
+    assert "ls-files" in trace.read_text()
+    assert "--ignored" not in trace.read_text()

@@ -23,9 +23,10 @@ def broken_references(diff: Diff, snapshot: Snapshot) -> Iterator[Finding]:
 def _suspects(diff: Diff, snapshot: Snapshot) -> set[str]:
     """Pick the files that can break a reference, by their changed lines. Reading each whole is slow."""
     found = {
-        entry.old_path
+        name
         for path, entry in diff.entries.items()
         if entry.old_path and (entry.deleted_blob or entry.old_path != path or is_manifest(path))
+        for name in (entry.old_path, path)
     }
     names = {name for _, body in mentioning(snapshot, []) for name in spanned_names(body)}
     for piece in diff.pieces() if names else ():
