@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
+from threading import Thread
 
 from kmd.config.settings import CONFIG_FILE, Config, parse_config
 from kmd.edit import pages
@@ -94,10 +95,15 @@ class _Move:
         self.warnings: list[str] = []
         retargeter = Retargeter(self._config.root, snapshot.resolver, self.resolver, self.place)
         sources = _possible_sources(snapshot, source, files, [*map(self.place, files)])
-        for path in self._ours_among(sources):
-            self._relink(path, retargeter.target)
         self._mentions = Mentions(self._config.root, source, target)
-        self._mentioning = self._search()
+        self._mentioning: list[str] = []
+        # Git reads every file of the checkout, which takes about as long as rewriting the links.
+        (search := Thread(target=self._search)).start()
+        try:
+            for path in self._ours_among(sources):
+                self._relink(path, retargeter.target)
+        finally:
+            search.join()
         for path in self._mentioning:
             is_unlisted = paths.is_outside(path) and not snapshot.current_page(path)
             if is_unlisted and paths.has_page_extension(path) and path not in self.texts:
@@ -115,14 +121,13 @@ class _Move:
             raise KmdError(f"git cannot say which files it ignores ({error}), so nothing was moved") from None
         return [path for path in files if path not in private or path in self._ends]
 
-    def _search(self) -> list[str]:
+    def _search(self) -> None:
         try:
-            return self._mentions.files()
+            self._mentioning = self._mentions.files()
         except OSError:
             self.warnings.append(
                 f"git could not search for other mentions of {self.shown(self._ends[0])}; look for them"
             )
-            return []
 
     def leftovers(self, skipped: Container[str] = ()) -> list[str]:
         """Return a warning for each line that will still name the old path."""
