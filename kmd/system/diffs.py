@@ -85,12 +85,12 @@ class Diff:
             file = os.path.join(self.top, path)
             is_plain = os.path.isfile(file) and not os.path.islink(file)
             old_path = path if path in found else None
-            if deleted and is_plain and not old_path and os.path.getsize(file) < _PIECE:  # moved without git
+            if deleted and is_plain and not old_path:  # it may have been moved without git
                 from kmd.system.history import blob_ids  # with hashlib, which the stop hook can do without
 
-                with open(file, "rb") as opened:
-                    ids = blob_ids(opened.read()).split()
-                old_path = next((deleted[id] for id in ids if id in deleted), None)
+                with suppress(FileNotFoundError), open(file, "rb") as opened:
+                    ids = blob_ids(opened.read()).split() if os.path.getsize(file) < _PIECE else []
+                    old_path = next((deleted[id] for id in ids if id in deleted), None)
             found[path] = Entry(path, old_path, is_plain)
         return found
 
@@ -142,7 +142,8 @@ class Diff:
                 yield piece
         for path in filter(plain.__contains__, self._untracked):
             unseen.discard(path)
-            with open(os.path.join(self.top, path), "rb") as file:
+            # An editor's or a build's file may be gone by now.
+            with suppress(FileNotFoundError), open(os.path.join(self.top, path), "rb") as file:
                 gathered = _Gatherer(path)
                 for number, line in enumerate(_lines(file), 1):
                     if gathered.take(number, line, is_added=True):
