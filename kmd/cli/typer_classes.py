@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any, get_type_hints
 
-from typer.core import TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 _TEXTS = (str, str | None, list[str] | None)
 
@@ -25,6 +25,9 @@ def _adjust(command: Command | Group, ctx: Any) -> None:
     for parameter in command.get_params(ctx):
         if isinstance(parameter, TyperOption) and parameter.is_flag:
             parameter.metavar = ""  # or help shows `<bool>`, as if it took a value
+        elif isinstance(parameter, TyperArgument):
+            parameter.metavar = parameter.metavar or (parameter.name or "").upper()
+            vars(parameter)["display_type_rich"] = lambda ctx: None  # or help shows `<list[str]>`
         is_text = types.get(parameter.name or "") in _TEXTS
         vars(parameter)["process_value"] = partial(_converted, parameter, is_text)
 

@@ -27,10 +27,12 @@ def test_a_command_has_its_own_help(sandbox):
     assert "kmd sync [OPTIONS] [VAULT]" in sandbox.kmd("sync", "-h").stdout
 
 
-def test_help_shows_switches_without_a_value(capsys):
-    for arguments in (["-h"], ["search", "-h"]):
+def test_help_shows_no_python_type_for_a_switch_or_a_list(capsys):
+    for arguments in (["-h"], *([name, "-h"] for name in COMMANDS)):
         assert run(arguments) == 0
-        assert "<bool>" not in capsys.readouterr().out
+        shown = capsys.readouterr().out
+        assert "<bool>" not in shown
+        assert "list[" not in shown
 
 
 @pytest.mark.parametrize("name", COMMANDS)
