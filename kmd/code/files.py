@@ -89,7 +89,7 @@ class Files:
 
     def manifests(self, kind: str) -> list[str]:
         """List the files that can define make targets, or package scripts."""
-        return self._makefiles if kind == TARGET else self._by_last_name.get("package.json", [])
+        return self._makefiles if kind == TARGET else self._packages
 
     def _starting(self, start: str) -> list[str]:
         return self._names[bisect_left(self._names, start) : bisect_left(self._names, f"{start}\U0010ffff")]
@@ -103,6 +103,10 @@ class Files:
         return [
             name for name in self._names if ("akefile" in name or ".mk" in name) and MAKEFILE.search(name)
         ]
+
+    @cached_property
+    def _packages(self) -> list[str]:
+        return [name for name in self._names if name.endswith("/package.json") or name == "package.json"]
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """A checkout's whole history, cached and extended by what is new."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
@@ -85,8 +86,7 @@ class History:
 
     @cached_property
     def _deleting(self) -> set[int]:
-        changes = (each for text in self._changes.values() if DELETED in text for each in text.split())
-        return {int(each[1:]) for each in changes if each[0] == DELETED}
+        return set(map(int, re.findall(rf"{DELETED}(\d+)", "".join(self._changes.values()))))
 
     def _extend(self, head: str, known: str | None) -> None:
         # The last head may have been rewritten and pruned since.
