@@ -64,6 +64,8 @@ def _drift_steps(bench: Bench, code: list[str]) -> Iterator[Result]:
 
     forget = partial(shutil.rmtree, bench.project / ".kmd/state/cache")
     yield bench.time("kmd prime, drift for the first time", prime, _PRIME + 250, forget, slow=True)
+    # The later "kmd search" follows a reset, so it also judges each page that it finds for the first time.
+    yield bench.time("kmd search, drift already judged", lambda: bench.run("search", bench.words(8)), _PRIME)
     yield bench.time("kmd prime, after a commit", prime, _PRIME + 15, edit)
     yield bench.time("kmd prime, after a cited file moved", prime, _PRIME + 15, move)
     if not (bench.project / code[0]).exists():
