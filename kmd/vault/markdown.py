@@ -142,6 +142,14 @@ def without_comments(text: str) -> str:
     return text if kept == text else re.sub(r"\n(\s*\n)+", "\n\n", kept)
 
 
+def with_comments_blanked(text: str) -> str:
+    """Remove the comments, but for their line breaks, so that each line keeps its number."""
+    source = bytearray(text.encode())
+    for comment in re.finditer(rb"\0+", masked(text)):
+        source[comment.start() : comment.end()] = re.sub(rb"[^\n]", COMMENT, source[slice(*comment.span())])
+    return source.replace(COMMENT, b"").decode()
+
+
 def masked(text: str) -> bytearray:
     """Return the text's bytes, with comments, code, math and preformatted HTML overwritten by their marks."""
     if any(sign in text for sign in ("`", "~~~", "$", "    ", "\t")):  # code and math need one of these
