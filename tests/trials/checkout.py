@@ -121,13 +121,13 @@ QUESTIONS = [
 def answers(project):
     """What a new session and the reading commands are told.
 
-    Hooks mark only the drift that a command has judged, and counts of firings rise, so both are left out.
+    Left out are the counts of firings, and the marks of hooks and `check`, which show drift as last judged.
     """
     heard = (output.stdout or "" for output in reading(project, os.urandom(6).hex()))
     told = [re.sub(r" [(\[]drifted[)\]]", "", text) for text in heard]
     for question in QUESTIONS:
         status, stdout, stderr = said(project, *question)
-        told.append([status, re.sub(r'(?s)"idle_triggers": \[.*?]', "", stdout), stderr])
+        told.append([status, re.sub(r'(?s)"(idle_triggers|marks)": \[.*?]', "", stdout), stderr])
     return told
 
 

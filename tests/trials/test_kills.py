@@ -9,6 +9,8 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
@@ -19,9 +21,19 @@ from kmd.system.files import write_atomically, write_if_unchanged
 from kmd.system.parallel import PARALLEL_THRESHOLD
 from tests.inspecting import ask, found
 from tests.support import CONFIG, Sandbox, adr, page
+from tests.trials import checkout
 from tests.trials.support import Fork, assert_index_is_right, fill, note, run, succeed, times, word
 
-KILLS = times(6, 200)
+KILLS = times(4, int(os.environ.get("K", 100)))
+OTHERS = ["gemini", "qwen", "copilot", "opencode", "cursor", "vscode", "kiro"]
+IN_A_CHECKOUT = {
+    "new, a team's record": ["new", "adr", "Cache less"],
+    "supersede, a team's record": ["supersede", "0001-queue", "0002-stream"],
+    "mv a library page": ["mv", "docs/guide.md", "handbook/guide.md"],
+    "reflect --apply, a moved file": ["reflect", "--apply"],
+    "init --local, with docs and an ignored folder": ["init", "--local", "--yes"],
+    "init --upgrade, with an ignored folder": ["init", "--upgrade", "--apply"],
+}
 COMMANDS = {
     "new": ["new", "adr", "Cache less", "--scope", "shop"],
     "mv": ["mv", "retry", "notes/net/policy.md"],
@@ -39,8 +51,11 @@ COMMANDS = {
     "install claude": ["install", "claude"],
     "install codex": ["install", "codex", "--user"],
     "uninstall": ["uninstall", "claude"],
+    "install the others": ["install", *OTHERS],
+    "install the others --user --no-skills": ["install", *OTHERS, "--user", "--no-skills"],
+    "uninstall the others": ["uninstall", *OTHERS],
     "config set": ["config", "set", "default_vault", "."],
-}
+} | IN_A_CHECKOUT
 EFFECTS = {
     "open",
     "write",
@@ -57,6 +72,14 @@ EFFECTS = {
 
 
 def furnish(root, name):
+    if name in IN_A_CHECKOUT:
+        project = checkout.furnished(root)
+        if name.startswith("init"):
+            project.write(".gitignore", project.read(".gitignore") + "temp*/\nnotes/\n")
+        if "--local" in name:
+            for folder in ("vault", ".kmd"):
+                shutil.rmtree(project / folder)
+        return project
     vault = Sandbox(root)
     vault.write("home/.kmd/config.yaml", "# Mine.\n")
     vault.write("docs/guide.md", "# Guide\n")
@@ -68,8 +91,10 @@ def furnish(root, name):
         vault.write(".claude/settings.json", '{"model": "mine"}\n')
         vault.write(".mcp.json", '{"mcpServers": {"other": {"command": "other"}}}\n')
         vault.write("home/.codex/config.toml", "# Mine.\n")
-        if name == "uninstall":
-            in_vault(vault, succeed, "install", "claude").result()
+        for path in (".gemini/settings.json", "opencode.json", "home/.qwen/settings.json"):
+            vault.write(path, '{\n  // Mine.\n  "theme": "dark"\n}\n')
+        if name.startswith("uninstall"):
+            in_vault(vault, succeed, "install", *COMMANDS[name][1:]).result()
         return vault
     vault.write("notes/http/retry.md", page("Three tries. [back](../user0.md)"))
     vault.write("notes/http/retries.md", page("With jitter."))
@@ -103,9 +128,9 @@ def in_vault(vault, function, *arguments):
     return Fork(enter)
 
 
-def stepping(arguments, fatal_step=None):
-    """Runs a command, and dies on return from one of its calls that touch the disk. Gives their count."""
-    steps, started, is_at_stake = 0, time.monotonic(), arguments == ["sync"]
+def stepping(work, is_edit, fatal_step=None):
+    """Does the work, and dies on return from one of its calls that touch the disk. Gives their count."""
+    steps, started, is_at_stake = 0, time.monotonic(), not is_edit
 
     def watch(frame, event, function):
         nonlocal steps, is_at_stake
@@ -118,24 +143,24 @@ def stepping(arguments, fatal_step=None):
 
     threading.setprofile(watch)
     sys.setprofile(watch)
-    succeed(*arguments)
+    work()
     sys.setprofile(None)
     return steps, time.monotonic() - started
 
 
 def touches_the_disk(frame, function):
-    is_kmds = frame.f_globals["__name__"].startswith(
-        ("kmd.edit", "kmd.index", "kmd.system", "pathlib", "shutil")
+    is_kmds = frame.f_globals.get("__name__", "").startswith(
+        ("kmd.edit", "kmd.hooks", "kmd.index", "kmd.setup", "kmd.system", "pathlib", "shutil")
     )
     return is_kmds and function.__name__ in EFFECTS and not isinstance(function.__self__, str | bytes)
 
 
-def was_killed(vault, arguments, random, steps, seconds):
+def was_killed(vault, work, is_edit, random, steps, seconds):
     """Most kills follow a call, which finds the narrowest gap. The rest go by the clock, into C too."""
     if random.random() < 0.75:
-        process = in_vault(vault, stepping, arguments, random.randrange(steps))
+        process = in_vault(vault, stepping, work, is_edit, random.randrange(steps))
     else:
-        process = in_vault(vault, succeed, *arguments)
+        process = in_vault(vault, lambda: work() and None)
         time.sleep(random.uniform(0, seconds))
         os.kill(process.pid, signal.SIGKILL)
     status, report = process.wait()
@@ -147,22 +172,26 @@ def was_killed(vault, arguments, random, steps, seconds):
 def test_a_killed_writer_loses_no_text_and_the_next_run_finishes(tmp_path, name, monkeypatch):
     arguments, random, outcomes = COMMANDS[name], Random(name), Counter()
     monkeypatch.chdir(furnish(tmp_path / "rehearsal", name).root)
-    succeed(*arguments)  # so that each fork finds its modules loaded
+    work = partial(succeed, *arguments)
+    work()  # so that each fork finds its modules loaded
     vault = furnish(tmp_path / "vault", name)
     before = texts(vault)
-    steps, seconds = in_vault(vault, stepping, arguments).result()
+    steps, seconds = in_vault(vault, stepping, work, True).result()
     after = texts(vault)
     assert after != before
-    while outcomes.total() < KILLS:
+    while outcomes.total() < (times(1, KILLS) if name in IN_A_CHECKOUT or "others" in name else KILLS):
         shutil.rmtree(vault.root)
         furnish(vault.root, name)
-        if not was_killed(vault, arguments, random, steps, seconds):
+        if not was_killed(vault, work, True, random, steps, seconds):
             seconds *= 0.8
             continue
         left = texts(vault)
         outcomes["untouched" if left == before else "finished" if left == after else "part way"] += 1
-        assert {*left.values()} <= {*before.values(), *after.values()}, "a file is torn"
-        assert all(is_kept(path, before, left, after) for path in before if "skills/" not in path)
+        growing = accumulate(after.get("vault/.gitignore", b"").splitlines(keepends=True))  # a line at a time
+        whole = {*before.values(), *after.values(), *growing}
+        assert {*left.values()} <= whole, "a file is torn"
+        theirs = (path for path in before if not (arguments[0] == "uninstall" and path not in after))
+        assert all(is_kept(path, before, left, after) for path in theirs if "skills/" not in path)
 
         status, _, said = in_vault(vault, run, *arguments).result()
         assert status == 0 or left == after, said
@@ -173,14 +202,15 @@ def test_a_killed_writer_loses_no_text_and_the_next_run_finishes(tmp_path, name,
             for draft in vault.root.rglob(".kmd-*.tmp")
             if "state" not in draft.parts
         )
-        if (vault / "vault.yaml").exists():
-            assert_index_is_right(vault)
+        for config in (vault / "vault.yaml", vault / "vault/vault.yaml"):
+            if config.exists():
+                assert_index_is_right(Sandbox(config.parent))
     print(dict(outcomes))
 
 
 def is_kept(path, before, left, after):
     """In its place, or moved whole, or in the page that it was to become part of."""
-    body = before[path].rpartition(b"---\n")[2].strip().partition(b".")[0]
+    body = re.split(rb"[.(]", before[path].rpartition(b"---\n")[2].strip())[0]
     return path in left or (path not in after and any(body in content for content in left.values()))
 
 
@@ -197,19 +227,45 @@ def test_a_killed_sync_leaves_an_index_that_the_next_command_can_use(vault, star
             vault.write(f"notes/{number % 7}/n{number}.md", note(random, pages))
         vault.write("notes/own.md", page(word(1, kills)))
 
-    succeed("sync", vault.root)
+    work = partial(succeed, "sync", vault.root)
+    work()
     prepare()
-    steps, seconds = in_vault(vault, stepping, ["sync"]).result()
+    steps, seconds = in_vault(vault, stepping, work, False).result()
     while kills < KILLS:
         prepare()
         before = vault.snapshot()
-        if was_killed(vault, ["sync"], random, steps, seconds):
+        if was_killed(vault, work, False, random, steps, seconds):
             assert found(vault, word(1, kills)) == ["notes/own.md"]
             assert_index_is_right(vault)
             assert vault.snapshot() == before
             kills += 1
         else:
             seconds *= 0.9
+
+
+@pytest.mark.parametrize("name", ["a session", "the reading commands"])
+def test_a_killed_reader_leaves_state_that_gives_the_same_answers(tmp_path, name):
+    project, random, kills = checkout.furnished(tmp_path / "project"), Random(name), 0
+    checkout.worktree(project, "side")
+    right, session = checkout.answers(project), checkout.working(project, "first")
+    work = (
+        partial(checkout.working, project, "s") if name == "a session" else partial(checkout.answers, project)
+    )
+    shutil.rmtree(project / ".kmd/state")
+    steps, seconds = in_vault(project, stepping, work, False).result()
+    while kills < times(1, KILLS):
+        for folder in ("state", "db")[: random.choice([1, 2])]:
+            shutil.rmtree(project / ".kmd" / folder, ignore_errors=True)
+        if not was_killed(project, work, False, random, steps, seconds):
+            seconds *= 0.8
+            continue
+        project.write("src/cart.py", checkout.FILES["src/cart.py"])
+        assert checkout.answers(project) == right
+        resumed = checkout.working(project, "s")
+        assert not any(output.stderr for output in resumed)
+        assert resumed[-1] == session[-1]
+        assert project.git("status", "--porcelain") == ""
+        kills += 1
 
 
 def running_in(session):

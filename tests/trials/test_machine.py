@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import closing, suppress
@@ -16,6 +17,7 @@ from kmd.index import check
 from kmd.vault.watcher import Watcher
 from tests.inspecting import ask, found, indexed
 from tests.support import CONFIG, Sandbox, page
+from tests.trials import checkout
 from tests.trials.support import Fork, Server, assert_index_is_right, fill, run, succeed, times, word
 
 NEW_MOUNT_NAMESPACE = 0x20000
@@ -41,6 +43,13 @@ def with_own_mounts(trial, folder):
         pytest.skip("needs the right to make a private mount namespace")
 
 
+def fill_disk(disk, random):
+    with suppress(OSError):
+        disk.write("ballast", bytes(2 << 20))
+    room = random.choice([0, random.randrange(60_000), random.randrange(400_000)])
+    os.truncate(disk / "ballast", (disk / "ballast").stat().st_size - room)
+
+
 def test_a_disk_that_fills_at_any_point(sandbox):
     def trial():
         mount("-t", "tmpfs", "-o", "size=2m", "small", sandbox.root)
@@ -52,10 +61,7 @@ def test_a_disk_that_fills_at_any_point(sandbox):
                 succeed("db", "reset")
             vault.write("notes/own.md", page(word(1, turn)))
             before = vault.snapshot()
-            with suppress(OSError):
-                sandbox.write("ballast", bytes(2 << 20))
-            room = random.choice([0, random.randrange(60_000), random.randrange(400_000)])
-            os.truncate(sandbox / "ballast", (sandbox / "ballast").stat().st_size - room)
+            fill_disk(sandbox, random)
 
             assert found(vault, word(1, turn)) == ["notes/own.md"]
             status, _, said = run("sync")
@@ -69,6 +75,54 @@ def test_a_disk_that_fills_at_any_point(sandbox):
             assert_index_is_right(vault)
 
     with_own_mounts(trial, sandbox.root)
+
+
+def test_a_checkout_on_a_disk_that_fills_at_any_point(sandbox):
+    edits = [
+        ("install", "gemini", "opencode"),
+        ("supersede", "0001-queue", "0002-stream"),
+        ("mv", "docs/guide.md", "handbook/guide.md"),
+        ("reflect", "--apply"),
+    ]
+
+    def prepared():
+        shutil.rmtree(sandbox / "project", ignore_errors=True)
+        return checkout.furnished(sandbox / "project")
+
+    def trial():
+        mount("-t", "tmpfs", "-o", "size=2m", "small", sandbox.root)
+        random, right, after = Random(0), checkout.answers(prepared()), {}
+        for edit in times(edits[1:2], edits * 25):
+            if edit not in after:
+                checkout.said(project := prepared(), *edit)
+                after[edit] = project.snapshot()
+            before = (project := prepared()).snapshot()
+            if random.random() < 0.5:
+                checkout.answers(project)
+            fill_disk(sandbox, random)
+
+            assert checkout.answers(project) == right
+            status, *said = checkout.said(project, *edit)
+            assert status == 0 or "No space left" in "".join(said), said
+            assert {*project.snapshot().values()} <= {*before.values(), *after[edit].values()}
+            (sandbox / "ballast").unlink()
+            assert checkout.said(project, *edit)[0] == 0
+            assert project.snapshot() == after[edit]
+
+    with_own_mounts(trial, sandbox.root)
+
+
+def test_a_read_only_repository_gives_the_same_answers(sandbox):
+    project = checkout.furnished(sandbox.root)
+    right = checkout.answers(project)
+    for folder in ("state", "db"):
+        shutil.rmtree(project / ".kmd" / folder)
+
+    def trial():
+        mount("-o", "remount,bind,ro", project.root)
+        assert checkout.answers(project) == right
+
+    with_own_mounts(trial, project.root)
 
 
 @pytest.mark.parametrize("has_index", [True, False])
