@@ -94,9 +94,7 @@ def examine(path, content, in_library, config, resolver, db):
 def fuzz(trial, briefly, seconds):
     """Give a trial one seed after another, and report the first failure at each place in the code."""
     start, failures, seed = time.monotonic(), {}, 0
-    while times(
-        seed < briefly, time.monotonic() < start + seconds * float(__import__("os").environ.get("FRAC", 1))
-    ):
+    while times(seed < briefly, time.monotonic() < start + seconds):
         try:
             trial(Random(seed := seed + 1))
         except (KeyboardInterrupt, SystemExit):

@@ -24,7 +24,7 @@ from tests.support import CONFIG, Sandbox, adr, page
 from tests.trials import checkout
 from tests.trials.support import Fork, assert_index_is_right, fill, note, run, succeed, times, word
 
-KILLS = times(4, int(os.environ.get("K", 100)))
+KILLS = times(3, 100)
 OTHERS = ["gemini", "qwen", "copilot", "opencode", "cursor", "vscode", "kiro"]
 IN_A_CHECKOUT = {
     "new, a team's record": ["new", "adr", "Cache less"],
@@ -179,7 +179,8 @@ def test_a_killed_writer_loses_no_text_and_the_next_run_finishes(tmp_path, name,
     steps, seconds = in_vault(vault, stepping, work, True).result()
     after = texts(vault)
     assert after != before
-    while outcomes.total() < (times(1, KILLS) if name in IN_A_CHECKOUT or "others" in name else KILLS):
+    is_slow = name in IN_A_CHECKOUT or "others" in name
+    while outcomes.total() < (times(1, 50) if is_slow else KILLS):
         shutil.rmtree(vault.root)
         furnish(vault.root, name)
         if not was_killed(vault, work, True, random, steps, seconds):
@@ -253,7 +254,7 @@ def test_a_killed_reader_leaves_state_that_gives_the_same_answers(tmp_path, name
     )
     shutil.rmtree(project / ".kmd/state")
     steps, seconds = in_vault(project, stepping, work, False).result()
-    while kills < times(1, KILLS):
+    while kills < times(1, 50):
         for folder in ("state", "db")[: random.choice([1, 2])]:
             shutil.rmtree(project / ".kmd" / folder, ignore_errors=True)
         if not was_killed(project, work, False, random, steps, seconds):

@@ -87,6 +87,15 @@ def test_many_large_pages_are_not_held_in_memory_together(vault):
     assert held(vault, seconds=times(30, 200), memory=times(130, 400) * MIB) == []
 
 
+@pytest.mark.skipif(not SOAK, reason="it takes thousands of pages to show")
+def test_the_links_of_a_page_that_has_thousands(vault):
+    for number in range(5000):
+        vault.write(f"notes/{number}/index.md", page("[[hub]]"))
+    vault.write("notes/hub.md", page("\n".join(f"[[notes/{number}/index]]" for number in range(5000))))
+    assert held(vault, seconds=30) == []
+    assert "backlinks (5000)" in capped(vault, "links", "hub", seconds=3)[1]
+
+
 def nested(levels):
     return "[" * (levels - 1) + "]" * (levels - 1)
 
