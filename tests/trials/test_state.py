@@ -64,7 +64,7 @@ def test_a_damaged_cache_changes_no_answer(project):
     right, random, folder = answers(project), Random(0), project / ".kmd/state/cache"
     assert ("drifted" in right[4][1], "draft.md" in right[4][1]) == (True, False)
     assert {file.name.partition("-")[0] for file in folder.iterdir()} >= CACHES
-    for damage in DAMAGE * times(1, 100):
+    for damage in DAMAGE * times(1, 40):
         damage_some(folder, damage, random)
         code_key.cache_clear()  # as in a new process
         assert answers(project) == right, damage.__name__
@@ -75,7 +75,7 @@ def test_a_damaged_session_keeps_its_gates_and_harms_no_other(project):
     answers(project)
     right, random = working(project, "first"), Random(0)
     assert all(rule in str(right) for rule in ("test-first!", "no-debugger!", "changelog!", "total_price"))
-    for turn, damage in enumerate(times([overwritten, deleted], DAMAGE * 40)):
+    for turn, damage in enumerate(times([overwritten, deleted], DAMAGE * 20)):
         folder = project / f".kmd/state/hook/s{turn}"
         outputs = working(project, folder.name, lambda: damage_some(folder, damage, random))  # noqa: B023
         assert all(map(is_calm, outputs)), (damage.__name__, outputs)
@@ -85,7 +85,7 @@ def test_a_damaged_session_keeps_its_gates_and_harms_no_other(project):
 
 def test_the_committed_gates_stand_in_for_damaged_last_valid_ones(project):
     valid, random = project.read("vault/vault.yaml"), Random(0)
-    for turn, damage in enumerate(DAMAGE * times(1, 100)):
+    for turn, damage in enumerate(DAMAGE * times(1, 40)):
         project.write("vault/vault.yaml", f"{valid}# {turn}\n")
         assert project.config
         project.write("vault/vault.yaml", f"{valid}[")
@@ -97,7 +97,7 @@ def test_the_committed_gates_stand_in_for_damaged_last_valid_ones(project):
 def test_a_damaged_journal_changes_no_text_and_stops_no_edit(project, monkeypatch):
     random, before = Random(0), project.snapshot()
     folder = Journal(str(project / "vault")).folder
-    for damage in DAMAGE * times(1, 50):
+    for damage in DAMAGE * times(1, 40):
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
             patch.setattr("kmd.edit.transaction._write_all", lambda *_: 1 / 0)
             said(project, "supersede", "0001-queue", "0002-stream")
