@@ -22,7 +22,7 @@ SLOW := e2e server trials upgrade test_docs.py test_glob_table.py test_package.p
 quick: $(READY)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%) -k 'not any_run_of_edits' $(ARGS)
 
-# The fault trials at full counts, and ten minutes of fuzzing.
+# The fault trials at full counts, and six minutes of fuzzing.
 soak: $(READY)
 	SOAK=1 $(BIN)/python -m pytest tests/trials -rP $(ARGS)
 
