@@ -70,8 +70,9 @@ def steps(bench: Bench) -> Iterator[Result]:
 def _tie_to_code(bench: Bench) -> list[str]:
     """Pages of the first scope and of none come first, as they govern this code. Returns their summaries."""
     pages = [page for page in sorted(bench.vault.rglob("*.md")) if page.name != "primer.md"]
-    others = [page for page in pages if "projects" in page.parts[-5:] and SCOPE not in page.parts]
-    ours = sorted(set(pages) - set(others), key=lambda page: (SCOPE not in page.parts, page))
+    own, projects = bench.vault / "projects" / SCOPE, bench.vault / "projects"
+    others = [page for page in pages if page.is_relative_to(projects) and not page.is_relative_to(own)]
+    ours = sorted(set(pages) - set(others), key=lambda page: (not page.is_relative_to(own), page))
     summaries = []
     for number, page in enumerate([*ours, *others][:_GOVERNING]):
         _, title, rest = page.read_text(encoding="utf-8").split("\n", 2)
