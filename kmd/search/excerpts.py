@@ -12,6 +12,7 @@ TOP_HIT, OTHER_HIT = 320, 160  # characters
 _ELLIPSIS = "…"
 _AFTER, _BEFORE = 0.3, 0.2  # what being next to a chosen sentence is worth, where the best is worth 1
 _APART = 0.6  # what any other sentence must be worth
+_ANNOUNCED = 1  # what is added for a list or code that a chosen sentence's colon announces
 _SHORTEST = 24
 # Inline, or by reference. `grid[row][column]` and `[[page]]` are neither.
 _LINK = r"\[([^\[\]]*+)\]\([^()\s]*+\)|(?<![^\s(*_])\[([^\[\]]++)\]\[[^\[\]]*+\]"
@@ -38,16 +39,19 @@ def excerpt(sentences: Sentences, scores: dict[int, float], length: int) -> Plac
     section = sentences.sections[best]
     worths = {n: score / scores[best] for n, score in scores.items() if sentences.sections[n] == section}
     chosen = {best: plain(sentences.texts[best])}
+    code = sentences.fenced()
     while (room := length - len(_joined(chosen)) - len(f" {_ELLIPSIS} ")) >= _SHORTEST:
         offers = {n: worth for n, worth in worths.items() if worth >= _APART}
         for place in chosen:
             offers |= {n: worths.get(n, 0) + _BEFORE for n in sentences.paragraph(place, 1) if n < place}
             if (after := sentences.text_from(place + 1)) is not None and sentences.is_under(after, best):
                 offers[after] = worths.get(after, 0) + (_AFTER if sentences.runs_on(place) else 0)
+        for place in chosen.keys() - code:
+            offers |= dict.fromkeys(sentences.announced(place), _ANNOUNCED + worths.get(place, 0))
         unused = [n for n in offers if n not in chosen and sentences.is_text(n)]
         if not unused:
             break
-        place = max(unused, key=offers.__getitem__)
+        place = max(unused, key=lambda n: (offers[n], -n))
         chosen[place] = clipped_at_word(text := plain(sentences.texts[place]), room)
         if len(text) > room:
             break

@@ -40,7 +40,9 @@ _SHORT_QUERY = 2  # words
 _SHORT_UNSPACED_QUERY = 4  # characters
 
 _QUOTED = re.compile(r'"([^"\n]+)"|[“„]([^“”\n]+)[”“]')
-_CHUNK = re.compile(r"(@?[A-Za-z0-9_]+(?:(?:[-./\\@]|::)[A-Za-z0-9_]+)*(?:\+\+|#(?!\w))?)")
+_CHUNK = re.compile(
+    r"((?:@|(?<![^\s`(])--(?=[a-z]))?[A-Za-z0-9_]+(?:(?:[-./\\@]|::)[A-Za-z0-9_]+)*(?:\+\+|#(?!\w))?)"
+)
 
 
 class Clue(NamedTuple):
@@ -128,7 +130,7 @@ def _clues(query: str) -> Iterator[Clue]:
 
 def _is_identifier(chunk: str, is_brief: bool) -> bool:
     """Whether a chunk is a name in code. In a sentence, `high-speed`, `and/or` and `e.g` are prose."""
-    if chunk.endswith(("++", "#")):
+    if chunk.startswith("--") or chunk.endswith(("++", "#")):
         return bool(words.split(chunk))
     parts = words.split(words.parted(chunk))
     if len(parts) < 2:

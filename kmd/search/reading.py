@@ -26,6 +26,9 @@ _CANDIDATES = 16  # sentences that are weighed with their surroundings
 _OWN_HEADING, _OUTER_HEADING, _NEXT_SENTENCE = 0.7, 0.4, 0.4
 _SUBJECT = 0.5  # its share if the title has it, since the whole page is then about it
 _NUMBER = 1.6
+_FIT = 2  # a section's sentences gain this many times their score if its heading is just the query
+_GOOD_FIT = 0.4  # from which a section is about the query, and is also read from its start
+_OPENING = 0.9  # what that start is worth in an excerpt, where the best sentence is worth 1
 _CODE = 0.6  # a diagram or script has many words, and explains little
 _DECISION, _OPTIONS = 1.5, 0.5
 
@@ -57,6 +60,7 @@ class Reader:
         self._readings: dict[int, Reading] = {}
         typed = words.split(query)
         self._subject = subject_of(query)
+        self._parts = self._subject | subject_of(words.parted(query))
         self._question = Question(query, ranking)
         self._asks_options = not _ASKS_OPTIONS.isdisjoint(typed)
         self._asks_decision = not _ASKS_DECISION.isdisjoint(typed) and not self._asks_options
@@ -102,13 +106,21 @@ class Reader:
         sentences = Sentences(page)
         card = " ".join((page.title, *page.aliases, *page.tags))
         found = self._matcher.find([*sentences.texts, card, page.summary])
-        scores = self._scores(page, sentences, found)
-        heading = self._named_heading(page, sentences, found)
-        if heading is not None and (start := sentences.text_from(heading)) is not None:
-            best = max(scores.values(), default=1)
-            scores = {start: best} | {n: score for n, score in scores.items() if n != start}
+        fits = self._fits(page, sentences, found)
+        scores = self._scores(page, sentences, found, fits)
+        best, heading, fit = next(iter(scores), None), self._named_heading(page, sentences, found), 0.0
+        # Every sentence under such a heading earns its clues, so the others' scores say little.
+        if heading is not None and (start := sentences.text_under(heading)) is not None:
+            scores, fit = {start: 1}, 1
+        elif best is not None and (fit := fits.get(sentences.sections[best], 0)):
+            heading = sentences.headings[sentences.sections[best] - 1]
+            scores = {best: 1}
+            if (start := sentences.text_under(heading)) is not None:
+                scores.setdefault(start, _OPENING)
+        else:
+            heading = None
         shares = _shares(sentences, found, next(iter(scores), None), heading)
-        points = sum(clue.weight * rarity * shares.get(clue, 0) for clue, rarity, _ in self._evidence)
+        points = (1 + fit) * sum(c.weight * rarity * shares.get(c, 0) for c, rarity, _ in self._evidence)
         if id in self._named:
             return Reading(page, sentences, scores, points, 1, 1)
         in_title = {clue for clue, places in found.items() if len(sentences.texts) in places}
@@ -123,7 +135,28 @@ class Reader:
                 return number if self._subject and not self._asks_decision else None
         return None
 
-    def _scores(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> dict[int, float]:
+    def _fits(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> dict[int, float]:
+        """Rate the sections about the query: its share in the heading, times the heading's share in it."""
+        card, headings = len(sentences.texts), set(sentences.headings)
+        total, held = 0.0, dict[int, float]()
+        for clue, rarity, pages in self._evidence:
+            if pages and clue.kind != "pair":
+                worth = clue.weight * rarity * (_SUBJECT if card in found[clue] else 1)
+                total += worth
+                for number in found[clue] & headings:
+                    held[number] = held.get(number, 0) + worth
+        fits = {}
+        enough = [number for number in held if held[number] / total >= _GOOD_FIT]
+        for number in nlargest(_CANDIDATES, enough, key=lambda n: (held[n], -n)):
+            section = sentences.sections[number]
+            text = sentences.titles[section - 1].text
+            if text != page.title and (subject := subject_of(words.parted(text))):
+                fits[section] = held[number] / total * len(subject & self._parts) / len(subject)
+        return {section: fit for section, fit in fits.items() if fit >= _GOOD_FIT}
+
+    def _scores(
+        self, page: Page, sentences: Sentences, found: dict[Clue, set[int]], fits: dict[int, float]
+    ) -> dict[int, float]:
         """Score the likeliest sentences. A clue counts for less the more of the page's sentences have it."""
         count = len(sentences.texts)
         worths, own = {}, dict[int, float]()
@@ -134,9 +167,12 @@ class Reader:
                 for place in places:
                     own[place] = own.get(place, 0) + worth
         standing, decision = self._standing(page, sentences)
+        for section, fit in fits.items():
+            if standing[section] != _OPTIONS:
+                standing[section] *= 1 + _FIT * fit
         likely = nlargest(_CANDIDATES, own, key=lambda n: (own[n] * standing[sentences.sections[n]], -n))
         scores, code = {}, sentences.fenced()
-        for place in {text for n in [*likely, *decision] if (text := sentences.text_from(n)) is not None}:
+        for place in {text for n in [*likely, *decision] if (text := sentences.text_under(n)) is not None}:
             around = _surroundings(sentences, place)
             score = sum(
                 worth * next((share for near, share in around if near in found[clue]), 0)
@@ -145,7 +181,7 @@ class Reader:
             if self._question.is_met_by_number(sentences.texts[place]):
                 score *= _NUMBER
             scores[place] = score * standing[sentences.sections[place]] * (_CODE if place in code else 1)
-        if self._asks_decision and decision and (opening := sentences.text_from(decision[0])) is not None:
+        if self._asks_decision and decision and (opening := sentences.text_under(decision[0])) is not None:
             section, best = sentences.sections[opening], max(scores.values())
             scores = {n: score + best + 1 for n, score in scores.items() if sentences.sections[n] == section}
         return {n: scores[n] for n in sorted(scores, key=lambda n: (-scores[n], n)) if scores[n]}
@@ -186,7 +222,7 @@ def _shares(
     """Say how close each clue comes to the best sentence. The title and summary are close to all."""
     count = len(sentences.texts)
     if best is None:
-        return {clue: 1 for clue, places in found.items() if places}
+        return {clue: 1 if max(places) >= count else ON_PAGE for clue, places in found.items() if places}
     close = {count, count + 1, *sentences.outline[sentences.sections[best]], *sentences.paragraph(best, 6)}
     nearby = set(range(best - _REACH, best + _REACH + 1))
     rings = ((1, {best, named}), (_IN_PARAGRAPH, close), (_NEARBY, nearby), (ON_PAGE, None))

@@ -4,11 +4,12 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, takewhile
 
 from kmd.vault.page import Heading, Page
 
 _LONGEST = 300
+_MOST_ANNOUNCED = 40  # sentences
 _MOST = 200_000  # headings, and ends of sentences. Each costs memory, so the rest is cut by length alone.
 # A full stop, unless it ends an initial or a small number; or a line's end, unless the line was only wrapped.
 _END = re.compile(
@@ -19,6 +20,10 @@ _END = re.compile(
     )\s*""",
     re.VERBOSE,
 )
+_FENCES = ("```", "~~~")
+_ITEM = re.compile(r"[-*+] |\d+[.)] |\|")  # of a list or a table
+# What opens a site generator's box, as `!!! note` does, or an HTML tag by itself.
+_BARE_MARKUP = re.compile(r"(?:(?:!!!|\?\?\?\+?|:::+) ?[\w-]+|> \[!\w+\]|</?[a-z]+(?: [^<>]*)?>)\s*")
 
 
 class Sentences:
@@ -41,7 +46,7 @@ class Sentences:
 
     def fenced(self) -> set[int]:
         """Return the sentences that are within code fences."""
-        fences = [n for n, text in enumerate(self.texts) if text.startswith(("```", "~~~"))]
+        fences = [n for n, text in enumerate(self.texts) if text.startswith(_FENCES)]
         return {n for first, last in zip(fences[::2], fences[1::2], strict=False) for n in range(first, last)}
 
     def is_under(self, number: int, other: int) -> bool:
@@ -64,14 +69,41 @@ class Sentences:
         return bisect_left(self._starts, self._lines[offset])
 
     def is_text(self, number: int) -> bool:
-        """Whether a sentence says something: it is no heading, rule or fence."""
+        """Whether a sentence says something: it is no heading, rule, fence or other bare markup."""
         text, section = self.texts[number], self.sections[number]
         is_heading = section and self._starts[number] < self._lines[self._row(section) + 1]
-        return not is_heading and not text.startswith(("```", "~~~")) and any(map(str.isalnum, text))
+        is_markup = text.startswith(_FENCES) or _BARE_MARKUP.fullmatch(text)
+        return not is_heading and not is_markup and any(map(str.isalnum, text))
 
     def text_from(self, number: int) -> int | None:
         """Return the first sentence from this one on that says something."""
         return next(filter(self.is_text, range(number, len(self.texts))), None)
+
+    def text_under(self, number: int) -> int | None:
+        """Return the first sentence from this one on that says something, in its section or a subsection."""
+        under = takewhile(lambda n: self.is_under(n, number), range(number, len(self.texts)))
+        return next(filter(self.is_text, under), None)
+
+    def announced(self, number: int) -> list[int]:
+        """List what a colon or a tab's label announces: each item's first sentence, or lines of code."""
+        said = self.texts[number].rstrip(" \t\r\n*_")
+        if not (said.endswith((":", "：")) or said.startswith('=== "')):
+            return []
+        last = min(number + _MOST_ANNOUNCED, len(self.texts))
+        rest = [n for n in range(number + 1, last) if self.sections[n] == self.sections[number]]
+        if (first := next(filter(self.is_text, rest), None)) is None:
+            return []
+        if self.texts[first - 1].startswith(_FENCES):
+            block = takewhile(lambda n: not self.texts[n].startswith(_FENCES), range(first, rest[-1] + 1))
+            return [*filter(self.is_text, block)]
+        items = [first]
+        if _ITEM.match(self.texts[first]):
+            for n in range(first + 1, rest[-1] + 1):
+                if _ITEM.match(self.texts[n]):
+                    items.append(n)
+                elif self.texts[n - 1].endswith(("\n\n", "\n\r\n")):
+                    break
+        return [*filter(self.is_text, items)]
 
     def runs_on(self, number: int) -> bool:
         """Whether the next sentence is of the same paragraph, or is what this one's colon announces."""

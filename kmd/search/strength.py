@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kmd.search.query import Clue
 from kmd.search.ranking import STRONG, Ranking
 from kmd.text import words
+from kmd.text.stop_words import STOP_WORDS
 
 ON_PAGE = 0.15  # what a clue counts for when it is far from the passage
 
@@ -44,6 +45,9 @@ class Question:
         self._ranking = ranking
         self._evidence = [each for each in ranking.evidence if each.clue.kind not in ("name", "pair")]
         self._typed = words.split(query)
+        self._has_subject = not STOP_WORDS.issuperset(self._typed) or any(
+            each.clue.kind in ("phrase", "identifier") for each in self._evidence
+        )
         self._asks_number = bool(re.search(_ASKS_NUMBER, " ".join(self._typed)))
         capitalised = [word for word in re.findall(r"(?<=[\w,] )\w\w+", query) if not word[0].islower()]
         self._names = set(words.split(" ".join(word for word in capitalised if not words.is_unspaced(word))))
@@ -55,7 +59,7 @@ class Question:
         return any(word[0].isdigit() or word in _NUMBERS for word in {*words.split(text)} - {*self._typed})
 
     def rate(self, id: int, passage: Passage) -> tuple[float, float]:
-        """Return a passage's strength, and a ceiling that is low if the page lacks the telling word."""
+        """Return a passage's strength, and a ceiling: low if the telling word is lacked, or there is none."""
         shares = {it.clue: ON_PAGE for it in self._evidence if id in it.scores} | passage.shares
         present = {clue.source for clue in shares}
         needs: dict[str, float] = {}
@@ -81,7 +85,7 @@ class Question:
             strength *= _DOUBT
         telling = max(needs, key=needs.__getitem__)
         is_lacked = telling not in present and needs[telling] > sum(needs.values()) * _TELLING
-        ceiling = STRONG * _DOUBT if is_lacked else 1
+        ceiling = STRONG * _DOUBT if is_lacked or not self._has_subject else 1
         return min(strength, ceiling), ceiling
 
     def _allowance(self) -> float:

@@ -160,3 +160,70 @@ def test_a_passage_past_the_most_sentences_is_found_under_its_heading(vault, mon
     notes(vault, a="## Early\n\nNothing happened.\n\n" * 9 + f"## Late\n\n{FILLER}The walrus woke.")
     hit = top(vault, "walrus")
     assert (hit["heading"], "The walrus woke." in hit["excerpt"]) == ("Late", True)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "announced",
+    [
+        "- Ferries. {filler}\n- Barges. {filler}\n\n- Yachts. {filler}",
+        "| Boat |\n|---|\n| Ferries |\n| Barges |\n| Yachts |",
+        "```yaml\nboats:\n  - Ferries\n\n  - Barges\n  - Yachts\n```",
+        '=== "Summer"\n\n    ```\n    Ferries Barges Yachts\n    ```',
+    ],
+)
+def test_what_a_colon_announces_comes_before_other_matches(vault, announced, end):
+    others = (
+        "Each permitted vessel is checked, and a vessel that is not permitted is sent away again.\n\n" * 4
+    )
+    block = announced.format(filler="They are large and slow, and pay by the metre of their length. " * 2)
+    notes(vault, a=f"These vessels are permitted:\n\n{block}\n\n{others}".replace("\n", end))
+    excerpt = top(vault, "Which vessels are permitted?")["excerpt"]
+    assert all(boat in excerpt for boat in ("Ferries", "Barges", "Yachts"))
+
+
+@pytest.mark.parametrize("query", ["What is the default value of build.outDir?", "build.outDir"])
+def test_a_settings_own_section_is_shown_before_pages_that_mention_it(vault, query):
+    mentions = "By default, this path is relative to `build.outDir`.\n\n"
+    section = "## build.outDir\n\n- Type: string\n- Default: `dist`\n\nWhere files go.\n\n"
+    notes(
+        vault,
+        guide=f"{FILLER * 4}{mentions * 3}",
+        options=f"## Paths\n\n{mentions}{section}## More\n\n{FILLER * 4}",
+    )
+    hit = top(vault, query)
+    assert (hit["path"], hit["heading"]) == ("notes/options.md", "build.outDir")
+    assert hit["excerpt"] == "- Type: string - Default: `dist` Where files go."
+
+
+@pytest.mark.parametrize("rest", ["## Billing\n\nInvoices go out monthly.", ""])
+def test_an_empty_section_answers_nothing(vault, rest):
+    notes(vault, a=f"Boats moor here.\n\n## Night rates\n\n{rest}")
+    answer = ask(vault, "night rates")
+    assert (answer["match"], answer["results"][0]["heading"]) == ("weak", None)
+
+
+@pytest.mark.parametrize("comment", ["<!-- Say what\nthe fee is. -->", "%% Say what\nthe fee is. %%"])
+def test_a_comment_answers_nothing(vault, comment):
+    notes(vault, a=f"## Fee\n\n{comment}\n\n## Fuel\n\n{comment}\nDiesel, as `<!-- grün -->` says.")
+    assert ask(vault, "What is the fee?")["match"] == "weak"
+    hit = top(vault, "fuel")
+    assert (hit["line"], hit["excerpt"]) == (15, "Diesel, as `<!-- grün -->` says.")
+
+
+@pytest.mark.parametrize("markup", ["!!! note", "::: tip", "> [!NOTE]", '<div class="box">'])
+def test_bare_markup_is_no_excerpt(vault, markup):
+    notes(vault, a=f"## Fuel\n\n{markup}\n\nDiesel.")
+    assert top(vault, "fuel")["excerpt"] == "Diesel."
+
+
+@pytest.mark.parametrize(("query", "match"), [("what is it?", "weak"), ('"what it is"', "strong")])
+def test_stop_words_alone_are_weak_unless_quoted(vault, query, match):
+    notes(vault, a="Nobody knows what it is.")
+    assert ask(vault, query)["match"] == match
+
+
+@pytest.mark.parametrize("query", ["--frozen", "What does `--frozen` do?"])
+def test_a_flag_is_found_as_typed(vault, query):
+    notes(vault, word="The frozen lake is frozen.", flag="Pass `--frozen` to leave the lockfile as it is.")
+    assert found(vault, query) == ["flag", "word"]
