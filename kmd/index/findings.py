@@ -1,5 +1,6 @@
 """Cached findings, and those that are worked out afresh each time."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Callable
@@ -23,7 +24,7 @@ def replace_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]
 def add_findings(db: sqlite3.Connection, stage: str, findings: list[Finding]) -> None:
     if findings:
         rows = [(*finding, stage) for finding in findings]
-        db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def uncached_findings(db: sqlite3.Connection, config: Config, tree: Tree) -> list[Finding]:
@@ -44,3 +45,19 @@ def date_warnings(db: sqlite3.Connection, generation: int) -> None:
     ended = f"SELECT path, rule, message FROM warned EXCEPT {warnings}"
     db.execute(f"DELETE FROM warned WHERE (path, rule, message) IN ({ended})")
     db.execute(f"INSERT OR IGNORE INTO warned SELECT *, ? FROM ({warnings})", (generation,))
+
+
+def without_generated(root: str, findings: list[Finding]) -> list[Finding]:
+    """Drop the findings on links to files that git ignores, which a site's build writes.
+
+    No cached finding can say so, since no page changes when an ignore file does.
+    """
+    asked = {path for found in findings if found.lacking for path in (found.path, found.lacking)}
+    if not asked:
+        return findings
+    from kmd.system.ignored import ignored_by
+
+    files = {os.path.normpath(os.path.join(root, path)): path for path in asked}
+    ignored = {files[file] for file in ignored_by(files)}
+    # Where the page is ignored too, so is all around it.
+    return [found for found in findings if found.lacking not in ignored or found.path in ignored]

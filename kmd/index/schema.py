@@ -29,7 +29,7 @@ STATEMENTS = [
     ) WITHOUT ROWID""",
     "CREATE INDEX links_by_name ON links (name, reads)",
     """CREATE TABLE findings (
-        path TEXT, line INTEGER, rule TEXT, severity TEXT, message TEXT, others TEXT, stage TEXT
+        path TEXT, line INTEGER, rule TEXT, severity TEXT, message TEXT, others TEXT, lacking TEXT, stage TEXT
     )""",
     "CREATE INDEX findings_by_path ON findings (path, stage)",
     "CREATE INDEX errors ON findings (path) WHERE severity = 'error'",

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from kmd.config.settings import CONFIG_FILE, Config
 from kmd.config.triggers import declared
 from kmd.index import versions
+from kmd.index.findings import without_generated
 from kmd.index.fulltext import FullText
 from kmd.index.store import Store
 from kmd.lean_typing import Any, NamedTuple
@@ -60,7 +61,7 @@ class Snapshot:
         return [path for (path,) in rows]
 
     def findings(self) -> list[Finding]:
-        return self._findings("1", self._uncached + self._cited)
+        return without_generated(self.config.root, self._findings("1", self._uncached + self._cited))
 
     @cached_property
     def _cited(self) -> list[Finding]:
@@ -87,7 +88,7 @@ class Snapshot:
 
     def _findings(self, test: str, uncached: list[Finding]) -> list[Finding]:
         rows = self.db.execute(
-            f"SELECT path, line, rule, severity, message, others FROM findings WHERE {test}"
+            f"SELECT path, line, rule, severity, message, others, lacking FROM findings WHERE {test}"
         )
         return sorted([*map(Finding._make, rows), *uncached], key=lambda finding: finding.order)
 

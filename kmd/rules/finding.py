@@ -17,6 +17,7 @@ class Finding(NamedTuple):
     severity: str
     message: str
     others: str = ""  # the paths that the message lists, with NUL between
+    lacking: str = ""  # a path that a link spells out. The finding falls if that is generated.
 
     def __str__(self) -> str:
         return one_line(f"{self.severity}: {self.path}:{self.line} [{self.rule}] {self.message}")

@@ -1,5 +1,6 @@
 """Links that lead nowhere, or could lead to two places."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +8,7 @@ from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Problems, link_rule, quoted
 from kmd.vault import paths
-from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, NAME, WIKILINK, Link
+from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, MARKDOWN, NAME, WIKILINK, Link
 from kmd.vault.resolve import anchor_key, is_page_target
 
 _MOST_LISTED = 4
@@ -37,6 +38,13 @@ def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:
         and (page.library or link.field not in CHECKED_REFERENCES)
         and (page.indexable or paths.is_primer(page.path))
     ]
+
+
+def _lacking(linked: Linked, link: Link) -> str:
+    """Return the path that a library page's Markdown link spells out, which a build may yet write."""
+    if not (linked.page.library and link.style == MARKDOWN) or link.target[0] == "/" or "\0" in link.target:
+        return ""
+    return posixpath.normpath(posixpath.join(paths.folder_of(linked.page.path), link.target))
 
 
 @link_rule("dangling-link", ERROR)
@@ -72,7 +80,8 @@ def broken_link(linked: Linked, vault: Neighbours) -> Problems:
     """Any other link names no page: a Markdown or HTML link, a link in a property, `contradicts` or
     `same_as`. So does a wikilink that other tools may not take for one: its label is empty or holds brackets,
     it stands between stray backticks or dollars, or it is a reference without quotes. Links to URLs, and to
-    files outside the vault and its library, are not checked.
+    files outside the vault and its library, are not checked. Nor is a library page's link to a path that git
+    ignores, since that is taken for a generated file.
 
     Fails, as `notes/cache.md`:
 
@@ -91,7 +100,8 @@ def broken_link(linked: Linked, vault: Neighbours) -> Problems:
     """
     for link in _unresolved(linked):
         if (link.field or not link.plain) and is_page_target(link.target):
-            yield Problem(link.line, f"{_shown(link)} names no page", "create it, or correct the link")
+            problem, remedy = f"{_shown(link)} names no page", "create it, or correct the link"
+            yield Problem(link.line, problem, remedy, lacking=_lacking(linked, link))
     for link, found in linked.links:
         if not (found.path or link.plain) and link.field in CHECKED_REFERENCES and linked.checks_references:
             problem = f"{link.field} {quoted(link.target)} names no page"
@@ -122,7 +132,8 @@ def missing_attachment(linked: Linked, vault: Neighbours) -> Problems:
     """
     for link in _unresolved(linked):
         if not is_page_target(link.target):
-            yield Problem(link.line, f"{_shown(link)} names no file", "add it, or correct the name")
+            problem, remedy = f"{_shown(link)} names no file", "add it, or correct the name"
+            yield Problem(link.line, problem, remedy, lacking=_lacking(linked, link))
 
 
 @link_rule("link-path", WARNING)
@@ -148,7 +159,8 @@ def link_path(linked: Linked, vault: Neighbours) -> Problems:
         elsewhere = vault.resolver.resolve(linked.page.path, link).rivals
         remedy = f"point it at {_listed(elsewhere, link)}"
         others = () if link.style == WIKILINK else tuple(elsewhere[:_MOST_LISTED])
-        yield Problem(link.line, f"{_shown(link)} is not at that path", remedy, others=others)
+        problem = f"{_shown(link)} is not at that path"
+        yield Problem(link.line, problem, remedy, others=others, lacking=_lacking(linked, link))
 
 
 @link_rule("link-case", WARNING)

@@ -23,6 +23,7 @@ class Problem(NamedTuple):
     remedy: str = ""
     path: str = ""  # for a rule that is about the whole vault
     others: tuple[str, ...] = ()  # the paths that the message or the remedy lists, with commas between
+    lacking: str = ""  # see `Finding`
 
 
 Problems = Iterable[Problem]
@@ -52,6 +53,7 @@ class Rule(NamedTuple):
                 WARNING if library else severity,
                 redacted(f"{problem.message}; {problem.remedy}" if problem.remedy else problem.message),
                 "\0".join(problem.others),
+                problem.lacking,
             )
             for problem in problems
         ]

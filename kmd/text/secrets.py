@@ -46,9 +46,9 @@ _STAND_IN = r"(?i)example|placeholder|redacted|your[_-]|x{5}|\.\.\.|…"
 _SAMPLE_CLAIM = "eyJzdWIiOiIxMjM0NTY3ODkw"  # {"sub":"1234567890", which every manual's web token has
 _VARIABLE = r"\$[A-Za-z_]+\d?|\$\d|\$\(.*|.*[{}].*|%\w+%|%\(?\w*\)?s|[A-Z]+(?:_[A-Z0-9]+)+|:\w+"
 _PASSWORD_WORDS = (
-    r"(?i)pass(?:w[o0]r?d|wd|phrase)?|p(?:@|%40)ssw[o0]rd|pwd?|secret|token|key|pat\b|api|access|auth|personal"
+    r"(?i)pass(?:w[o0]r?d|wd|phrase)?|p(?:@|%40)ssw[o0]rd|pwd?|secret|token|key|pat(?![a-z])|api|access|auth|personal"
     r"|change|me\b|my|the|some|super|strong|secure|here|user|name|admin|root|guest|test|dev|demo|dummy|fake"
-    r"|local|db|app|postgres|mysql|redis|foo|bar|baz|x-oauth-basic|abc|xyz|x+|123\d*|[\W_]"
+    r"|local|db|app|postgres|mysql|redis|foo|bar|baz|x-oauth-basic|github|asdf|qwerty|abc|xyz|x+|123\d*|[\W_]"
 )
 _COUNTING = "01234567890abcdefghijklmnopqrstuvwxyz"
 _FEWEST_RANDOM = 10  # characters

@@ -95,6 +95,8 @@ def scan(text: str, first_line: int = 1, first_byte: int = 0, *, library: bool =
         anchors += [block.decode() for block in _BLOCK_ID.findall(visible)]
 
     starts = {start for start, _, _ in destinations}
+    if library:  # with `[1]: https://…` below, `[[1]]` is a citation in brackets
+        starts |= {start - 1 for start, _, address in destinations if _EXTERNAL.match(address)}
     links = _wikilinks(source, visible, starts, _line_counter(source, first_line), first_byte)
     if library:
         links = [link for link in links if link.target.strip("_").lower() != "toc"]

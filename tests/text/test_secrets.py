@@ -83,6 +83,7 @@ def test_a_private_key_is_found(newline, headers):
             url,
             ["password", "pass", "app", "changeme", "mysecretpassword", "DB_PASSWORD", "xxx", "secret123"],
         ),
+        url("github_pat_asdf"),
         "gh" + "p_" + "x" * 36,
         "gh" + "p_" + "1234567890abcdefghijklmnopqrstuvwxyz",
         "AK" + "IA" + "IOSFODNN7EXAMPLE",
@@ -95,7 +96,7 @@ def test_a_private_key_is_found(newline, headers):
         "http://localhost:3000?from=me@example.invalid",
         "[a](https://example.invalid:80)(mailto:me@example.invalid)",
     ],
-    ids=range(26),
+    ids=range(27),
 )
 def test_a_placeholder_passes(text):
     assert find_secrets(text) == []

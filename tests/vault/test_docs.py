@@ -60,6 +60,7 @@ def test_an_h1_is_the_title_only_if_it_opens_the_page(text, title):
         ("[b](B.mdx)", ["link-case"]),
         ("[b](../Docs/b.mdx)", ["link-case"]),
         ("[b](@/gone.md) [b]({{site.baseurl}}/gone.md) [[_TOC_]]", []),
+        ("[[1]] and [[gone]]\n\n[1]: https://example.invalid/paper", ["dangling-link"]),
         ("[b](docs/b.mdx) [b](/docs/b.mdx) [readme](src/README.md)", []),
         ("[b](guides/gone.md)", ["broken-link"]),
         (

@@ -1,5 +1,6 @@
 """What git ignores stays out of the walk, and git is asked only when its answer may have changed."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -145,3 +146,18 @@ def test_staging_code_does_not_list_what_is_ignored_again(repository, config, mo
     assert indexed(repository) == ["docs/a.md"]
     assert "ls-files" in trace.read_text()
     assert "--ignored" not in trace.read_text()
+
+
+def test_a_library_page_may_link_to_what_a_build_writes(repository, kmd):
+    links = ["ref/cli.md#run", "ref/keys.md", "ref/chart.png", "../private/a.md", "gone.md", "a%00.md"]
+    repository.write("docs/a.md", "".join(f"[it]({link})\n" for link in links))
+    repository.write("docs/auth/cli.md", "")
+
+    def lines():
+        return [it["line"] for it in json.loads(kmd("validate", "--format", "json").out)["findings"]]
+
+    assert lines() == [1, 2, 3, 5, 6]
+    repository.write("docs/.gitignore", "/ref/*\n")
+    assert lines() == [5, 6]
+    repository.write("docs/.gitignore", "")
+    assert lines() == [1, 2, 3, 5, 6]
