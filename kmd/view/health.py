@@ -54,7 +54,7 @@ def _findings(
     entries = []
     for finding in findings:
         entry = finding._asdict() | {"fixable": finding in fixable}
-        del entry["others"]
+        del entry["others"], entry["lacking"]
         if finding.path != CONFIG_FILE:
             entries += shown([entry])
         elif not (scopes := owners[finding.line]):
