@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, RootModel, Tag, model_validator
+from pydantic import ConfigDict, Discriminator, Field, RootModel, Tag, model_validator
 
 from kmd.config.checking import Count, Path, Strict, Text, by_shape, optional
 from kmd.triggers.matchers import MATCHERS, REGEX, matchers_on
@@ -150,8 +150,11 @@ class Trigger(Strict):
                 yield from ((("examples", key, position), problem) for problem in problems if problem)
 
 
-class TriggerList(RootModel[list[Trigger]]):
+class TriggerList(RootModel):  # type: ignore[type-arg]  # a subscript would build the schema on import
     """A `--triggers` file."""
+
+    model_config = ConfigDict(defer_build=True)
+    root: list[Trigger]
 
     @model_validator(mode="after")
     def _agrees(self) -> Self:

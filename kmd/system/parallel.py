@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Work = Callable[[Sequence[Item]], list[Result]]
 
-PARALLEL_THRESHOLD = 400  # items
+PARALLEL_THRESHOLD = 100  # items
 _MOST_WORKERS = 4
 _BATCH = 32
 
