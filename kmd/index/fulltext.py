@@ -14,7 +14,6 @@ from kmd.vault.page import Page
 _WEIGHTS = {"title": 5, "aliases": 5, "summary": 3, "tags": 2, "headings": 0.5, "body": 1, "parts": 1}
 _COLUMNS = ", ".join(_WEIGHTS)
 _PLACES = ", ".join("?" * len(_WEIGHTS))
-_AMONG = "AND +rowid IN (SELECT value FROM json_each(?))"  # the plus keeps it one pass over the matches
 
 MAX_SCORE = 2.2  # BM25's k1 + 1, which no number of mentions quite reaches
 
@@ -50,8 +49,6 @@ class FullText(NamedTuple):
         scale = -(their_idf if their_idf > 0 else 1e-6)
         weights = ", ".join(map(str, _WEIGHTS.values()))
         wanted = f"rowid, bm25(fulltext, {weights}) / {scale!r}"
-        if among is not None and matches * 4 < len(among):  # scoring all costs less than sending the list
-            return {page: score for page, score in self._select(wanted, match, None) if page in among}
         return dict(self._select(wanted, match, among))
 
     def known_stems(self, stems: Iterable[str]) -> list[str]:
@@ -68,7 +65,11 @@ class FullText(NamedTuple):
         select = f"SELECT {wanted} FROM fulltext WHERE fulltext MATCH ?"
         if among is None:
             return self.db.execute(select, (match,))
-        return self.db.execute(f"{select} {_AMONG}", (match, json.dumps(list(among))))
+        # A byte for each id, since SQLite would index a list of thousands anew for every clue.
+        marks = bytearray(max(among, default=0) + 1)
+        for id in among:
+            marks[id] = 1
+        return self.db.execute(f"{select} AND substr(?, rowid + 1, 1) = x'01'", (match, marks))
 
 
 def add(db: sqlite3.Connection, id: int, texts: list[str]) -> None:
