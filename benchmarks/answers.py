@@ -15,7 +15,9 @@ from statistics import mean
 from benchmarks.ranking import Record, ask, write_vault
 
 
-def write_articles(root: Path, articles: list[Record], without: int | None = None) -> dict[str, str]:
+def write_articles(
+    root: Path, articles: list[Record], semantic: bool, without: int | None = None
+) -> dict[str, str]:
     corpus = [
         {
             "id": article["title"],
@@ -24,14 +26,14 @@ def write_articles(root: Path, articles: list[Record], without: int | None = Non
         }
         for article in articles
     ]
-    return write_vault(root, corpus)
+    return write_vault(root, corpus, semantic)
 
 
-def measure(articles: list[Record], work: Path) -> list[Record]:
+def measure(articles: list[Record], work: Path, semantic: bool) -> list[Record]:
     """Ask each question with and without its paragraph, and note what came of it."""
-    paths, rows = write_articles(work / "whole", articles), []
+    paths, rows = write_articles(work / "whole", articles, semantic), []
     for place in range(max(len(article["paragraphs"]) for article in articles)):
-        write_articles(work / str(place), articles, without=place)
+        write_articles(work / str(place), articles, semantic, without=place)
         asked = [
             (number, question)
             for number, article in enumerate(articles)
@@ -56,12 +58,14 @@ def measure(articles: list[Record], work: Path) -> list[Record]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="SQUAD_JSON")
+    parser.add_argument("--semantic", action="store_true", help="also search semantically")
+    options = parser.parse_args()
     print("| Set | Questions | Right page | Excerpt answers | Right, and strong | Strong, paragraph out |")
     print("|---|---|---|---|---|---|")
-    for file in parser.parse_args().files:
+    for file in options.files:
         text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
         with tempfile.TemporaryDirectory() as scratch:
-            rows = measure(json.loads(text)["data"], Path(scratch).resolve())
+            rows = measure(json.loads(text)["data"], Path(scratch).resolve(), options.semantic)
         _print(file.name, rows)
         _print(f"{file.name}, set aside", [row for row in rows if row["set aside"]])
 

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 _SHARE = 0.4
 _DEPTH = 100  # each kind of score is scaled over this many pages
-# Cosines: unrelated texts seldom pass the first, and almost never the second.
+# Cosines. Unrelated texts seldom pass the first, and almost never the second.
 _RELATED = 0.2
-_ANSWERS = 0.45
+_ON_TOPIC = 0.45
+_ANSWERS = 0.7  # a page on the topic that lacks the answer seldom passes this
 _LEAST_SHARE = 0.05
 
 
@@ -91,7 +92,7 @@ def _blend(
     keyword: dict[int, float], matches: Mapping[int, "Match"], waiting: set[int], share: float
 ) -> dict[int, float]:
     by_keyword = _scaled(keyword, 0, 0)
-    by_vector = _scaled({id: each.similarity for id, each in matches.items()}, _RELATED / 2, _ANSWERS)
+    by_vector = _scaled({id: each.similarity for id, each in matches.items()}, _RELATED / 2, _ON_TOPIC)
     by_vector |= {id: by_keyword[id] for id in waiting & keyword.keys()}  # waiting costs a page nothing
     found = keyword.keys() | {id for id, each in matches.items() if each.similarity >= _RELATED}
     scores = {id: (1 - share) * by_keyword.get(id, 0) + share * by_vector.get(id, 0) for id in found}

@@ -67,10 +67,19 @@ def test_meaning_invents_no_answer_and_keeps_to_filters(vault):
 
 
 def test_meaning_is_not_strong_without_the_telling_word(vault):
-    notes(vault, sessions="Session serialization: only JSON is allowed for serializing a session.")
+    notes(vault, sessions="Is JSON allowed for session serialization?")
     notes(vault, **{f"n{n}": f"Session {n} allowed serialization of invoices." for n in range(8)})
     sync(vault)
-    answer = ask(vault, "Is pickle allowed for session serialization?", semantic=True, explain=True)
+    answer = ask(vault, "Is JSON5 allowed for session serialization?", semantic=True, explain=True)
+    assert answer["results"][0]["explain"]["similarity"] > 0.7
+    assert answer["match"] == "weak"
+
+
+def test_a_page_on_the_topic_is_not_strong_for_that_alone(vault):
+    notes(vault, backups="The database is dumped every night, and the dumps are copied to cold storage.")
+    sync(vault)
+    answer = ask(vault, "Who restores the nightly database backups?", semantic=True, explain=True)
+    assert names(answer)[0] == "backups"
     assert answer["results"][0]["explain"]["similarity"] > 0.45
     assert answer["match"] == "weak"
 
