@@ -44,7 +44,7 @@ function choose({ scope, page: path }, section) {
   const named = byPath.get(path);
   chosen.scope = SCOPES.includes(scope) && (!named || named.scope === scope) ? scope : null;
   chosen.page = named ?? (chosen.page && isInScope(chosen.page) ? chosen.page : null);
-  if (section === "read" || section === "graph") chosen.page ??= firstPage(section);
+  if (showsPage(section)) chosen.page ??= firstPage(section);
   byId("scope").selectedIndex = SCOPES.indexOf(chosen.scope);
 }
 
@@ -60,7 +60,7 @@ async function show() {
   const isMissing = "page" in asked && !byPath.has(asked.page);
   notePlace();
   choose(asked, name);
-  const page = isMissing ? { path: asked.page } : ["read", "graph"].includes(name) ? chosen.page : null;
+  const page = isMissing ? { path: asked.page } : showsPage(name) ? chosen.page : null;
   // Going back must find what was on show, whatever has been chosen since.
   const entry = history.state ?? String(Math.random());
   history.replaceState(entry, "", address(name, page, { at: asked.at, find: asked.find }));

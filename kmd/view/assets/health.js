@@ -33,7 +33,7 @@ const capitalised = (text) => `${text[0].toUpperCase()}${text.slice(1)}`;
 const driftEvidence = (item) => [list("ul.evidence", item.evidence, (line) => el("li", withCode(`${capitalised(line)}.`)), 10), commits(item)];
 
 function commits({ commits, total }) {
-  const row = ({ id, date, subject }) => el("li", el("code", id.slice(0, 7)), el("span", subject), el("time", day(Date.parse(date) / 1000)));
+  const row = ({ id, date, subject }) => el("li", el("code", id), el("span", subject), el("time", day(Date.parse(date) / 1000)));
   return total > 0 && el("ul.commits", commits.map(row), total > commits.length && el("li", `and ${number(total - commits.length)} earlier`));
 }
 

@@ -63,7 +63,8 @@ async function showPages() {
   else revealChosenPage();
 }
 
-const pageOnShow = () => (["read", "graph"].includes(document.body.dataset.section) ? chosen.page : null);
+const showsPage = (section) => section === "read" || section === "graph";
+const pageOnShow = () => (showsPage(document.body.dataset.section) ? chosen.page : null);
 
 function markChosenPage() {
   byId("pages").querySelector("[aria-current]")?.removeAttribute("aria-current");
