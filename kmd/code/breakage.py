@@ -20,7 +20,7 @@ from kmd.code.references import (
     line_of,
     references,
 )
-from kmd.code.source import is_code, is_manifest, spanned_names, words_of
+from kmd.code.source import is_code, is_english, is_manifest, is_outside_comments, spanned_names, words_of
 from kmd.index.claimants import mentioning
 from kmd.index.snapshot import Snapshot
 from kmd.system import diffs
@@ -113,7 +113,7 @@ class _Change:
     def breaks(self, reference: Reference, place: Place, is_strict: bool) -> Evidence | None:
         """An identifier is only suspected, as another file may have it."""
         if reference.kind == IDENTIFIER:
-            is_lost = reference.name.encode() in self.dropped_words
+            is_lost = reference.name.encode() in self.dropped_words and self._was_a_name(reference.name)
         elif reference.kind in (PATH, GLOB):
             return self._lost_files(reference, place, is_strict) if self._gone else None
         else:
@@ -152,6 +152,10 @@ class _Change:
                 after = self._read(new) if new else None
                 dropped |= words_of(self._contents.read(self._base, old)) - words_of(after)
         return dropped
+
+    def _was_a_name(self, word: str) -> bool:
+        before = (self._contents.read(self._base, old) for old in self._moves if is_code(old))
+        return not is_english(word) or any(is_outside_comments(content, word) for content in before)
 
     def _lost_files(self, reference: Reference, place: Place, is_strict: bool) -> Evidence | None:
         if reference.kind == PATH:

@@ -12,7 +12,7 @@ from kmd.code.findings import CHANGED, Evidence, fixed_part, removal
 from kmd.code.references import GLOB, IDENTIFIER, PATH, Reference, is_about_code, last_name
 from kmd.code.repository import Repository
 from kmd.code.reviews import PageHistory, Writing
-from kmd.code.source import is_code, words_in
+from kmd.code.source import is_code, is_english, is_outside_comments, words_in
 from kmd.system.commit_graph import DELETED
 from kmd.text import globs
 from kmd.vault.applies_to import applies_to
@@ -147,7 +147,12 @@ class Case:
             self.depends.changes.update(found)
             for file in found if len(found) <= _MOST_DEFINITIONS else ():
                 yield from self._change(reference, file, lambda content: substance.definition(content, word))
-        elif had := [file for commit in self.past_commits(reference) for file in holders[commit, word]]:
+        elif had := [
+            file
+            for commit in self.past_commits(reference)
+            for file in holders[commit, word]
+            if not is_english(word) or is_outside_comments(self._code.contents.read(commit, file), word)
+        ]:
             self.depends.words.add(word)
             yield from self._loss(reference, had, lambda content: bool(words_in(content, {word.encode()})))
 

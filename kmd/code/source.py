@@ -8,6 +8,7 @@ _PROSE = (".md", ".mdx", ".mdc", ".rst", ".lock", "-lock.json", "-lock.yaml", ".
 _WORD_BYTES = bytes(
     byte if byte < 128 and (chr(byte).isalnum() or byte == ord("_")) else ord(" ") for byte in range(256)
 )
+_COMMENT = re.compile(rb"\s*(?:#|//|/?\*|--)\s")
 _FEW = 20  # words, for which searching beats splitting
 
 
@@ -29,6 +30,17 @@ def words_in(content: bytes | None, wanted: set[bytes]) -> set[bytes]:
     if not content or (len(wanted) <= _FEW and not any(word in content for word in wanted)):
         return set()
     return wanted & words_of(content)
+
+
+def is_english(name: str) -> bool:
+    """Whether a name is a plain word such as `Unknown`, which in a comment names nothing."""
+    return name.isalpha() and name.istitle()
+
+
+def is_outside_comments(content: bytes | None, name: str) -> bool:
+    """Whether a word stands on a line that is not a comment."""
+    lines = (line for line in (content or b"").splitlines() if not _COMMENT.match(line))
+    return bool(words_in(b"\n".join(lines), {name.encode()}))
 
 
 def spanned_names(body: str) -> set[bytes]:

@@ -179,3 +179,13 @@ def test_a_file_that_is_generated_from_now_on_is_not_lost(described):
     assert NOTE in broken(described, staged=True)
     described.write("src/.gitignore", "/main.py\n")
     assert broken(described, staged=True) == broken(described) == {}
+
+
+def test_a_plain_word_that_only_a_comment_had_names_nothing(project):
+    project.write(f"vault/{ADR}", adr("A `Ledger` may be `Unknown`.", applies_to="[src/]"))
+    project.write("src/main.py", "# Unknown at first.\nclass Ledger:\n    pass\n")
+    project.commit("Start", 2)
+    project.write("src/main.py", "pass\n")
+    assert broken(project) == {ADR: ["`Ledger`, which this change removed"]}
+    project.commit("Clear", 3)
+    assert [it["reference"] for it in project.ask(drift).drifted[ADR].evidence] == ["Ledger"]
