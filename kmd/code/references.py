@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import count, repeat
 from typing import NamedTuple
 
-from kmd.vault import instructions, markdown, memory
+from kmd.vault import instructions, markdown, memory, paths
 from kmd.vault.applies_to import applies_to, leaves_root, written_globs
 from kmd.vault.page import MARKDOWN, Page
 
@@ -103,7 +103,11 @@ def _is_record(page: Page) -> bool:
         return True
     if is_about_code(page):
         return False
-    is_named_so = page.library and (_RECORD_NAMES.search(page.path) or _RECORD_TITLES.search(page.title))
+    is_named_so = page.library and (
+        _RECORD_NAMES.search(page.path)
+        or _RECORD_TITLES.search(page.title)
+        or paths.is_record_index(page.path)  # which sums up the records, the superseded ones too
+    )
     return page.is_decision or bool(is_named_so)
 
 
@@ -144,8 +148,8 @@ def _in_line(line: bytes, mask: bytes, number: int) -> Iterator[Reference]:
                 continue
             # A link's destination is read with the links.
             prose = re.sub(r"\]\([^)]*\)|\[\[[^\]]*\]\]", lambda link: " " * len(link[0].encode()), text)
-            paths = _paths(prose, number, piece.start())
-            yield from (path for path in paths if "/" in path.name and _FILE_NAME.search(path.name))
+            named = _paths(prose, number, piece.start())
+            yield from (path for path in named if "/" in path.name and _FILE_NAME.search(path.name))
         elif not _NEGATED.search(mask[max(0, piece.start() - 30) : piece.start()].decode(errors="ignore")):
             yield from _in_span(text.replace("`", " "), number, piece.start())
 

@@ -31,7 +31,9 @@ _NOT_ITS_OWN = re.compile(
     r"(?i)(^|/)(_*(tests?|testdata|fixtures?|examples?|samples?|templates?)_*"
     r"|vendor|third[-_]party|versioned_docs|i18n)/"
 )
-_BOILERPLATE = re.compile(r"(?i)(change(log|s)|history|licen[cs]e|notice|code[-_]of[-_]conduct)[^/]*")
+_BOILERPLATE = re.compile(
+    r"(?i)(change(log|s)|history|licen[cs]e|notice|code[-_]of[-_]conduct|(pull_request|issue)_template)[^/]*"
+)
 _DOT_FOLDERS = {".adr", *(form.glob.partition("/")[0] for form in instructions.FORMS)}
 _MOST_NAMED = 4
 

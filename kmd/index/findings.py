@@ -1,6 +1,5 @@
 """Cached findings, and those that are worked out afresh each time."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable
@@ -52,12 +51,10 @@ def without_generated(root: str, findings: list[Finding]) -> list[Finding]:
 
     No cached finding can say so, since no page changes when an ignore file does.
     """
-    asked = {path for found in findings if found.lacking for path in (found.path, found.lacking)}
+    asked = {(found.path, found.lacking) for found in findings if found.lacking}
     if not asked:
         return findings
-    from kmd.system.ignored import ignored_by
+    from kmd.system.ignored import generated_among
 
-    files = {os.path.normpath(os.path.join(root, path)): path for path in asked}
-    ignored = {files[file] for file in ignored_by(files)}
-    # Where the page is ignored too, so is all around it.
-    return [found for found in findings if found.lacking not in ignored or found.path in ignored]
+    generated = generated_among(root, asked)
+    return [found for found in findings if (found.path, found.lacking) not in generated]

@@ -12,6 +12,7 @@ from kmd.search.duplicates import similar_pages
 from kmd.system.paths import path_and_file
 from kmd.vault import lifecycle
 from kmd.vault.page import Link, Page
+from kmd.vault.resolve import Resolver
 
 _MOST_RELATED = 8
 _HUB = 30  # a page with more backlinks says little about two that link to it
@@ -20,16 +21,17 @@ _HUB = 30  # a page with more backlinks says little about two that link to it
 def links_of(snapshot: Snapshot, path: str, here: str) -> dict[str, Any]:
     """List a page's links, backlinks and related pages. Each `file` opens from `here`."""
     page, named = snapshot.current_page(path), partial(path_and_file, here, snapshot.config.root)
+    resolver = snapshot.resolver.knowing_generated([page] if page else [])
     outgoing = [
         (named(found) if found else {"path": link.target})
         | {"line": link.line, "reason": _reason(link, found)}
-        for link, found in _resolved(snapshot, page)
+        for link, found in _resolved(resolver, page)
         if found != path
     ]
     backlinks = [
         {**named(source), "line": link.line, "reason": _reason(link, found)}
         for source in snapshot.backlinks(path)
-        for link, found in _resolved(snapshot, snapshot.current_page(source))
+        for link, found in _resolved(resolver, snapshot.current_page(source))
         if found == path != source
     ]
     linked = {path, *(str(entry["path"]) for entry in outgoing + backlinks)}
@@ -58,8 +60,8 @@ def shortest_path(snapshot: Snapshot, start: str, end: str, here: str) -> list[d
     return [{**named(start), "reason": "start"}, *reversed(steps)]
 
 
-def _resolved(snapshot: Snapshot, page: Page | None) -> list[tuple[Link, str | None]]:
-    found = ((link, snapshot.resolver.resolve(page.path, link)) for link in page.links) if page else ()
+def _resolved(resolver: Resolver, page: Page | None) -> list[tuple[Link, str | None]]:
+    found = ((link, resolver.resolve(page.path, link)) for link in page.links) if page else ()
     return [(link, each.path) for link, each in found if not each.unknown]
 
 
@@ -74,7 +76,7 @@ def _related(snapshot: Snapshot, page: Page, linked: set[str], here: str) -> lis
     for rank, hit in enumerate(similar):
         reasons[hit.path].append("similar words")
         weights[hit.path] += 2 * _MOST_RELATED - rank
-    targets = (found for _, found in _resolved(snapshot, page) if found and found != page.path)
+    targets = (found for _, found in _resolved(snapshot.resolver, page) if found and found != page.path)
     for target, sources in snapshot.backlinks_of(targets).items():
         if len(sources) <= _HUB:
             for source in (source for source in sources if source not in linked):

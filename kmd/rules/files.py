@@ -154,7 +154,7 @@ FLAW_RULES = [
 @tree_rule("library-unmatched", WARNING)
 def library_has_pages(config: Config, files: Collection[str]) -> Problems:
     """A `library` glob matches no page: it has a typo, or starts at the repository instead of the vault.
-    `*.md` is exempt, since `init --adopt` writes it for the pages to come.
+    `*.md` and `../*.md` are exempt, since `init --adopt` writes them for the pages to come.
 
     Given `manuals/pump.md`:
 
@@ -169,6 +169,6 @@ def library_has_pages(config: Config, files: Collection[str]) -> Problems:
         library: ["manuals/**"]
     """
     for position in Library(config).unmatched(files) if config.library else ():
-        if (glob := config.library[position]) != "*.md":
+        if (glob := config.library[position]).lstrip("./") != "*.md":
             remedy = "write it from the vault's root, as in ../docs/**, or remove it"
             yield Problem(config.line_of("library", position), f"no page matches {quoted(glob)}", remedy)

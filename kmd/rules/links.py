@@ -1,6 +1,5 @@
 """Links that lead nowhere, or could lead to two places."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
@@ -8,8 +7,8 @@ from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Problems, link_rule, quoted
 from kmd.vault import paths
-from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, MARKDOWN, NAME, WIKILINK, Link
-from kmd.vault.resolve import anchor_key, is_page_target
+from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, NAME, WIKILINK, Link
+from kmd.vault.resolve import anchor_key, is_page_target, spelt_path
 
 _MOST_LISTED = 4
 
@@ -37,14 +36,8 @@ def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:
         and link.style != NAME
         and (page.library or link.field not in CHECKED_REFERENCES)
         and (page.indexable or paths.is_primer(page.path))
+        and not (page.library and paths.is_record_template(page.path))  # whose links are examples
     ]
-
-
-def _lacking(linked: Linked, link: Link) -> str:
-    """Return the path that a library page's Markdown link spells out, which a build may yet write."""
-    if not (linked.page.library and link.style == MARKDOWN) or link.target[0] == "/" or "\0" in link.target:
-        return ""
-    return posixpath.normpath(posixpath.join(paths.folder_of(linked.page.path), link.target))
 
 
 @link_rule("dangling-link", ERROR)
@@ -101,7 +94,7 @@ def broken_link(linked: Linked, vault: Neighbours) -> Problems:
     for link in _unresolved(linked):
         if (link.field or not link.plain) and is_page_target(link.target):
             problem, remedy = f"{_shown(link)} names no page", "create it, or correct the link"
-            yield Problem(link.line, problem, remedy, lacking=_lacking(linked, link))
+            yield Problem(link.line, problem, remedy, lacking=spelt_path(linked.page, link))
     for link, found in linked.links:
         if not (found.path or link.plain) and link.field in CHECKED_REFERENCES and linked.checks_references:
             problem = f"{link.field} {quoted(link.target)} names no page"
@@ -133,7 +126,7 @@ def missing_attachment(linked: Linked, vault: Neighbours) -> Problems:
     for link in _unresolved(linked):
         if not is_page_target(link.target):
             problem, remedy = f"{_shown(link)} names no file", "add it, or correct the name"
-            yield Problem(link.line, problem, remedy, lacking=_lacking(linked, link))
+            yield Problem(link.line, problem, remedy, lacking=spelt_path(linked.page, link))
 
 
 @link_rule("link-path", WARNING)
@@ -160,7 +153,7 @@ def link_path(linked: Linked, vault: Neighbours) -> Problems:
         remedy = f"point it at {_listed(elsewhere, link)}"
         others = () if link.style == WIKILINK else tuple(elsewhere[:_MOST_LISTED])
         problem = f"{_shown(link)} is not at that path"
-        yield Problem(link.line, problem, remedy, others=others, lacking=_lacking(linked, link))
+        yield Problem(link.line, problem, remedy, others=others, lacking=spelt_path(linked.page, link))
 
 
 @link_rule("link-case", WARNING)

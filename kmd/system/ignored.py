@@ -1,7 +1,7 @@
 """Which files git ignores, and by which line."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from unicodedata import normalize
 
@@ -29,6 +29,14 @@ def ignored_by(paths: Iterable[str]) -> dict[str, str]:
         lines = _deciding_lines(checkout, names.values())
         found |= {path: lines[name] for path, name in names.items() if name in lines}
     return found
+
+
+def generated_among(root: str, links: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Pick the links to paths that git ignores, which a build writes. Each is (page, path), from `root`."""
+    files = {os.path.normpath(os.path.join(root, path)): path for link in links for path in link}
+    ignored = {files[file] for file in ignored_by(files)}
+    # Where the page is ignored too, so is all around it.
+    return {(page, path) for page, path in links if path in ignored and page not in ignored}
 
 
 def _deciding_lines(checkout: str, names: Iterable[str]) -> dict[str, str]:

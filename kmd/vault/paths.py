@@ -24,18 +24,29 @@ def without_extension(path: str) -> str:
 
 def is_decision_record(path: str) -> bool:
     """Whether a library page is a decision record: it lies in a folder of them, or is named `adr-7…`."""
-    if "adr" not in (lower := path.lower()) and "decision" not in lower:
-        return False
+    return _role_among_records(path) == "record"
+
+
+def is_record_index(path: str) -> bool:
+    return _role_among_records(path) == "index"
+
+
+def is_record_template(path: str) -> bool:
+    return _role_among_records(path) == "template"
+
+
+def _role_among_records(path: str) -> str:
+    if ("adr" not in (lower := path.lower()) and "decision" not in lower) or not has_page_extension(path):
+        return ""
     *folders, name = without_extension(path).lower().replace("-", " ").replace("_", " ").split("/")
-    words = [word for word in name.split() if not word.isdigit()]
-    if _is_template(name.split(), words) or words in (["readme"], ["index"], ["toc"]):
-        return False
-    if not has_page_extension(path) or "templates" in folders[-1:] or name in ("agents", "claude", "gemini"):
-        return False
     is_named = name.startswith("adr") and name[3:].lstrip()[:1].isdigit()
-    return is_named or any(
-        each.lstrip(".").removeprefix("architecture ") in _DECISION_FOLDERS for each in folders
-    )
+    is_filed = any(each.lstrip(".").removeprefix("architecture ") in _DECISION_FOLDERS for each in folders)
+    if not (is_named or is_filed) or name in ("agents", "claude", "gemini"):
+        return ""
+    words = [word for word in name.split() if not word.isdigit()]
+    if _is_template(name.split(), words) or "templates" in folders[-1:]:
+        return "template"
+    return "index" if words in (["readme"], ["index"], ["toc"]) else "record"
 
 
 def _is_template(parts: list[str], words: list[str]) -> bool:

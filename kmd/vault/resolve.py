@@ -14,7 +14,7 @@ from kmd.system.checkout import checkout_root
 from kmd.system.paths import relative
 from kmd.vault import paths
 from kmd.vault.library import Library
-from kmd.vault.page import MARKDOWN, REFERENCE_FIELDS, Link
+from kmd.vault.page import MARKDOWN, REFERENCE_FIELDS, Link, Outline, Page
 
 _Key = Callable[[str], Hashable]
 
@@ -35,6 +35,7 @@ class Resolver:
         self._endings = cache(lambda end: _Namesakes(self._namesakes(paths.name_of(end)).ending_in(end)))
         self._library = cache(lambda: Library(config))
         self._checkout = cache(lambda: relative(checkout_root(config.root) or config.root, config.root))
+        self._generated: set[tuple[str, str]] = set()  # links, by their page and target
 
     @classmethod
     def over(cls, config: Config, files: Iterable[str]) -> "Resolver":
@@ -42,6 +43,23 @@ class Resolver:
         for path in files:
             by_name[paths.name_of(path)].append(path)
         return cls(config, lambda name: by_name.get(name, ()))
+
+    def knowing_generated(self, pages: Iterable[Page]) -> "Resolver":
+        """Return a copy to which these pages' links to generated files are unknown. It asks git."""
+        from copy import copy
+
+        from kmd.system.ignored import generated_among
+
+        asked = {
+            (page.path, link.target): (page.path, path)
+            for page in pages
+            for link in page.links
+            if (path := spelt_path(page, link))
+            and not ((found := self.resolve(page.path, link)).path or found.unknown)
+        }
+        generated, knowing = generated_among(self._config.root, asked.values()), copy(self)
+        knowing._generated = {link for link, ends in asked.items() if ends in generated}
+        return knowing
 
     def resolve(self, source: str, link: Link) -> Resolution:
         target = link.target
@@ -51,6 +69,8 @@ class Resolver:
             return self._find(source, link)
         if target.startswith(("@/", "@site/")) or "{{" in target or "{%" in target:
             return Resolution(None, unknown=True)  # a site's generator fills it in
+        if (source, target) in self._generated:
+            return Resolution(None, unknown=True)
         found = self._find(source, link)
         return found._replace(miscased=True) if found.path and _is_miscased(target, found.path) else found
 
@@ -191,6 +211,13 @@ def _home_and_slug(path: str) -> tuple[str | None, str]:
 
 def _parent(path: str) -> str:
     return paths.name_of(paths.folder_of(path))
+
+
+def spelt_path(page: Page | Outline, link: Link) -> str:
+    """Return the path that a library page's Markdown link spells out, which a build may yet write."""
+    if not (page.library and link.style == MARKDOWN) or link.target[:1] in ("", "/") or "\0" in link.target:
+        return ""
+    return posixpath.normpath(posixpath.join(paths.folder_of(page.path), link.target))
 
 
 def is_page_target(target: str) -> bool:

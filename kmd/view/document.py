@@ -67,7 +67,8 @@ def document(
 
 
 def _contents(config: Config, found: ViewContents, progress: Progress) -> dict[str, object]:
-    reader = Reader(Resolver.over(config, found.files), {page.path: page for page in found.pages})
+    resolver = Resolver.over(config, found.files).knowing_generated(found.pages)
+    reader = Reader(resolver, {page.path: page for page in found.pages})
     bodies, shown = [], []
     for done, page in enumerate(parallel_map(lambda batch: list(map(reader.render, batch)), found.pages)):
         bodies.append({"html": page.html, "properties": page.properties})

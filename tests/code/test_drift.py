@@ -227,6 +227,7 @@ Neither `src/never.py` nor `neverThere` was there. Use the cache, not `src/cache
         (f"vault/{NOTE}", {"stale_after": "2026-01-03"}, []),
         ("CHANGELOG.md", None, []),
         ("docs/adr/0001-cache.md", None, []),
+        ("docs/adr/README.md", None, []),
     ],
 )
 def test_what_each_kind_of_page_is_held_to(project, path, fields, expected):

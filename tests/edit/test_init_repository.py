@@ -34,6 +34,7 @@ def test_init_lists_docs_decisions_and_rules_by_glob(checkout, kmd):
     wanted = [".cursor/rules/a.mdc", "README.md", "api/AGENTS.md", "api/adr/0001-x.md", "web/docs/a.mdx"]
     wanted += [".cursorrules", ".clinerules/a.md", ".ruler/AGENTS.md", "web/.windsurfrules"]
     write_all(checkout, *wanted, "CHANGELOG.md", "api/README.md", "tests/docs/a.md", "secret/docs/a.md")
+    write_all(checkout, "PULL_REQUEST_TEMPLATE.md")
     checkout.write(".gitignore", "secret/\n")
     (checkout / "CLAUDE.md").symlink_to("README.md")
     (checkout / "GUIDE.md").symlink_to("README.md")
@@ -71,6 +72,13 @@ def test_adopting_a_subfolder_adds_it_to_the_projects_vault(checkout, kmd):
     kmd("init", "--adopt", ".")
     assert not (checkout / "vault.yaml").exists()
     assert "../README.md" in indexed(Sandbox(checkout / "vault"))
+
+
+def test_adopting_a_top_with_no_page_of_its_own_gives_no_warning(checkout, kmd):
+    write_all(checkout, "manual/b.md")
+    kmd("init", "--adopt", "manual")
+    kmd("init", "--adopt", ".")
+    assert brief(Sandbox(checkout / "vault")) == []
 
 
 @pytest.mark.parametrize("folder", [".", "wiki"])

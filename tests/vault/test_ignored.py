@@ -161,3 +161,22 @@ def test_a_library_page_may_link_to_what_a_build_writes(repository, kmd):
     assert lines() == [5, 6]
     repository.write("docs/.gitignore", "")
     assert lines() == [1, 2, 3, 5, 6]
+
+
+def test_a_link_to_what_a_build_writes_is_broken_to_no_command(repository, kmd):
+    repository.write("docs/.gitignore", "/ref/\n")
+    repository.write("docs/a.md", "[it](ref/cli.md#run) [it](gone.md)\n")
+    repository.write("docs/auth/cli.md", "")
+    assert [it["path"] for it in json.loads(kmd("links", "docs/a.md", "--json").out)["outgoing"]] == [
+        "gone.md"
+    ]
+    kmd("mv", "docs/a.md", "docs/auth/a.md")
+    assert (repository / "docs/auth/a.md").read_text() == "[it](../ref/cli.md#run) [it](gone.md)\n"
+
+
+def test_the_links_of_a_records_template_are_examples(repository, kmd):
+    for name in ("template", "0001-cache"):
+        repository.write(f"docs/adr/{name}.md", "# Title\n\nSee [ADR-0005](0005-example.md).\n")
+    findings = json.loads(kmd("validate", "--format", "json").out)["findings"]
+    assert [it["path"] for it in findings] == ["docs/adr/0001-cache.md"]
+    assert [it["path"] for it in json.loads(kmd("reflect", "--json").out)["orphans"]] == ["docs/a.md"]

@@ -93,7 +93,8 @@ class _Move:
         self.texts: dict[str, tuple[bytes, bytes]] = {}  # each file that was read, before and after
         self.receipt: list[str] = []
         self.warnings: list[str] = []
-        retargeter = Retargeter(self._config.root, snapshot.resolver, self.resolver, self.place)
+        before = snapshot.resolver.knowing_generated(filter(None, self.pages.values()))
+        retargeter = Retargeter(self._config.root, before, self.resolver, self.place)
         sources = _possible_sources(snapshot, source, files, [*map(self.place, files)])
         self._mentions = Mentions(self._config.root, source, target)
         self._mentioning: list[str] = []

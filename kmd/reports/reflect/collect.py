@@ -117,7 +117,8 @@ def _orphans(snapshot: Snapshot, live: dict[str, Page]) -> list[dict[str, Any]]:
         for path in orphans(snapshot)
         if (page := live.get(path))
         and page.kind not in ("project", "topic", "glossary", instructions.KIND)
-        and not (page.library and (page.kind == "adr" or paths.name_of(path) == "readme"))
+        and not (page.library and (page.kind == "adr" or paths.is_record_template(path)))
+        and not (page.library and paths.name_of(path) in ("readme", "contributing"))
         and not (memory.memory_type(page) or applies_to(page))
     ]
 
