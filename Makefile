@@ -11,8 +11,9 @@ test: $(READY)
 	$(PYTEST) $(ARGS)
 
 # For use between edits: all but the tests that mostly wait for processes, a browser or a model.
-SLOW := e2e server trials upgrade test_docs.py test_glob_table.py test_package.py cli/test_app.py cli/test_sync.py \
-	cli/test_validate.py cli/test_watch.py code/test_breakage.py code/test_drift.py \
+SLOW := e2e server trials upgrade test_docs.py test_glob_table.py test_package.py cli/test_app.py \
+	cli/test_paths_open.py cli/test_sync.py cli/test_validate.py cli/test_watch.py index/test_refresh.py \
+	code/test_breakage.py code/test_drift.py \
 	code/test_governing.py config/test_locate.py edit/test_fix.py edit/test_init.py \
 	edit/test_move_property.py edit/test_remember.py hooks/test_bad_input.py hooks/test_order_of_work.py \
 	reports/test_check.py reports/test_prime.py reports/test_prime_memories.py search/test_answers.py \
