@@ -19,7 +19,7 @@ SLOW := e2e server trials upgrade test_docs.py test_glob_table.py test_package.p
 	reports/test_check.py reports/test_prime.py reports/test_prime_memories.py search/test_answers.py \
 	search/test_semantic.py setup/test_doctor.py setup/test_install.py setup/test_skills.py \
 	shell/test_line.py triggers/test_everyday_calls.py view/test_browser.py view/test_browser_use.py \
-	view/test_command.py
+	view/test_command.py vault/test_ignored.py hooks/test_rule_files.py reports/test_reflect.py
 quick: $(READY)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%) -k 'not any_run_of_edits' $(ARGS)
 
