@@ -9,7 +9,7 @@ from typing import Any
 
 from kmd.code.drift import root_of
 from kmd.code.files import Files, Place, defines, destination, lost_path, place_of
-from kmd.code.findings import Evidence, fixed_part, generated, removal
+from kmd.code.findings import Evidence, fixed_part, removal
 from kmd.code.references import (
     GLOB,
     IDENTIFIER,
@@ -28,6 +28,7 @@ from kmd.system.checkout import checkout_root
 from kmd.system.contents import LARGEST_FILE, Contents
 from kmd.system.diffs import INDEX, WORKING_TREE
 from kmd.system.git import Checkout
+from kmd.system.ignored import generated
 from kmd.vault.page import Page
 
 _MOST_NEEDLES = 50

@@ -1,6 +1,5 @@
 """One piece of evidence against a page."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from kmd.code.files import Place
@@ -31,14 +30,6 @@ def removal(reference: Reference, place: Place, commit: str | None, lost: str, h
     return Evidence(
         reference.line, reference.text, commit, moved_to, MOVED if moved_to else REMOVED, reference.kind
     )
-
-
-def generated(top: str, lost: Iterable[str]) -> set[str]:
-    """Return the lost paths that git now ignores. Each checkout builds or writes those for itself."""
-    from kmd.system.ignored import ignored_by
-
-    asked = {f"{top}/{path}{ending}": path for path in lost if path for ending in ("", "/")}
-    return {asked[file] for file in ignored_by(asked)}
 
 
 def fixed_part(reference: Reference, place: Place) -> str:

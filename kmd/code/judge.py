@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 
 from kmd.code.evidence import Case
 from kmd.code.files import place_of
-from kmd.code.findings import Evidence, generated
+from kmd.code.findings import Evidence
 from kmd.code.references import references
 from kmd.code.repository import Repository
 from kmd.code.reviews import PageHistory
@@ -12,6 +12,7 @@ from kmd.code.verdicts import Rooted, Verdict, name_in
 from kmd.config.state import state_folder
 from kmd.index.snapshot import Snapshot
 from kmd.system.git import Checkout
+from kmd.system.ignored import generated
 
 
 def judge(snapshot: Snapshot, code: Checkout, own: Checkout | None, pages: Rooted) -> dict[str, Verdict]:

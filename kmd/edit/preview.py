@@ -1,6 +1,5 @@
 """Before a change is made: where links would lead, what findings a page would have, and who would see it."""
 
-import os
 from collections.abc import Container, Iterable
 
 from kmd.config.settings import Config
@@ -9,7 +8,7 @@ from kmd.rules.engine import check_links, check_page
 from kmd.rules.finding import Finding
 from kmd.rules.neighbours import Neighbours
 from kmd.search import lookup
-from kmd.system.ignored import ignored_by
+from kmd.system.ignored import ignored_under
 from kmd.system.paths import openable
 from kmd.vault import paths
 from kmd.vault.page import Outline, Page
@@ -44,8 +43,7 @@ def findings_for(
 
 def ignored(config: Config, pages: Iterable[str]) -> dict[str, str]:
     """Map each of the pages that git ignores, or would, to the line that says so."""
-    located = {os.path.join(config.root, path): path for path in pages}
-    return {located[file]: line for file, line in ignored_by(located).items()}
+    return ignored_under(config.root, pages)
 
 
 def if_ignored(config: Config, pages: Iterable[str]) -> list[str]:

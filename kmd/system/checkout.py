@@ -73,6 +73,11 @@ def current_branch(checkout: str) -> str | None:
     return head.partition("ref: refs/heads/")[2] or None
 
 
+def merge_head(checkout: str) -> str | None:
+    """Return the commit that is being merged in, if any."""
+    return (text_of(os.path.join(git_folder(checkout), "MERGE_HEAD")) or "").partition("\n")[0] or None
+
+
 def head_state(checkout: str) -> tuple[object, ...]:
     """Return a value that changes whenever the checkout's head or its depth does."""
     own = git_folder(checkout)

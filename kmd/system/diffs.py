@@ -10,8 +10,7 @@ from functools import cached_property, partial
 from threading import Thread
 from typing import IO, NamedTuple, cast
 
-from kmd.system.checkout import git_folder
-from kmd.system.files import text_of
+from kmd.system.checkout import merge_head
 from kmd.system.git import MOST_NAMES, Checkout, Unknown, git, start
 
 INDEX, WORKING_TREE = "--cached", ""  # where a diff ends, if not at a commit
@@ -97,7 +96,7 @@ class Diff:
     @cached_property
     def merged(self) -> "Diff | None":
         """The staged change as the other side of a merge sees it. What that side had is not new."""
-        other = self.end == INDEX and self.base == self.checkout.head and _merge_head(self.top)
+        other = self.end == INDEX and self.base == self.checkout.head and merge_head(self.top)
         return Diff(self.checkout, other, INDEX) if other and other != self.base else None
 
     @cached_property
@@ -191,7 +190,7 @@ def branch_diff(checkout: Checkout, named: str | None) -> Diff:
     if not (other := _git(top, *asked, may_miss=True).strip()):
         remedy = _UNSHALLOW if _is_shallow(top) else "fetch it, or name another with --base"
         raise Unknown(f'the base "{name}" is not in this clone; {remedy}')
-    heads = filter(None, (checkout.head, _merge_head(top)))
+    heads = filter(None, (checkout.head, merge_head(top)))
     if not (base := checkout.head and _git(top, "merge-base", other, *heads, may_miss=True).strip()):
         remedy = _UNSHALLOW if _is_shallow(top) else "name another with --base"
         raise Unknown(f'this clone has no commit that HEAD shares with "{name}"; {remedy}')
@@ -246,11 +245,6 @@ def _default_branch(top: str) -> str:
             return name.split("/", 2)[2] if name.startswith("refs/remotes/") else name
     remedy = _UNSHALLOW if _is_shallow(top) else "name it with --base"
     raise Unknown(f"the default branch is not in this clone; {remedy}")
-
-
-def _merge_head(top: str) -> str | None:
-    """Return the commit that is being merged in, if any."""
-    return (text_of(os.path.join(git_folder(top), "MERGE_HEAD")) or "").partition("\n")[0] or None
 
 
 def _is_shallow(top: str) -> bool:

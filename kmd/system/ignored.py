@@ -31,10 +31,21 @@ def ignored_by(paths: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def ignored_under(root: str, paths: Iterable[str]) -> dict[str, str]:
+    """Like `ignored_by`, for paths that are given from `root`."""
+    files = {os.path.join(root, path): path for path in paths}
+    return {files[file]: line for file, line in ignored_by(files).items()}
+
+
+def generated(top: str, lost: Iterable[str]) -> set[str]:
+    """Return the lost files and folders that git now ignores. Each checkout builds those for itself."""
+    asked = (path + ending for path in lost if path for ending in ("", "/"))
+    return {path.removesuffix("/") for path in ignored_under(top, asked)}
+
+
 def generated_among(root: str, links: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
     """Pick the links to paths that git ignores, which a build writes. Each is (page, path), from `root`."""
-    files = {os.path.normpath(os.path.join(root, path)): path for link in links for path in link}
-    ignored = {files[file] for file in ignored_by(files)}
+    ignored = ignored_under(root, (path for link in links for path in link))
     # Where the page is ignored too, so is all around it.
     return {(page, path) for page, path in links if path in ignored and page not in ignored}
 

@@ -2,7 +2,7 @@
 
 import os
 
-from kmd.system.checkout import git_folder
+from kmd.system.checkout import git_folder, merge_head
 from kmd.system.git import Unknown, git, log
 
 _MAKING = (b"commit: ", b"commit (amend): ", b"commit (initial): ", b"revert: ", b"cherry-pick: ")
@@ -14,7 +14,7 @@ def files_worked_on(checkout: str, since: float) -> set[str]:
     """Return the files that are uncommitted, and those of the commits made here since. Raises OSError."""
     flags = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules")
     entries = git(checkout, "status", *flags).split("\0")[:-1]
-    if os.path.exists(os.path.join(git_folder(checkout), "MERGE_HEAD")):  # it staged the other side's files
+    if merge_head(checkout):  # it staged the other side's files
         entries = [entry for entry in entries if entry[1] != " "]
     return {entry[3:] for entry in entries}.union(*(files for _, files in _made(checkout, since)))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from kmd.config.scope import code_root, repo_of, scope_at
 from kmd.config.settings import Config, Entry
+from kmd.system.cache import checksum
 from kmd.system.checkout import checkout_root, is_repository
 from kmd.system.paths import holds, relative
 from kmd.text.globs import Globs, fixed_folder, normalised
@@ -101,15 +102,13 @@ class Library:
         wanted = [entry for entry in listed if entry.endswith("/") or paths.has_page_extension(entry)]
         return frozenset(self._from_vault(self.checkout or self.root, wanted))
 
-    def tracked_digest(self) -> int:
+    def tracked_digest(self) -> str:
         """Return a checksum of the tracked pages and folders, which git never ignores. Raises OSError."""
-        from binascii import crc32
-
         from kmd.system.git import git
 
         files = git(self.checkout or self.root, "ls-files", "-z").split("\0")
         names = (it if it.endswith(paths.PAGE_ENDINGS) else it[: it.rfind("/") + 1] for it in files)
-        return crc32(os.fsencode("\0".join(sorted(set(names)))))
+        return checksum(sorted(set(names)))
 
     def ignore_files(self) -> list[str]:
         """List the files that steer `ignored` from outside the folders that are walked. Raises OSError."""

@@ -5,13 +5,12 @@ Git is asked only when a file that steers it has changed, or a folder has gained
 
 import os
 import time
-from binascii import crc32
 from collections.abc import Iterable
 
 from kmd.config.settings import Config
 from kmd.config.state import state_folder
 from kmd.lean_typing import NamedTuple
-from kmd.system.cache import Cached
+from kmd.system.cache import Cached, checksum
 from kmd.system.fingerprint import fingerprint
 from kmd.vault import paths
 from kmd.vault.library import Library
@@ -23,7 +22,7 @@ class Seen(NamedTuple):
     """A folder as it was last listed."""
 
     stamp: int  # its own fingerprint, which changes with the names in it
-    names: int | None  # a digest of those that git was asked about. None if it may have missed one.
+    names: str | None  # a digest of those that git was asked about. None if it may have missed one.
     listing: str | None = None  # None if it must be listed every time
     subfolders: list[str] | None = None
 
@@ -36,7 +35,7 @@ class WalkCache:
         self.started = time.time_ns()
         self.failure: OSError | None = None  # why git could not tell
         self._has_asked = self._has_changed = False
-        self._tracked: int | None  # a digest of what git tracked when it was last asked
+        self._tracked: str | None  # a digest of what git tracked when it was last asked
         ignored, steering, self._tracked, last = self._cached.read(key) or ([], {}, None, {})
         self.ignored: frozenset[str] = frozenset(ignored)
         self._steering: dict[str, int] = steering  # the fingerprints of the files that steer git
@@ -59,7 +58,7 @@ class WalkCache:
         if (seen := self._seen[folder]).names is not None:
             return
         names = sorted(entry.name for entry in entries if _matters(entry))
-        digest = crc32(os.fsencode("\0".join(names)))
+        digest = checksum(names)
         if _IGNORE_FILE in names:
             file = f"{self._root}/{folder}{_IGNORE_FILE}"
             self._steering.setdefault(file, self._stamp(file))

@@ -12,7 +12,4 @@ def shareable_source(text: str) -> str:
     text = re.sub(r"\r\n?", "\n", text)
     body_start = (block_span(text) or (0, 0, 0))[2]
     head, body = re.sub(r"(?m)^ *# .*", "#", text[:body_start]), text[body_start:]
-    source = bytearray(body.encode())
-    for comment in reversed(list(re.finditer(re.escape(markdown.COMMENT) + b"+", markdown.masked(body)))):
-        source[slice(*comment.span())] = b"\n" * source.count(b"\n", *comment.span())
-    return redacted(head + source.decode())
+    return redacted(head + markdown.with_comments_blanked(body))

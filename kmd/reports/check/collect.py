@@ -21,7 +21,7 @@ from kmd.rules.finding import ERROR, WARNING, Finding
 from kmd.system.checkout import current_branch
 from kmd.system.diffs import Diff
 from kmd.system.files import DOT_KMD
-from kmd.system.ignored import ignored_by
+from kmd.system.ignored import ignored_under
 from kmd.system.paths import holds, real, shortened
 from kmd.text.secrets import redacted
 
@@ -192,8 +192,7 @@ def _ignored(diff: Diff, config: Config, paths: set[str]) -> set[str]:
         place = diff.checkout.name(config.root)
         paths = paths - {it.removeprefix(f"{place}/") for it in diff.checkout.listed("--", place or ".")}
     # The walk has already left out the ignored pages beyond the vault.
-    files = {os.path.join(config.root, path): path for path in paths if not path.startswith("../")}
-    return {files[file] for file in ignored_by(files)}
+    return set(ignored_under(config.root, (path for path in paths if not path.startswith("../"))))
 
 
 def _marks(page: GoverningPage) -> list[str]:
