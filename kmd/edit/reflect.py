@@ -147,10 +147,8 @@ class _Upkeep:
     def _content(self, path: str) -> bytes:
         if path not in self._before:
             content = inside(self._snapshot.config.root, path).read_bytes()
-            now, judged = (
-                pages.editable(self._snapshot.config.root, path, content),
-                self._snapshot.published_page(path),
-            )
+            now = pages.editable(self._snapshot.config.root, path, content)
+            judged = self._snapshot.published_page(path)
             if not judged or without_secrets([now.fields, now.body]) != [judged.fields, judged.body]:
                 raise KmdError("it changed after kmd read it")
             self._before[path] = content

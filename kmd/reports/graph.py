@@ -22,10 +22,11 @@ def links_of(snapshot: Snapshot, path: str, here: str) -> dict[str, Any]:
     """List a page's links, backlinks and related pages. Each `file` opens from `here`."""
     page, named = snapshot.current_page(path), partial(path_and_file, here, snapshot.config.root)
     resolver = snapshot.resolver.knowing_generated([page] if page else [])
+    resolved = _resolved(resolver, page)
     outgoing = [
         (named(found) if found else {"path": link.target})
         | {"line": link.line, "reason": _reason(link, found)}
-        for link, found in _resolved(resolver, page)
+        for link, found in resolved
         if found != path
     ]
     backlinks = [
@@ -35,7 +36,8 @@ def links_of(snapshot: Snapshot, path: str, here: str) -> dict[str, Any]:
         if found == path != source
     ]
     linked = {path, *(str(entry["path"]) for entry in outgoing + backlinks)}
-    related = _related(snapshot, page, linked, here) if page else []
+    targets = [found for _, found in resolved if found and found != path]
+    related = _related(snapshot, page, targets, linked, here) if page else []
     return {**named(path), "outgoing": outgoing, "backlinks": backlinks, "related": related}
 
 
@@ -69,14 +71,15 @@ def _reason(link: Link, found: str | None) -> str:
     return (link.field or link.style) + ("" if found else ", dangling")
 
 
-def _related(snapshot: Snapshot, page: Page, linked: set[str], here: str) -> list[dict[str, str]]:
+def _related(
+    snapshot: Snapshot, page: Page, targets: list[str], linked: set[str], here: str
+) -> list[dict[str, str]]:
     reasons: dict[str, list[str]] = defaultdict(list)
     weights, named = Counter[str](), partial(path_and_file, here, snapshot.config.root)
     similar = similar_pages(snapshot, f"{page.title} {page.summary}"[:500], 2 * _MOST_RELATED)
     for rank, hit in enumerate(similar):
         reasons[hit.path].append("similar words")
         weights[hit.path] += 2 * _MOST_RELATED - rank
-    targets = (found for _, found in _resolved(snapshot.resolver, page) if found and found != page.path)
     for target, sources in snapshot.backlinks_of(targets).items():
         if len(sources) <= _HUB:
             for source in (source for source in sources if source not in linked):

@@ -39,14 +39,13 @@ def excerpt(sentences: Sentences, scores: dict[int, float], length: int) -> Plac
     section = sentences.sections[best]
     worths = {n: score / scores[best] for n, score in scores.items() if sentences.sections[n] == section}
     chosen = {best: plain(sentences.texts[best])}
-    code = sentences.fenced()
     while (room := length - len(_joined(chosen)) - len(f" {_ELLIPSIS} ")) >= _SHORTEST:
         offers = {n: worth for n, worth in worths.items() if worth >= _APART}
         for place in chosen:
             offers |= {n: worths.get(n, 0) + _BEFORE for n in sentences.paragraph(place, 1) if n < place}
             if (after := sentences.text_from(place + 1)) is not None and sentences.is_under(after, best):
                 offers[after] = worths.get(after, 0) + (_AFTER if sentences.runs_on(place) else 0)
-        for place in chosen.keys() - code:
+        for place in chosen.keys() - sentences.fenced:
             offers |= dict.fromkeys(sentences.announced(place), _ANNOUNCED + worths.get(place, 0))
         unused = [n for n in offers if n not in chosen and sentences.is_text(n)]
         if not unused:

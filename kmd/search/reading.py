@@ -171,7 +171,7 @@ class Reader:
             if standing[section] != _OPTIONS:
                 standing[section] *= 1 + _FIT * fit
         likely = nlargest(_CANDIDATES, own, key=lambda n: (own[n] * standing[sentences.sections[n]], -n))
-        scores, code = {}, sentences.fenced()
+        scores, code = {}, sentences.fenced
         for place in {text for n in [*likely, *decision] if (text := sentences.text_under(n)) is not None}:
             around = _surroundings(sentences, place)
             score = sum(

@@ -4,6 +4,7 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate, islice, pairwise, takewhile
 
 from kmd.vault.page import Heading, Page
@@ -44,8 +45,9 @@ class Sentences:
         self.headings = [bisect_right(self._starts, start) - 1 for start in self._headings]
         self.outline = self._outline()  # for each section, the headings over it and then its own
 
+    @cached_property
     def fenced(self) -> set[int]:
-        """Return the sentences that are within code fences."""
+        """The sentences that are within code fences."""
         fences = [n for n, text in enumerate(self.texts) if text.startswith(_FENCES)]
         return {n for first, last in zip(fences[::2], fences[1::2], strict=False) for n in range(first, last)}
 

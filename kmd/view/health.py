@@ -53,8 +53,8 @@ def _findings(
     fixable, owners = fix.fixable(snapshot, findings), _scopes_by_line(snapshot.config)
     entries = []
     for finding in findings:
-        entry = finding._asdict() | {"fixable": finding in fixable}
-        del entry["others"], entry["lacking"]
+        entry = {key: getattr(finding, key) for key in ("path", "line", "rule", "severity", "message")}
+        entry["fixable"] = finding in fixable
         if finding.path != CONFIG_FILE:
             entries += shown([entry])
         elif not (scopes := owners[finding.line]):

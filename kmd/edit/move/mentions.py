@@ -34,12 +34,8 @@ class Mentions:
         """List those that git does not ignore. Raises OSError if it cannot search."""
         where = ["--untracked"] if is_repository(self._top) else ["--no-index", "--exclude-standard"]
         names = [word for name in self._names for word in ("-e", name)]
-        plain = [
-            "--no-color",
-            "--no-recurse-submodules",
-            "--threads=1",
-            "-FIlz",
-        ]  # threads slow it on small files
+        # Threads slow it on small files.
+        plain = ["--no-color", "--no-recurse-submodules", "--threads=1", "-FIlz"]
         found = git(self._top, "grep", *where, *plain, *names, success=(0, 1)).split("\0")[:-1]
         return [relative(f"{self._top}/{file}", self._root) for file in found if ".kmd/" not in file]
 

@@ -54,10 +54,8 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
         return f"- {named(page['path'])}: {clipped(prefix + (page.get('summary') or page['title']), 380)}"
 
     header = _header(data) + mark(f"{folder}/index.md")
-    primer, primer_path = (
-        _paragraphs(re.sub(_EMPTY_SECTION, "", data["primer"]).strip()),
-        f"{folder}/primer.md",
-    )
+    primer = _paragraphs(re.sub(_EMPTY_SECTION, "", data["primer"]).strip())
+    primer_path = f"{folder}/primer.md"
     remembered = data["memories"]
     binding = {page["path"] for page in remembered["constraint"]}
     hits = {hit["path"]: hit for hit in data["relevant"] if hit["path"] not in binding}
