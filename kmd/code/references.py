@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import count, repeat
 from typing import NamedTuple
 
-from kmd.vault import instructions, markdown, memory, paths
+from kmd.vault import instructions, memory, paths
 from kmd.vault.applies_to import applies_to, leaves_root, written_globs
 from kmd.vault.page import MARKDOWN, Page
+from kmd.vault.prose import CODE, masked
 
 PATH, GLOB, TARGET, SCRIPT, IDENTIFIER = "path", "glob", "target", "script", "identifier"
 
@@ -121,12 +122,12 @@ def _in_body(page: Page, texts: Collection[str] | None) -> Iterator[Reference]:
 
 
 def _in_lines(page: Page, texts: list[bytes]) -> Iterator[Reference]:
-    source, visible = page.body.encode(), markdown.masked(page.body)
+    source, visible = page.body.encode(), masked(page.body)
     # Masking hides the line ends within a block, so the two are cut at the same offsets.
     offset = 0
     for number, line in enumerate(source.split(b"\n"), page.body_line):
         mask, offset = visible[offset : offset + len(line)], offset + len(line) + 1
-        is_telling = len(line) < _LONGEST_LINE and (markdown.CODE in mask or b"/" in mask)
+        is_telling = len(line) < _LONGEST_LINE and (CODE in mask or b"/" in mask)
         if is_telling and any(text in line for text in texts):
             for found in _in_line(line, bytes(mask), number):
                 end = offset - len(line) - 1 + line.find(found.text.encode())
@@ -136,7 +137,7 @@ def _in_lines(page: Page, texts: list[bytes]) -> Iterator[Reference]:
 
 
 def _in_line(line: bytes, mask: bytes, number: int) -> Iterator[Reference]:
-    if not mask.strip(markdown.CODE + b" ") and not re.fullmatch(rb"\s*`[^`]+`\s*", line):
+    if not mask.strip(CODE + b" ") and not re.fullmatch(rb"\s*`[^`]+`\s*", line):
         yield from _commands(line.decode(), number)
         return
     if _NO_CLAIM.search(mask.decode(errors="ignore")):

@@ -66,8 +66,8 @@ def is_ready(story: dict[str, Any]) -> bool:
 
 def read_slice(text: str) -> Slice:
     """Read `**Slice 2** · What it does · HITL · [[spec]]`, of which any part may be missing."""
-    from kmd.vault.markdown import without_comments
     from kmd.vault.parse import without_wikilinks
+    from kmd.vault.prose import without_comments
 
     text = without_wikilinks(without_comments(text))
     text = re.sub(r"(`[^`]*+`)|\*\*", lambda found: found[1] or "", text)

@@ -70,7 +70,7 @@ def _shown(snapshot: Snapshot, id: int) -> Page:
     page = snapshot.page(id)
     if len(page.body) > _MOST_PARSED or not ("<!--" in page.body or "%%" in page.body):
         return page
-    from kmd.vault.markdown import with_comments_blanked
+    from kmd.vault.prose import with_comments_blanked
 
     return page._replace(body=with_comments_blanked(page.body))
 

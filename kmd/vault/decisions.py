@@ -9,6 +9,7 @@ from kmd.text.terminal import clipped_at_word
 from kmd.vault import markdown
 from kmd.vault.decision_sections import decision_among, lists_options, section_name
 from kmd.vault.page import MARKDOWN, NAME, OPPOSITES, WIKILINK, Link, Page, as_text
+from kmd.vault.prose import masked
 
 UNKNOWN = "unknown"
 
@@ -141,11 +142,11 @@ def plain(text: str) -> str:
 
 def _prose_or_nothing(body: str) -> Iterator[str]:
     """Yield each line, or nothing in the place of one that lies in a code block or a comment."""
-    masked, end = markdown.masked(body), -1
+    visible, end = masked(body), -1
     for line in body.split("\n"):
         start, end = end + 1, end + 1 + len(line.encode())
-        is_span = line[:1] == "`" and line[:3] != "```" and masked[end : end + 1] in b"\n"
-        yield line if is_span or masked[start:end].strip(b"\0\1\2\3 \t") else ""
+        is_span = line[:1] == "`" and line[:3] != "```" and visible[end : end + 1] in b"\n"
+        yield line if is_span or visible[start:end].strip(b"\0\1\2\3 \t") else ""
 
 
 def _field_text(value: object) -> str:

@@ -7,8 +7,8 @@ from math import inf
 from markdown_it.token import Token
 
 from kmd.vault import paths
-from kmd.vault.markdown import without_comments
 from kmd.vault.page import WIKILINK, Heading, Link, Page
+from kmd.vault.prose import without_comments
 from kmd.vault.resolve import anchor_key
 
 

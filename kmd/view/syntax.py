@@ -12,6 +12,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from kmd.vault import markdown
 from kmd.vault.page import WIKILINK, Link
+from kmd.vault.prose import MATH, PIPE, PREFORMATTED, masked, with_pipes_disguised
 
 _WIKILINK = re.compile("!?" + markdown.WIKILINK_PATTERN.pattern.decode())
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\]([+-]?)[ \t]*(.*)\n?")
@@ -55,15 +56,15 @@ def prepared(text: str) -> Prepared:
     """
     if not re.search(r"%%|[<$]", text):
         return Prepared(text, range(text.count("\n") + 1))
-    source, visible = text.encode(), markdown.masked(text)
+    source, visible = text.encode(), masked(text)
     pieces, lines, line, counted = [], [0], 0, 0
     for part in re.finditer(rb"\x02+|\x03+|[^\0\x02\x03]+", visible):
         piece = source[part.start() : part.end()].decode()
-        if part[0].startswith(markdown.PREFORMATTED):
+        if part[0].startswith(PREFORMATTED):
             piece = _on_one_line(
                 re.sub(r"(</?[A-Za-z][^<>\[]*>)|[\[`\\]", lambda it: it[1] or rf"\{it[0]}", piece)
             )
-        elif part[0].startswith(markdown.MATH):
+        elif part[0].startswith(MATH):
             formula = re.sub(r"\n(?: *>)+ ?", "\n", piece).strip("$ \n")
             escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", formula)
             piece = (
@@ -83,10 +84,10 @@ def _on_one_line(text: str) -> str:
 
 def _blocks(state: StateCore) -> None:
     """Parse the blocks. As in the index, a `|` within a wikilink ends no table cell."""
-    state.src = markdown.with_pipes_disguised(state.src)
+    state.src = with_pipes_disguised(state.src)
     rules_core.block(state)
     for token in state.tokens:
-        token.content = token.content.replace(markdown.PIPE, "|")
+        token.content = token.content.replace(PIPE, "|")
 
 
 def _unused_footnotes(state: StateCore) -> None:

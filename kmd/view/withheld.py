@@ -3,8 +3,8 @@
 import re
 
 from kmd.text.secrets import redacted
-from kmd.vault import markdown
 from kmd.vault.frontmatter import block_span
+from kmd.vault.prose import with_comments_blanked
 
 
 def shareable_source(text: str) -> str:
@@ -12,4 +12,4 @@ def shareable_source(text: str) -> str:
     text = re.sub(r"\r\n?", "\n", text)
     body_start = (block_span(text) or (0, 0, 0))[2]
     head, body = re.sub(r"(?m)^ *# .*", "#", text[:body_start]), text[body_start:]
-    return redacted(head + markdown.with_comments_blanked(body))
+    return redacted(head + with_comments_blanked(body))

@@ -21,8 +21,8 @@ from kmd.index import fulltext, link_deps, versions
 from kmd.rules import engine
 from kmd.rules.neighbours import Neighbours
 from kmd.search.sentences import Sentences
-from kmd.vault.markdown import without_comments
 from kmd.vault.parse import parse_page
+from kmd.vault.prose import without_comments
 from kmd.vault.resolve import Resolver
 from tests.support import REPOSITORY
 from tests.trials import checkout

@@ -4,8 +4,9 @@ import pytest
 
 from kmd.config.settings import parse_config
 from kmd.vault import paths
-from kmd.vault.markdown import scan, without_comments
+from kmd.vault.markdown import scan
 from kmd.vault.parse import parse_page
+from kmd.vault.prose import without_comments
 from kmd.vault.resolve import Resolver
 from tests.inspecting import brief
 from tests.support import CONFIG, page

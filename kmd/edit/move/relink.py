@@ -16,6 +16,7 @@ from kmd.vault import markdown
 from kmd.vault.frontmatter import NAME_KEYS, Unquoted, texts_in
 from kmd.vault.page import MARKDOWN, NAME, REFERENCE_FIELDS, WIKILINK, Link
 from kmd.vault.parse import parse_page
+from kmd.vault.prose import masked
 
 Retarget = Callable[[Link], str | None]
 
@@ -72,7 +73,7 @@ def _with_spare_definitions(content: bytes, links: list[Link], retarget: Retarge
         if link and link.target not in used and (target := retarget(link)):
             edits[found.span(found.lastindex or 0)] = _encoded(target, found[0], r"\s()" if found[2] else "")
     with suppress(UnicodeDecodeError):
-        visible = markdown.masked(re.sub(r"\r(?!\n)", "\n", content.decode())) if edits else b""
+        visible = masked(re.sub(r"\r(?!\n)", "\n", content.decode())) if edits else b""
         edits = {span: text for span, text in edits.items() if visible[span[0]] == content[span[0]]}
         return _applied(content, edits), len(edits)
     return content, 0
@@ -97,7 +98,7 @@ def _relabelled(content: bytes, old: bytes, new: bytes) -> bytes:
 
     def renamed(found: re.Match[bytes]) -> bytes:
         # One in code is an example, and one for an address elsewhere only shares the name.
-        is_prose = markdown.masked(content.decode())[found.end(1)] == ord("[")
+        is_prose = masked(content.decode())[found.end(1)] == ord("[")
         if not is_prose or b"://" in found[2]:
             return found[0]
         line = b"%s[%s]%s" % (found[1], new, found[2])
@@ -134,7 +135,7 @@ def _edits(content: bytes, link: Link, target: str) -> dict[tuple[int, int], str
         addresses = _INLINE.finditer(content, link.start, link.end)
         found = [each for each in addresses if _is_address_of(each, link)][-1:]
     else:
-        visible = markdown.masked(re.sub(r"\r(?!\n)", "\n", content.decode()))
+        visible = masked(re.sub(r"\r(?!\n)", "\n", content.decode()))
         addresses = (each for each in _DEFINITION.finditer(content) if visible[each.start()] == ord("]"))
         found = [each for each in addresses if _is_address_of(each, link)]
     if not found:

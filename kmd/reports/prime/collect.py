@@ -105,7 +105,7 @@ def _number(text: str) -> float | None:
 def _prose(text: str) -> str:
     """Strip comments, such as a template's guidance, which are for whoever edits the page."""
     if "<!--" in text or "%%" in text:
-        from kmd.vault.markdown import without_comments
+        from kmd.vault.prose import without_comments
 
         text = without_comments(text)
     return text.strip()
