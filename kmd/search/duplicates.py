@@ -40,7 +40,7 @@ def similar_pages(
     best = sorted(rows, key=lambda row: (-ranking.scores[row.id], row.path))[:limit]
     if only_strong:
         # Some sentence of a long page holds any two or three words, so it must also say that it is about one.
-        reader, subject = Reader(text, ranking, snapshot.page), subject_of(text)
+        reader, subject = Reader(snapshot, text, ranking), subject_of(text)
         best = [row for row in best if subject & subject_of(f"{row.title} {row.summary}")]
         best = [row for row in best if reader.read(row.id).strength >= STRONG]
     return [Similar(row.id, row.path) for row in best]

@@ -1,11 +1,11 @@
 """Read a page for a query: which sentences answer it best, and how likely it is that they do."""
 
 import math
-from collections.abc import Callable
 from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
+from kmd.index.snapshot import Snapshot
 from kmd.search.excerpts import Place, excerpt, opening, plain, windows
 from kmd.search.matching import Matcher
 from kmd.search.query import Clue
@@ -20,6 +20,7 @@ from kmd.vault.page import Page
 _REREAD = 5  # pages whose best passage counts in their rank
 _PASSAGE_WEIGHT = 0.8
 _LONG = 3000  # characters; a shorter page is its own passage
+_MOST_PARSED = 500_000  # characters; a longer page keeps its comments, to spare the parser
 _CANDIDATES = 16  # sentences that are weighed with their surroundings
 
 # What a clue counts for in the choice of a sentence, by where it is.
@@ -52,8 +53,8 @@ class Reading(NamedTuple):
 class Reader:
     """Reads pages for one query, each of them once."""
 
-    def __init__(self, query: str, ranking: Ranking, load: Callable[[int], Page]) -> None:
-        self._ranking, self._load = ranking, load
+    def __init__(self, snapshot: Snapshot, query: str, ranking: Ranking) -> None:
+        self._snapshot, self._ranking = snapshot, ranking
         self._evidence = [each for each in ranking.evidence if each.clue.kind != "name"]
         self._named = {id for each in ranking.evidence if each.clue.kind == "name" for id in each.scores}
         self._matcher = Matcher([each.clue for each in self._evidence])
@@ -79,7 +80,7 @@ class Reader:
 
     def read(self, id: int) -> Reading:
         if id not in self._readings:
-            self._readings[id] = self._read(id, self._load(id))
+            self._readings[id] = self._read(id, shown(self._snapshot.page(id)))
         return self._readings[id]
 
     def place(self, id: int, length: int, similar: int | None = None) -> Place:
@@ -198,6 +199,15 @@ class Reader:
         factors |= dict.fromkeys(decision, _DECISION)
         inherited = ([factors[n] for n in chain if n in factors] for chain in sentences.outline)
         return [chain[-1] if chain else 1 for chain in inherited], decision
+
+
+def shown(page: Page) -> Page:
+    """Return a page without its comments, such as a template's guidance, which answer nothing."""
+    if len(page.body) > _MOST_PARSED or not ("<!--" in page.body or "%%" in page.body):
+        return page
+    from kmd.vault.prose import with_comments_blanked
+
+    return page._replace(body=with_comments_blanked(page.body))
 
 
 def subject_of(text: str) -> set[str]:

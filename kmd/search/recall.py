@@ -45,7 +45,7 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
         return []
     ranking = rank(snapshot, subject, live_ids(snapshot, scope))
     scores = dict(islice(ranking.scores.items(), _CONSIDERED))
-    rows, reader = by_id(snapshot, scores), Reader(subject, ranking, snapshot.page)
+    rows, reader = by_id(snapshot, scores), Reader(snapshot, subject, ranking)
     everyday = _everyday(stems)
     found: list[int] = []
     is_sure = False

@@ -1,6 +1,5 @@
 """Run a search: ranked hits, and a verdict on how well they match."""
 
-from functools import partial
 from typing import Any
 
 from kmd.errors import KmdError
@@ -12,7 +11,7 @@ from kmd.search.excerpts import OTHER_HIT, TOP_HIT, Place, opening
 from kmd.search.filters import Query, allowed, newest_first
 from kmd.search.query import check_length
 from kmd.search.ranking import STRONG, Ranking, rank
-from kmd.search.reading import Reader
+from kmd.search.reading import Reader, shown
 from kmd.search.sentences import Sentences
 from kmd.system.paths import path_and_file, path_from
 from kmd.text.timestamps import stamp
@@ -27,7 +26,6 @@ Hit = dict[str, Any]
 MAX_LIMIT = 50
 _RETIRED_SHARE = 0.5
 _JUST_ABOVE = 1.01
-_MOST_PARSED = 500_000  # characters; a longer page keeps its comments, to spare the parser
 
 
 def search(snapshot: Snapshot, query: Query) -> Results:
@@ -47,7 +45,7 @@ def search(snapshot: Snapshot, query: Query) -> Results:
 def best_pages(snapshot: Snapshot, query: Query) -> dict[PageRow, float]:
     """Score by keyword the pages that a search would list, in its order, without a limit or excerpts."""
     ranking = rank(snapshot, query.text, allowed(snapshot, query))
-    raw = Reader(query.text, ranking, partial(_shown, snapshot)).reranked().scores
+    raw = Reader(snapshot, query.text, ranking).reranked().scores
     rows = pages.by_id(snapshot, raw)
     return {rows[id]: score for id, score in _live_first(snapshot, raw, rows).items()}
 
@@ -65,21 +63,11 @@ def successors_text(hit: Hit) -> str:
     return ", ".join(hit.get("superseded_by_files") or [hit["superseded_by"]])
 
 
-def _shown(snapshot: Snapshot, id: int) -> Page:
-    """Load a page without its comments, such as a template's guidance, which answer nothing."""
-    page = snapshot.page(id)
-    if len(page.body) > _MOST_PARSED or not ("<!--" in page.body or "%%" in page.body):
-        return page
-    from kmd.vault.prose import with_comments_blanked
-
-    return page._replace(body=with_comments_blanked(page.body))
-
-
 def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
     moments = dict(newest_first(snapshot, among, query)[: query.limit])
     rows, results = pages.by_id(snapshot, moments), []
     for id, moment in moments.items():
-        page = _shown(snapshot, id)
+        page = shown(snapshot.page(id))
         hit = _hit(snapshot, page, rows[id], 0, 1, opening(page, Sentences(page), OTHER_HIT), query.here)
         results.append(hit | {"updated": hit["updated"] or (stamp(moment) if moment else None)})
     notes = [f"These are the newest {len(moments)} of {len(among)}."] if len(among) > len(moments) else []
@@ -90,7 +78,7 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
     ranking = rank(snapshot, query.text, among)
     if not ranking.evidence:
         return _answer([], 0, ["There is nothing to search for: the query has no letter or digit."])
-    reader = Reader(query.text, ranking, partial(_shown, snapshot))
+    reader = Reader(snapshot, query.text, ranking)
     ranking = reader.reranked()
     mix = semantic.mix(snapshot, query.text, ranking) if query.semantic else semantic.Mix(ranking.scores)
     rows = pages.by_id(snapshot, list(mix.scores))

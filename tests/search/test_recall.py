@@ -118,3 +118,10 @@ def test_two_words_among_many_pages_count_only_if_the_title_has_one(recalling, t
     for number in range(101):
         recalling.write(f"vault/notes/other-{number}.md", page("Boats moor here. " * 30))
     assert bool(recalling.prompt("make the header sticky")) == speaks
+
+
+@pytest.mark.parametrize(("form", "speaks"), [("{}", True), ("<!-- {} -->", False), ("%% {} %%", False)])
+def test_a_comment_is_no_reason_to_speak(recalling, form, speaks):
+    guidance = form.format("Say which harbour dredging permit covers the estuary.")
+    recalling.write("vault/notes/works.md", page(f"{guidance}\n\nNothing yet.", title="Works"))
+    assert bool(recalling.prompt("Which dredging permit covers the harbour estuary?")) is speaks
