@@ -88,7 +88,8 @@ def _show(report: Report, format: Format) -> None:
         say(*render.as_markdown(report))
     elif format is Format.GITHUB:
         for it in render.first_of_each(report.findings, _MOST_ANNOTATIONS)[0]:
-            print(annotation(it.path and os.path.join(report.top, it.path), *it[1:]))
+            file = it.path and os.path.join(report.top, it.path)
+            print(annotation(file, it.line, it.rule, it.severity, it.message))
         for page in report.pages[:_MOST_ANNOTATIONS]:
             file = os.path.join(report.top, page.files[0])
             print(annotation(file, 1, "decision", "notice", render.governs(report, page)))
@@ -103,7 +104,7 @@ def _try_on_history(checkout: Checkout, root: str, count: int, only: str | None,
     with progress_bar() as progress:
         history = try_on_history(checkout, load_config(root), count, only, warn, progress)
     if format is Format.JSON:
-        print_json(render.history_data(history))
+        print_json(render.history_data(history, checkout.top, os.getcwd()))
     elif format is Format.MARKDOWN:
         say(*render.history_markdown(history))
     else:

@@ -71,14 +71,18 @@ def warn(line: str) -> None:
     print(one_line(line), file=sys.stderr)
 
 
+def workspace() -> str:
+    """Return the folder from which the reader of an annotation opens paths."""
+    return real(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
+
+
 def annotation(file: str | None, line: int | None, rule: str, severity: str, message: str) -> str:
     """Write a finding as GitHub Actions' command. `file` is absolute."""
 
     def escaped(text: str, special: str = "%\r\n:,") -> str:
         return one_line("".join(f"%{ord(letter):02X}" if letter in special else letter for letter in text))
 
-    base = real(os.environ.get("GITHUB_WORKSPACE") or os.getcwd())
-    place = f"file={escaped(relative(file, base))},line={line}," if file else ""
+    place = f"file={escaped(relative(file, workspace()))},line={line}," if file else ""
     return f"::{severity} {place}title={escaped(rule)}::" + escaped(message, "%\r\n")
 
 

@@ -7,7 +7,6 @@ import typer
 
 from kmd.cli.common import JsonFlag, VaultArgument, print_json, project_folder, say
 from kmd.setup.doctor.report import Report, examine
-from kmd.system.paths import openable
 from kmd.text.terminal import counted
 
 _MOST_PATHS = 5
@@ -39,7 +38,7 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "pages", f"{pages['indexed']} indexed; {findings}"
         for label, why in _LEFT_OUT.items():
             if pages[label]:
-                yield label, f"{_some(report['vault'], pages[label])} ({why})"
+                yield label, f"{_some(pages[f'{label}_files'])} ({why})"
         yield "index", f"{report['index']['path']}, synced {report['index']['synced'] or 'never'}"
         yield "triggers", f"{len(report['triggers'])} live"
     for trigger in report["triggers"]:
@@ -55,9 +54,9 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         yield name, "answered its probe" if passed else "failed its probe"
 
 
-def _some(root: str, paths: list[str]) -> str:
-    rest = len(paths) - _MOST_PATHS
-    shown = ", ".join(openable(root, path) for path in paths[:_MOST_PATHS])
+def _some(files: list[str]) -> str:
+    rest = len(files) - _MOST_PATHS
+    shown = ", ".join(files[:_MOST_PATHS])
     return f"{shown} and {rest} more" if rest > 0 else shown
 
 

@@ -74,7 +74,7 @@ def init(
             _confirm(f"Make a vault in {root}?", default=False)
         scaffold(root)
         say(f"made a vault in {root}: {_CONTENTS}")
-        steps = "add a scope to vault.yaml, write pages, and run `kmd sync`"
+        steps = f"add a scope to {openable(str(root), CONFIG_FILE)}, write pages, and run `kmd sync`"
     _name_ignored(root)
     may_ask = not (yes or in_place) and sys.stdin.isatty()
     if set_default or (may_ask and ask_yes_no("Make it this machine's default?", True)):
@@ -88,7 +88,9 @@ def _local(yes: bool) -> None:
     base = local_base(Path.cwd().resolve())
     if not yes:
         _confirm(f"Make a vault in {base / 'vault'}?", default=True)
-    found = survey(str(base), str(base / "vault")) if is_repository(str(base)) else Survey([], [], {})
+    found = (
+        survey(str(base), str(base / "vault")) if is_repository(str(base)) else Survey(str(base), [], [], {})
+    )
     scope = scaffold_local(base, found.globs("../"))
     say(f'made a vault in {base / "vault"}: {_CONTENTS}, and the scope "{scope}"')
     say(*found.report())
@@ -96,9 +98,9 @@ def _local(yes: bool) -> None:
     if found.found or found.left_out:
         say(f"  `library` in {shown(CONFIG_FILE)} decides what is read in place. What git ignores never is.")
     _name_ignored(base / "vault")
-    index = shown(f"projects/{scope}/index.md")
-    say(f"next: write the `summary` in {index}, and the work in hand in primer.md beside it")
-    say(f"then: run `kmd prime` and `kmd install`, and commit {shown('.')}/ and {shown('../.kmd')}/")
+    index, primer = (shown(f"projects/{scope}/{name}.md") for name in ("index", "primer"))
+    say(f"next: write the `summary` in {index}, and the work in hand in {primer}")
+    say(f"then: run `kmd prime` and `kmd install`, and commit {shown('./')} and {shown('../.kmd/')}")
 
 
 def _confirm(question: str, default: bool) -> None:
@@ -116,7 +118,9 @@ def _upgrade(config: Config, apply: bool) -> None:
     differs = [f"  differs: {openable(templates, name)} (kept)" for name in differing_templates(config)]
     found, globs = offer(config)
     ignored = unignore(root, config.scopes) if apply else caught(root, config.scopes)
-    items += [f"un-ignore: {place} (ignored by {line})" for place, line in ignored.items()]
+    items += [
+        f"un-ignore: {openable(config.root, place)} (ignored by {line})" for place, line in ignored.items()
+    ]
     if apply:
         apply_delta(config, delta, globs)
         items += [f"library: {glob}" for glob in globs]

@@ -17,6 +17,7 @@ from kmd.setup.doctor.sharing import ignored_problems
 from kmd.setup.install import HOOKS, SKILLS, Wiring
 from kmd.setup.registrations import Registration, is_in_use, project_root
 from kmd.setup.settings import difference, parse, rewritten
+from kmd.system.paths import diff_names, openable
 from kmd.text.terminal import counted, printable
 
 _CHOICES = ", ".join(installables())
@@ -134,9 +135,8 @@ def _show_diff(wiring: Wiring) -> None:
     """Print the settings that change, but no neighbour, which may be a key. Other files are only named."""
     settings = {path for part, path in wiring.changed if part != SKILLS and path.suffix != ".js"}
     for path, (old, new) in wiring.rewrites.items():
-        name = path.relative_to(wiring.project or path.anchor).as_posix()
-        print(printable("--- /dev/null" if old is None else f"--- a/{name}"))
-        print(printable("+++ /dev/null" if new is None else f"+++ b/{name}"))
+        was, now = diff_names(openable(str(path.parent), path.name), old is not None, new is not None)
+        say(f"--- {was}", f"+++ {now}")
         for sign, one, other in (("-", old, new), ("+", new, old)) if path in settings else ():
             if part := difference(parse(path, one), parse(path, other)):
                 for line in rewritten(path, None, part).decode().splitlines():

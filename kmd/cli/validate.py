@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from kmd.cli.common import DryRun, annotation, ask, find_vault, print_json, say, warn
+from kmd.cli.common import DryRun, annotation, ask, find_vault, print_json, say, warn, workspace
 from kmd.config.locate import enclosing_vault
 from kmd.config.settings import CONFIG_FILE, load_config
 from kmd.errors import KmdError, UsageError
@@ -85,7 +85,7 @@ def _show(root: str, findings: list[Finding], fixable: set[Finding], format: For
     ]
     if format is Format.GITHUB:
         for it in marked:
-            print(annotation(os.path.join(root, it.path), *it.details(root, os.getcwd())))
+            print(annotation(os.path.join(root, it.path), *it.details(root, workspace())))
     else:
         print_findings(root, marked)
     print(f"validate: {len(findings)} finding(s)")

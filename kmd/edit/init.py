@@ -242,7 +242,7 @@ def offer(config: Config) -> tuple[Survey, list[str]]:
     top = repository_root(config.root)
     found = project_vault(top) if top else None
     if not (top and found and found.root == config.root):
-        return Survey([], [], {}), []
+        return Survey(config.root, [], [], {}), []
     start = "" if top == config.root else f"{relative(top, config.root)}/"
     whole = survey(top, config.root)
     # A page that a `!` glob names has been decided on, too.
@@ -252,7 +252,7 @@ def offer(config: Config) -> tuple[Survey, list[str]]:
     )
     wanted = [each for each in lacking if each.pages]
     taken = Globs(each.glob for each in wanted)
-    fresh = Survey(wanted, [it for it in whole.excluded if it in taken and start + it not in known], {})
+    fresh = Survey(top, wanted, [it for it in whole.excluded if it in taken and start + it not in known], {})
     return fresh, fresh.globs(start)
 
 

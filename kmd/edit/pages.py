@@ -5,7 +5,7 @@ import time
 import unicodedata
 from collections.abc import Callable, Iterable
 
-from kmd.config.settings import Config
+from kmd.config.settings import CONFIG_FILE, Config
 from kmd.errors import KmdError, UsageError
 from kmd.system.paths import openable
 from kmd.text import yaml_editor
@@ -116,7 +116,8 @@ def with_listed(content: bytes, key: str, items: list[str], always_list: bool = 
 
 def require_status(config: Config, status: str) -> None:
     if status not in config.statuses:
-        raise KmdError(f'vault.yaml has no status "{status}"; add it to `statuses`')
+        file = openable(config.root, CONFIG_FILE)
+        raise KmdError(f'{file} has no status "{status}"; add it to `statuses`')
 
 
 def touched(content: bytes, now: float) -> bytes:

@@ -10,7 +10,7 @@ from kmd.config.settings import DOMAINS
 from kmd.errors import KmdError
 from kmd.system.checkout import is_repository
 from kmd.system.ignored import ignored_test
-from kmd.system.paths import real, relative
+from kmd.system.paths import openable, real, relative
 from kmd.text.globs import Globs, literal
 from kmd.text.terminal import counted
 from kmd.vault import instructions, paths
@@ -54,6 +54,7 @@ class Found(NamedTuple):
 
 
 class Survey(NamedTuple):
+    folder: str
     found: list[Found]
     excluded: list[str]  # pages that a glob would take in, and should not
     left_out: dict[str, list[str]]  # pages, by the reason
@@ -66,10 +67,11 @@ class Survey(NamedTuple):
         ]
 
     def report(self) -> Iterator[str]:
-        yield from (f"  found {each.glob}: {each.summary()}" for each in self.found)
+        yield from (f"  found {openable(self.folder, each.glob)}: {each.summary()}" for each in self.found)
         for reason, pages in self.left_out.items():
             places = list(dict.fromkeys("".join(page.partition("/")[:2]) for page in pages))
-            named = ", ".join(places[:_MOST_NAMED]) + (", …" if len(places) > _MOST_NAMED else "")
+            named = ", ".join(openable(self.folder, place) for place in places[:_MOST_NAMED])
+            named += ", …" if len(places) > _MOST_NAMED else ""
             yield f"  left out {counted(len(pages), 'page')} ({named}): {reason}"
 
 
@@ -99,7 +101,7 @@ def survey(checkout: str, vault: str) -> Survey:
             excluded.append(page)
     needed = [Found(glob, found[glob]) for glob in matchers if glob in found]
     taken = Globs(each.glob for each in needed)
-    return Survey(needed, [page for page in excluded if page in taken], left_out)
+    return Survey(checkout, needed, [page for page in excluded if page in taken], left_out)
 
 
 def _glob_for(page: str) -> str | None:

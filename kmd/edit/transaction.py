@@ -18,7 +18,7 @@ from kmd.system import files
 from kmd.system.cache import sealed, unsealed
 from kmd.system.checkout import checkout_root
 from kmd.system.lock import locked
-from kmd.system.paths import openable
+from kmd.system.paths import diff_names, openable
 from kmd.text.secrets import redacted
 
 _LONGEST_NAME = 255
@@ -145,9 +145,7 @@ def diff(root: str, plan: Plan) -> Iterator[str]:
     for path, before, after in plan.changes:
         texts = (redacted((content or b"").decode(errors="replace")) for content in (before, after))
         old, new = map(str.splitlines, texts)
-        file = openable(root, path)
-        was, now = (file if os.path.isabs(file) else f"{side}/{file}" for side in "ab")
-        names = "/dev/null" if before is None else was, "/dev/null" if after is None else now
+        names = diff_names(openable(root, path), before is not None, after is not None)
         yield from unified_diff(old, new, *names, lineterm="")
 
 
@@ -229,17 +227,22 @@ def _resume(root: str, journal: Journal) -> JournalEntry | None:
     if not entry or (entry.move and not _resume_move(root, *entry.move)):
         journal.abandon()
         return None
-    kept: list[str] = []
+    kept: dict[str, str] = {}
     for change in sorted(map(Change._make, entry.changes), key=lambda change: change.after is None):
         if files.content_of(located(root, change.path)) == change.after:
             continue
         # A page is deleted only once its text is known to be safe elsewhere.
         if (change.after is None and kept) or not _write(root, change):
             file = openable(root, change.path)
-            kept.append(f"kept {file} as it is, because of an edit made meanwhile; see `kmd validate`")
-    entry = entry._replace(receipt=[*entry.receipt, *kept])
-    journal.end(entry)
-    return entry
+            kept[change.path] = f"kept {file} as it is, because of an edit made meanwhile; see `kmd validate`"
+    journal.end(entry._replace(receipt=[*entry.receipt, *kept.values()]))
+    # The stored receipt's paths open from where the change was begun, which may not be here.
+    lines = (
+        [f"moved {openable(root, entry.move[0])} -> {openable(root, entry.move[1])}"] if entry.move else []
+    )
+    for path, _, after in entry.changes:
+        lines.append(kept.get(path) or f"{'deleted' if after is None else 'wrote'} {openable(root, path)}")
+    return entry._replace(receipt=lines)
 
 
 def _resume_move(root: str, old: str, new: str, inode: int) -> bool:

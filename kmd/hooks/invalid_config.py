@@ -13,7 +13,7 @@ from kmd.errors import KmdError
 from kmd.harness.event import SESSION_START, STOP
 from kmd.harness.reply import Reply
 from kmd.hooks.request import Request
-from kmd.system.paths import path_from, real
+from kmd.system.paths import openable, path_from, real
 from kmd.text.terminal import printable
 
 _ONLY_PRINT = ("cat", "echo", "printf", "cd")
@@ -47,9 +47,8 @@ def report_idle_gates(request: Request, reply: Reply) -> None:
     for name in dict.fromkeys(scopes_with_triggers(config)):
         if name not in config.scopes and name != request.scope:
             remedy = f"write `{ALL_SCOPES}:` for every scope, or name one of: {', '.join(config.scopes)}"
-            reasons.append(
-                f"kmd's triggers under `{name}:` in {CONFIG_FILE} are off, as it is no scope; {remedy}."
-            )
+            file = openable(request.root, CONFIG_FILE, request.cwd)
+            reasons.append(f"kmd's triggers under `{name}:` in {file} are off, as it is no scope; {remedy}.")
     try:
         if request.options.triggers:
             read_trigger_file(request.options.triggers, request.root)

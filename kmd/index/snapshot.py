@@ -13,7 +13,7 @@ from kmd.index.fulltext import FullText
 from kmd.index.store import Store
 from kmd.lean_typing import Any, NamedTuple
 from kmd.rules.finding import OFF, WARNING, Finding, errors_among
-from kmd.system.paths import path_from
+from kmd.system.paths import paths_from
 from kmd.vault import lifecycle, paths
 from kmd.vault.page import WIKILINK, Link, Page
 from kmd.vault.resolve import Resolver
@@ -104,7 +104,7 @@ class Snapshot:
     def held_summary(self, here: str) -> dict[str, Any] | None:
         """Return the `held` key of an answer: a count, and the first paths with their files from `here`."""
         first = self.held[:_HELD_SHOWN]
-        files = [path_from(here, self.config.root, path) for path in first]
+        files = paths_from(here, self.config.root, first)
         return {"count": len(self.held), "paths": first, "files": files} if first else None
 
     def has_pending(self) -> bool:

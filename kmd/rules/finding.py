@@ -2,7 +2,7 @@
 
 from kmd.config.rule_ids import RULE_IDS
 from kmd.lean_typing import NamedTuple
-from kmd.system.paths import path_and_file, path_from
+from kmd.system.paths import path_and_file, path_from, respelt
 from kmd.text.terminal import one_line
 
 ERROR, WARNING, OFF = "error", "warning", "off"
@@ -32,13 +32,11 @@ class Finding(NamedTuple):
 
     def details(self, root: str, folder: str) -> tuple[int, str, str, str]:
         """Return all but the path, with those in the message spelt to open from a real folder."""
-        message = self.message
-        if self.others:
-            others = self.others.split("\0")
-            files = ", ".join(path_from(folder, root, other) for other in others)
-            # The last mention, since a link that is quoted before it may read the same.
-            message = files.join(message.rsplit(", ".join(others), 1))
-        return self.line, self.rule, self.severity, message
+        return self.line, self.rule, self.severity, respelt(self.message, self.other_paths, folder, root)
+
+    @property
+    def other_paths(self) -> list[str]:
+        return self.others.split("\0") if self.others else []
 
     @property
     def order(self) -> tuple[str, int, int, str]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 
 def ancestors(folder: str) -> Iterator[str]:
@@ -87,16 +87,35 @@ def path_from(folder: str, root: str, path: str) -> str:
     return shortened(os.path.normpath(os.path.join(root, path)), folder)
 
 
+def paths_from(folder: str, root: str, paths: Iterable[str]) -> list[str]:
+    return [path_from(folder, root, path) for path in paths]
+
+
+def respelt(message: str, paths: Sequence[str], folder: str, root: str) -> str:
+    """Make the paths that a message lists, with commas between, open from a real folder."""
+    if not paths:
+        return message
+    # The last mention, since a link that is quoted before it may read the same.
+    return ", ".join(paths_from(folder, root, paths)).join(message.rsplit(", ".join(paths), 1))
+
+
 def path_and_file(folder: str, root: str, path: str) -> dict[str, str]:
     """Name a page in JSON: by its `path` from the root, and by the `file` that opens from a real folder."""
     return {"path": path, "file": path_from(folder, root, path)}
 
 
 def openable(root: str, path: str, folder: str = ".") -> str:
-    """Spell a path under `root` for a line of text, so that it opens from the folder."""
+    """Spell a path under `root` for a line of text, so that it opens from the folder. A final `/` stays."""
     from kmd.text.terminal import one_line
 
-    return one_line(path_from(real(folder), root, path))
+    file = one_line(path_from(real(folder), root, path))
+    return f"{file.removesuffix('/')}/" if path.endswith("/") else file
+
+
+def diff_names(file: str, existed: bool, exists: bool) -> tuple[str, str]:
+    """Name a file on the two sides of a diff. An absolute path would not open behind `a/` or `b/`."""
+    old, new = (file, file) if os.path.isabs(file) else (f"a/{file}", f"b/{file}")
+    return old if existed else "/dev/null", new if exists else "/dev/null"
 
 
 def shortened(path: str, folder: str) -> str:

@@ -1,5 +1,6 @@
 """Each path that a command, a hook or a tool gives opens from where its reader stands."""
 
+import glob
 import json
 import re
 
@@ -10,10 +11,31 @@ from kmd.server.tools import Prime, Search
 from tests.project import Project, gate
 from tests.support import adr, page
 
-_FILE = re.compile(r"(?:\b[A-Z]:)?[\w./-]*(?:\w\.md|\w\.py|\.gitignore|vault\.yaml(?=:\d))")
+_FILE = re.compile(r"(?:\b[A-Z]:)?[\w./-]*(?:\w\.(?:md|py|json|toml|js)\b|\.gitignore|vault\.yaml(?=:\d))")
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|\[\[.*?\]\]')  # as a page or the user wrote it
+_TWINS = {
+    "path": "file",
+    "paths": "files",
+    "from_path": "from_file",
+    "to_path": "to_file",
+    "held_paths": "held_files",
+    **{key: f"{key}_files" for key in ("superseded_by", "blocked_by", "near_task", "held", "outdated")},
+}
 _ADRS = "projects/shop/adr"
+_PLANS = "projects/shop/plan"
+_BLOCKERS = [f"story-{number}-{'long-' * 16}name" for number in range(5)]
+
+
+def _story(blockers):
+    keys = {"triage_state": "needs-info", "category": "bug", "sources": "[]", "blocked_by": blockers}
+    return page(kind="story", scope="shop", status="active", parent="plan-cart", **keys)
+
+
 _PAGES = {
+    f"{_PLANS}/plan-cart.md": page(kind="plan", scope="shop", status="active", summary="A cart."),
+    f"{_PLANS}/cart/story-last.md": _story(str(_BLOCKERS)),
+    **{f"{_PLANS}/cart/{name}.md": _story("[]") for name in _BLOCKERS},
+    "projects/blog/adr/adr-post.md": adr("[[adr-cache]]", scope="blog"),
     f"{_ADRS}/adr-cache.md": adr("A walrus.", title="Walrus cache", applies_to='["src/**"]'),
     f"{_ADRS}/adr-new.md": adr(supersedes="adr-cache"),
     "notes/walrus.md": page("A walrus. [[adr-cache#Gone]] [[adr-cache#^gone]] [a](x/twin.md) [b](Old.md)"),
@@ -34,14 +56,18 @@ class Reader(Project):
     def opens(self, text):
         named = _FILE.findall(_QUOTED.sub("", text))
         assert named, text
+        assert not re.search(r"/[\w.-]*…", text)
         assert [path for path in named if not (self / path).is_file()] == [], text
 
     def has_files(self, data):
-        """Check that each `path` and `paths` has files beside it that open, and count them."""
+        """Check that each key that names pages has one beside it whose files open, and count those."""
         if not isinstance(data, dict):
             return sum(map(self.has_files, data)) if isinstance(data, list) else 0
-        files = [data["file"]] if "path" in data else data["files"] if "paths" in data else []
-        files += data["superseded_by_files"] if data.get("superseded_by") else []
+        files = []
+        for key, twin in _TWINS.items():
+            if data.get(key) and (key != "held" or isinstance(data[key], list)):
+                files += data[twin] if isinstance(data[twin], list) else [data[twin]]
+        files += data["governed_files"] if "marks" in data else []
         assert [file for file in files if not (self / file).is_file()] == []
         return len(files) + sum(map(self.has_files, data.values()))
 
@@ -54,6 +80,7 @@ def reader(tmp_path_factory, monkeypatch, request):
     project.triggers(gate(command="^drop", page="former"), gate("idle", adds="debugger", page="walrus"))
     project.write("vault/vault.yaml", project.read("vault/vault.yaml") + "recall: {}\n")
     project.write("src/a.py", "")
+    project.write("src/old.py", "debugger\n")
     project.write(".gitignore", "private*\n")
     for path, text in _PAGES.items():
         project.write(f"vault/{path}", text)
@@ -92,9 +119,13 @@ def test_commands(reader, kmd, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr("sys.stdout.isatty", lambda: True)
             reader.opens(said(*arguments))
-    for command in ("validate", "check"):
-        assert reader.has_files(json.loads(said(command, "--format", "json")))
-        reader.opens(said(command))
+    (reader.vault / "notes/lost.md").write_text(page("[a](x/twin.md)", superseded_by="seal"))
+    for arguments in (["validate"], ["check"], ["check", "--history", "5"]):
+        assert reader.has_files(json.loads(said(*arguments, "--format", "json")))
+        reader.opens(said(*arguments))
+    health = json.loads(said("doctor", "--json"))["pages"]
+    assert reader.has_files(health)
+    assert reader.has_files({"paths": health["skipped"], "files": health["skipped_files"]})
     reader.opens("\n".join(re.findall("(?m)^(?:held|skipped) .*", said("doctor"))))
     [dangling] = json.loads(said("links", "broken", "--json"))["outgoing"]
     assert "file" not in dangling
@@ -118,9 +149,53 @@ def test_commands(reader, kmd, monkeypatch):
         ["supersede", "old", "walrus"],
     ):
         reader.opens(said(*arguments))
-    diff = said("supersede", "seal", "walrus", "--dry-run")
-    reader.opens(" ".join(re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?(.*)", diff)))
+    for arguments in (
+        ["install", "claude", "codex"],
+        ["install", "opencode", "--user"],
+        ["supersede", "seal", "walrus"],
+    ):
+        diff = said(*arguments, "--dry-run")
+        said(*arguments)
+        reader.opens(" ".join(re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?(.*)", diff)))
     reader.opens(said("mv", "walrus", "narwhal").partition("->")[2])
+
+
+@pytest.mark.parametrize("folder", [".", "src"])
+def test_init(tmp_path, kmd, folder):
+    project = Project(tmp_path / "project")
+    project.git("init", "-q")
+    for path in ("README.md", "CHANGELOG.md", "docs/a.md", "src/b.md", "tests/c.md"):
+        project.write(path, "# A page\n")
+    here = project / folder
+
+    def opens(text, pattern, count):
+        places = [place for listed in re.findall(pattern, text) for place in listed.split(", ")]
+        assert len(places) == count, text
+        assert [place for place in places if not glob.glob(place, root_dir=here)] == []
+
+    said = kmd("init", "--local", "-y", cwd=here).out
+    opens(said, r"(?:found |left out .*?\()(.*?)\)?: ", 5)
+    opens(said, r"(?: in|commit|(?<=/) and) (\S+(?:\.md|\.yaml|/))(?=[,\s])", 5)
+    project.write("rfcs/a.md", "# A page\n")
+    project.write(".gitignore", "templates/\n")
+    opens(kmd("init", "--upgrade", cwd=here, status=1).out, r"(?:found|un-ignore:) (\S+?):? ", 2)
+
+
+def test_an_interrupted_change_that_is_finished_from_another_folder(vault, kmd, monkeypatch):
+    vault.write("notes/old.md", page())
+    vault.write("notes/a.md", page("[[old]]"))
+    with monkeypatch.context() as patch:
+        patch.setattr("kmd.system.files.write_if_unchanged", lambda *_: False)
+        kmd("mv", "old", "new", status=1)
+    said = kmd("remember", "A fact", cwd="notes").err
+    Reader(vault / "notes").opens(said.partition("->")[2])
+
+
+def test_an_annotation_names_a_second_page_from_the_workspace(vault, kmd, monkeypatch):
+    vault.write("notes/a.md", page("[[b#Gone]]"))
+    vault.write("notes/b.md", page())
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(vault.root))
+    Reader(vault.root).opens(kmd("validate", "--format", "github", cwd="notes").out)
 
 
 def test_hooks(reader):

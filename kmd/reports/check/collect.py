@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -22,20 +22,21 @@ from kmd.system.checkout import current_branch
 from kmd.system.diffs import Diff
 from kmd.system.files import DOT_KMD
 from kmd.system.ignored import ignored_under
-from kmd.system.paths import holds, real, shortened
+from kmd.system.paths import holds, paths_from, real, shortened
 from kmd.text.secrets import redacted
 
 SEVERITIES = (ERROR, WARNING, NOTICE)
 
 
 class Remark(NamedTuple):
-    """A finding of `check`. Its path starts at the checkout's top, and a commit's message has none."""
+    """A finding of `check`. Its paths start at the checkout's top, and a commit's message has none."""
 
     path: str | None
     line: int | None
     rule: str
     severity: str
     message: str
+    others: Sequence[str] = ()  # the paths that the message lists
 
 
 class Decision(NamedTuple):
@@ -174,9 +175,12 @@ def _from_vault(diff: Diff, config: Config, scope: str | None) -> tuple[list[Dec
         if page.path not in private
     ]
     decisions.sort(key=lambda it: (len(it.files), it.path))
-    return decisions, [
-        Remark(_name(diff, config, it.path), *it.details(config.root, diff.top)) for it in findings
-    ]
+    return decisions, [_as_remark(diff, config, it) for it in findings]
+
+
+def _as_remark(diff: Diff, config: Config, finding: Finding) -> Remark:
+    others = paths_from(diff.top, config.root, finding.other_paths)
+    return Remark(_name(diff, config, finding.path), *finding.details(config.root, diff.top), others)
 
 
 def _placed(config: Config, scope: str | None, top: str) -> Config:

@@ -8,7 +8,7 @@ from typing import Any
 
 from kmd.reports.check.collect import SEVERITIES, Decision, Remark, Report
 from kmd.reports.check.history import History, Sample, Trial
-from kmd.system.paths import path_from, relative
+from kmd.system.paths import path_from, paths_from, relative, respelt
 from kmd.text.terminal import clipped, counted, one_line
 
 _MOST_OF_A_RULE, _MOST_FILES = 20, 3
@@ -17,11 +17,11 @@ _MOST_ROWS, _MOST_ROWS_OF_A_RULE, _LONGEST_CODE = 20, 5, 240  # in Markdown
 
 def as_data(report: Report, folder: str) -> dict[str, Any]:
     return {
-        "findings": [
-            it._asdict() | {"file": it.path and path_from(folder, report.top, it.path)}
-            for it in report.findings
+        "findings": [_with_file(it, report.top, folder) for it in report.findings],
+        "pages": [
+            _with_file(it, report.root, folder) | {"governed_files": paths_from(folder, report.top, it.files)}
+            for it in report.pages
         ],
-        "pages": [it._asdict() | {"file": path_from(folder, report.root, it.path)} for it in report.pages],
         "skipped": report.skipped,
         "excused": report.excused,
     }
@@ -32,7 +32,7 @@ def as_text(report: Report, folder: str) -> Iterator[str]:
     shown, left_out = first_of_each(report.findings, _MOST_OF_A_RULE)
     for it in shown:
         place = f"{path_from(folder, report.top, it.path)}:{it.line} " if it.path else ""
-        yield f"{it.severity}: {place}[{it.rule}] {it.message}"
+        yield f"{it.severity}: {place}[{it.rule}] {respelt(it.message, it.others, folder, report.top)}"
     yield from (
         f"({count} more of [{rule}]; `--format json` has them all)" for rule, count in left_out.items()
     )
@@ -43,7 +43,7 @@ def as_text(report: Report, folder: str) -> Iterator[str]:
             yield f"- {path_from(folder, report.root, page.path)}{_marks(page)}: {page.title}".removesuffix(
                 ": "
             )
-            yield f"    {_some([path_from(folder, report.top, it) for it in page.files[:_MOST_FILES]], page)}"
+            yield f"    {_some(paths_from(folder, report.top, page.files[:_MOST_FILES]), page)}"
         yield ""
     yield f"check: {summary(report)}"
 
@@ -97,8 +97,11 @@ def first_of_each(findings: Sequence[Remark], most: int) -> tuple[list[Remark], 
     return kept, {rule: count - most for rule, count in counts.items() if count > most}
 
 
-def history_data(history: History) -> dict[str, Any]:
-    rules = [it._asdict() | {"samples": [each._asdict() for each in it.samples]} for it in history.rules]
+def history_data(history: History, top: str, folder: str) -> dict[str, Any]:
+    rules = [
+        it._asdict() | {"samples": [_with_file(each, top, folder) for each in it.samples]}
+        for it in history.rules
+    ]
     return history._asdict() | {"rules": rules}
 
 
@@ -122,6 +125,11 @@ def history_markdown(history: History) -> Iterator[str]:
             f"  - {it.commit} {_code(_place(it, it.path) if it.path else it.subject)}" for it in trial.samples
         )
     yield from _more(len(history.rules) - _MOST_ROWS)
+
+
+def _with_file(item: Remark | Decision | Sample, root: str, folder: str) -> dict[str, Any]:
+    data = {key: value for key, value in item._asdict().items() if key != "others"}
+    return data | {"file": item.path and path_from(folder, root, item.path)}
 
 
 def _tally(trial: Trial, history: History) -> str:

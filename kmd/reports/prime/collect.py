@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import partial
 from typing import Any
 
 from kmd.code.drift import drift
@@ -10,7 +11,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.reports.stories import is_finished, open_work
 from kmd.search.query import check_length
 from kmd.search.results import Query, best_pages, successors
-from kmd.system.paths import path_and_file
+from kmd.system.paths import path_and_file, path_from, paths_from
 from kmd.vault import lifecycle, memory, paths
 from kmd.vault.page import Page
 
@@ -34,6 +35,10 @@ def prime(snapshot: Snapshot, scope: str | None, task: str, folder: str | None, 
     binding = {page["path"] for page in [*adrs, *memories["decision"], *memories["constraint"]]}
     matches = best_pages(snapshot, Query(task, scope, with_unscoped=True)) if task.strip() else {}
     inbound = links.inbound(snapshot, scope, _MOST_HUBS, _MOST_CROSS_SCOPE)
+    near = [row.path for row in matches if row.path in binding]
+    outdated = [path for path in snapshot.held if snapshot.is_outdated(path)]
+    file = partial(path_from, here, snapshot.config.root)
+    files = partial(paths_from, here, snapshot.config.root)
 
     def filed(page: dict[str, Any]) -> dict[str, Any]:
         return path_and_file(here, snapshot.config.root, page["path"]) | page
@@ -64,7 +69,9 @@ def prime(snapshot: Snapshot, scope: str | None, task: str, folder: str | None, 
             for path, found in drifts.drifted.items()
         ],
         "drift_unknown": list(dict.fromkeys(drifts.unknown.values())),
-        "open_work": [*map(filed, open_work(snapshot, scope))],
+        "open_work": [
+            filed(it) | {"blocked_by_files": files(it["blocked_by"])} for it in open_work(snapshot, scope)
+        ],
         "top_tags": pages.top_tags(snapshot, scope, _MOST_TAGS),
         "hub_pages": [
             filed({"path": path, "title": title, "inbound": count}) for path, title, count in inbound.hubs
@@ -72,14 +79,23 @@ def prime(snapshot: Snapshot, scope: str | None, task: str, folder: str | None, 
         "recent": [*map(filed, _recent(snapshot, scope))],
         "task": task,
         "relevant": _relevant(snapshot, matches, here),
-        "near_task": [row.path for row in matches if row.path in binding],
+        "near_task": near,
+        "near_task_files": files(near),
         "cross_scope": [
-            {"from_scope": other, "from_path": source, "to_path": target}
+            {
+                "from_scope": other,
+                "from_path": source,
+                "from_file": file(source),
+                "to_path": target,
+                "to_file": file(target),
+            }
             for source, other, target in inbound.crossings
         ],
         "held": snapshot.held_summary(here),
         "held_paths": snapshot.held,
-        "outdated": [path for path in snapshot.held if snapshot.is_outdated(path)],
+        "held_files": files(snapshot.held),
+        "outdated": outdated,
+        "outdated_files": files(outdated),
     }
 
 

@@ -11,7 +11,7 @@ from kmd.errors import KmdError
 from kmd.reports.prime.budget import Section, fit
 from kmd.search.results import successors_text
 from kmd.system.paths import path_from, real
-from kmd.text.terminal import clipped, counted
+from kmd.text.terminal import clipped, counted, one_line
 from kmd.vault import instructions
 from kmd.vault.lifecycle import held_mark, is_held
 
@@ -26,6 +26,7 @@ _BYTES_PER_TOKEN = 4
 _LARGER = "raise `budget`"
 _SEARCH_MEMORIES = "`kmd prime --json` lists all"
 _EPISODES = 2
+_MOST_BLOCKERS = 3
 _EMPTY_SECTION = r"(?m)^## .*+\s*+(?=^## |\Z)"
 _SMALL = 10  # pages in a scope that needs no overview
 _LIBRARY_KINDS = ("doc", instructions.KIND)
@@ -84,7 +85,7 @@ def _sections(data: dict[str, Any], config: Config, file: Callable[[str], str]) 
         for page in data["drifted"]
     ]
     plan = [item(data["current_plan"]).removeprefix("- ")] if data["current_plan"] else []
-    work = [f"- {named(it['path'])}: {clipped(_progress(it, named), 380)}" for it in data["open_work"]]
+    work = [f"- {named(it['path'])}: {_progress(it, named)}" for it in data["open_work"]]
     counts = " | ".join(f"{kind}: {count}" for kind, count in data["counts"].items())
     vocabulary = _vocabulary(config, data["glossary"], mark(f"{folder}/glossary.md"))
     more_words = f"open {file(folder)}/glossary.md" if data["glossary"] else "read `wiki://authoring`"
@@ -144,9 +145,10 @@ def _vocabulary(config: Config, language: str, mark: str) -> list[str]:
 
 
 def _progress(story: dict[str, Any], named: Callable[[str], str]) -> str:
-    parts = [story["triage_state"]] if story["triage_state"] else []
-    if story["blocked_by"]:
-        parts.append(f"blocked by {', '.join(map(named, story['blocked_by']))}")
+    parts = [clipped(story["triage_state"], 40)] if story["triage_state"] else []
+    if blockers := story["blocked_by"]:
+        rest = f" and {len(blockers) - _MOST_BLOCKERS} more" if blockers[_MOST_BLOCKERS:] else ""
+        parts.append(one_line(f"blocked by {', '.join(map(named, blockers[:_MOST_BLOCKERS]))}{rest}"))
     if story["unticked"]:
         parts.append(f"{len(story['unticked'])} of {counted(story['slices'], 'slice')} left")
     if story["unticked"] and not story["blocked_by"]:

@@ -22,7 +22,7 @@ from kmd.setup.doctor.probes import probe_hook, probe_server
 from kmd.setup.doctor.sharing import ignored_problems, installed_files, vault_files
 from kmd.setup.doctor.wiring import wiring_problems
 from kmd.setup.registrations import Registration, project_root
-from kmd.system.paths import openable
+from kmd.system.paths import openable, paths_from
 from kmd.text.terminal import counted
 from kmd.text.timestamps import stamp
 
@@ -123,18 +123,18 @@ def _probe(report: Report, folder: str, problems: list[Diagnosis]) -> None:
 
 def _health(snapshot: Snapshot) -> tuple[dict[str, Any], list[Diagnosis]]:
     findings = snapshot.findings()
+    root, skipped = snapshot.config.root, sorted(snapshot.skipped())
     pages = {
         "indexed": snapshot.page_count,
         "held": snapshot.held,
-        "skipped": sorted(snapshot.skipped()),
+        "held_files": paths_from(os.getcwd(), root, snapshot.held),
+        "skipped": skipped,
+        "skipped_files": paths_from(os.getcwd(), root, skipped),
         "errors": len(snapshot.errors),
         "warnings": len(findings) - len(snapshot.errors),
     }
     problems = [
-        Diagnosis(
-            f"{openable(snapshot.config.root, it.path)}:{it.line} {it.message}",
-            "fix the trigger, or remove it",
-        )
+        Diagnosis(f"{openable(root, it.path)}:{it.line} {it.message}", "fix the trigger, or remove it")
         for it in findings
         if it.rule == "trigger-never-fires"
     ]
