@@ -87,6 +87,7 @@ def try_on_history(
         diff = Diff(checkout, commit.parent, commit.id)
         rules = [rule for rule in rules_for(config, scope, top, diff.paths, load) if enter(rule.trigger)]
         found = [breach for breach in breaches(diff, rules, None) if not breach.is_excused]
+        found.sort(key=lambda it: (it.path or "", it.line or 0))
         for id, breach in {it.rule.trigger.id: it for it in reversed(found)}.items():
             trials[id].commits.append(commit.id)
             if len(trials[id].samples) < _SAMPLES:
