@@ -119,6 +119,8 @@ def test_commands(reader, kmd, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr("sys.stdout.isatty", lambda: True)
             reader.opens(said(*arguments))
+    for budget in range(1, 600, 75):
+        reader.opens(said("prime", "shop", "--budget", str(budget)))
     (reader.vault / "notes/lost.md").write_text(page("[a](x/twin.md)", superseded_by="seal"))
     for arguments in (["validate"], ["check"], ["check", "--history", "5"]):
         assert reader.has_files(json.loads(said(*arguments, "--format", "json")))

@@ -76,4 +76,10 @@ def _size(line: str) -> int:
 def _cut(line: str, size: int) -> str:
     if _size(line) <= size + 1:
         return line
-    return line.encode(errors="replace")[: size - len("…".encode())].decode(errors="ignore") + "…"
+    kept = line.encode(errors="replace")[: size - len("…".encode())].decode(errors="ignore")
+    start = kept.rfind(" ") + 1
+    word = line[start : start + _LONGEST_FIRST_LINE].partition(" ")[0]
+    # Part of a path does not open. The one that a line starts with stays whole, and a later one goes.
+    if "/" in word and ".md" in word:
+        kept = kept[:start] + word if kept[:start] in ("", "- ") else kept[:start]
+    return line if kept == line else f"{kept}…"
