@@ -14,7 +14,7 @@ from kmd.vault.page import Page
 
 _UNDER = "path >= :folder AND path < :folder || char(0x10ffff)"
 _OF_KIND = f"""SELECT outline, details, body FROM checked JOIN versions ON id = version
-    WHERE {_UNDER} AND json_extract(outline, '$[4]') = :kind AND instr(body, :holding)"""
+    WHERE {_UNDER} AND json_extract(outline, '$[4]') = :kind"""
 
 
 def recheck(db: sqlite3.Connection, config: Config, changed: Iterable[str]) -> None:
@@ -23,7 +23,7 @@ def recheck(db: sqlite3.Connection, config: Config, changed: Iterable[str]) -> N
         db.execute(
             f"DELETE FROM findings WHERE {_UNDER} AND stage = :stage", {"folder": folder, "stage": PLAN}
         )
-        if not (plans := _pages(db, folder, "plan", "\n|")):
+        if not (plans := _pages(db, folder, "plan")):
             continue
         stories, resolve = {it.path: it for it in _pages(db, folder, "story")}, resolver(db, config).resolve
         children: dict[str | None, list[Page]] = {}
@@ -36,6 +36,6 @@ def recheck(db: sqlite3.Connection, config: Config, changed: Iterable[str]) -> N
             add_findings(db, PLAN, check_plan(Plan(page, children.get(page.path, []), named), config))
 
 
-def _pages(db: sqlite3.Connection, folder: str, kind: str, holding: str = "") -> list[Page]:
-    rows = db.execute(_OF_KIND, {"folder": folder, "kind": kind, "holding": holding})
+def _pages(db: sqlite3.Connection, folder: str, kind: str) -> list[Page]:
+    rows = db.execute(_OF_KIND, {"folder": folder, "kind": kind})
     return [page for row in rows if not (page := versions.read_page(*row)).library]

@@ -45,6 +45,9 @@ def test_every_kind_validates_at_once(vault, kmd):
         made = read(
             vault, kmd("new", kind, "Tides", "--scope", "shop", "--topic", "sea", *options.get(kind, [])).out
         )
+        if kind == "story":
+            plan = "projects/shop/plan/plan-tides.md"
+            vault.write(plan, vault.read(plan).replace("## Stories\n", "## Stories\n- [[story-1-tides]]\n"))
         assert (made.kind, brief(vault)) == (kind, [])
         assert "<!--" not in made.body
     assert "projects/shop/plan/tides/story-1-tides.md" in indexed(vault)

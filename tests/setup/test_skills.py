@@ -118,6 +118,7 @@ def test_the_commands_that_write_pages_work_in_a_new_scope_of_a_shared_vault(pro
         for call in calls:
             filled = call.replace("<scope>", "shop").replace("<slug>", "to-stories").replace("<title>", name)
             project.kmd(*shlex.split(re.sub("[<>]", "", filled)), "--scope", "shop")
-    assert project.json("validate", "--format", "json") == {"findings": []}
+    findings = project.json("validate", "--format", "json")["findings"]
+    assert [it["rule"] for it in findings] == ["story-index"]  # which the skill's next step fills
     assert (vault / "projects/shop/primer.md").exists()
     assert (vault / "projects/shop/plan/to-stories/story-1-to-stories.md").exists()
