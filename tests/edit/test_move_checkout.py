@@ -78,6 +78,7 @@ def test_whatever_else_names_the_old_path_is_listed(checkout, mv):
     innocent = {
         "src/c.py": "retry = 'retry'  # net/retry.go, api/retry.md, './retry', guide/retry/a.md",
         "api/a.txt": "retry.md",
+        "src/d.py": 'run(name + "/retry twice")  # `send`/retry does it',
     }
     for path, text in (named | innocent | {"api/retry.md": ""}).items():
         checkout.write(path, text)

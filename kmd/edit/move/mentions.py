@@ -15,6 +15,7 @@ from kmd.vault import paths
 # Where a page is named with neither folder nor extension: Hugo's and Jekyll's tags, and Docusaurus's menu.
 _BY_SLUG = re.compile(r"\{\{[<%]\s*(rel)?ref\s|\{%-?\s*post_url\s")
 _MENU = "sidebars."
+_QUOTES = ('"', "'", "`")
 _LONGEST_PATH = 300
 
 
@@ -49,8 +50,15 @@ class Mentions:
                 has_folder = "/" in written or (self._is_folder and line.startswith("/", found.end()))
                 is_file_name = found[1] or (not self._is_folder and self._old.endswith(found[0]))
                 is_path = has_folder or is_file_name or _BY_SLUG.search(line) or _MENU in file
+                # Neither `"/retry later"` nor `` `a`/retry and `` quotes an address.
+                is_phrase = (
+                    written == f"/{found[0]}"
+                    and before[-2:-1] in _QUOTES
+                    and line.startswith(" ", found.end())
+                )
                 if (
                     is_path
+                    and not is_phrase
                     and before.rfind("[[") <= before.rfind("]]")
                     and self._is_old(file, unquote(written))
                 ):
