@@ -1,7 +1,8 @@
 """Measure search and recall on a real repository's docs: python -m benchmarks.repository NAME DOCS_DIR
 
-NAME picks the model-labelled questions and tasks in prompts/, whose first lines give the repository and
-commit. DOCS_DIR is its docs/, whose Markdown is copied into a vault. Nothing was tuned on pydantic-ai.
+NAME picks the model-labelled questions, and any tasks, in prompts/, whose first lines give the repository and
+commit. DOCS_DIR is its docs/, whose Markdown is copied into a vault. Nothing was tuned on pydantic-ai or
+gemini-cli.
 """
 
 import argparse
@@ -12,6 +13,8 @@ from pathlib import Path
 
 from benchmarks.ranking import ask, configure
 from benchmarks.recall import print_everyday, prompts, told
+
+_WITH_TASKS = ("toolhive", "pydantic-ai")
 
 
 def print_questions(root: Path, name: str) -> None:
@@ -44,7 +47,7 @@ def print_tasks(root: Path, name: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=["toolhive", "pydantic-ai"])
+    parser.add_argument("name", choices=[*_WITH_TASKS, "uv", "vite", "gemini-cli"])
     parser.add_argument("docs", type=Path, metavar="DOCS_DIR")
     options = parser.parse_args()
     docs = options.docs
@@ -55,7 +58,8 @@ def main() -> None:
             shutil.copyfile(page, copy)
         configure(root)
         print_questions(root, options.name)
-        print_tasks(root, options.name)
+        if options.name in _WITH_TASKS:
+            print_tasks(root, options.name)
         print_everyday(root, [None])
 
 
