@@ -1,4 +1,4 @@
-"""Find a query's clues in short texts, by the same stems as the index."""
+"""Find a query's clues in short texts, by the same stems as the index, or by runs of letters."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from kmd.search.query import Clue
 from kmd.text import words
 
 _BREAK = "\0"
+_RUN = 4  # letters
 _COMPOUND = 5  # letters from which a word outside English is also found within a longer one
 
 
@@ -44,6 +45,22 @@ class Matcher:
     def _learn(self, met: set[str]) -> None:
         if new := list(met - self._stems.keys()):
             self._stems.update(zip(new, words.stems(new), strict=True))
+
+
+def spaced(text: str) -> str:
+    """Return a text's words, and the parts of its names, with a space on either side of each."""
+    return f" {' '.join(words.split(f'{text} {words.camel_case_parts(text)}'))} "
+
+
+def spelled(weights: dict[str, float], text: str) -> float:
+    """Return the share of the words' runs of letters that a `spaced` text has, as parts of compounds do."""
+    held = total = 0.0
+    for word, weight in weights.items():
+        padded = f" {word} "
+        runs = [padded[start : start + _RUN] for start in range(max(1, len(padded) - _RUN + 1))]
+        held += weight * sum(run in text for run in runs)
+        total += weight * len(runs)
+    return held / total
 
 
 def _lines_with(text: str, needle: str) -> Iterator[int]:

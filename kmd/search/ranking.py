@@ -116,10 +116,11 @@ def _named_by(
 def _retry(index: FullText, clues: list[Clue], counts: dict[str, int]) -> tuple[list[Clue], dict[str, str]]:
     """Put a guess in the place of each word that no page holds."""
     lost = [c for c in clues if c.kind == "word" and not counts[c.match] and not c.implied_by]
-    retried = {}
+    retried, typed = {}, {clue.match for clue in clues if clue.kind == "word"}
     for clue in [clue for clue in lost if respelling.can_retry(clue.text)][:_MOST_RETRIES]:
         prefix = next((other for other in clues if other.word == clue.text), None)
-        if guess := respelling.guess(index, clue):
+        # In "Is jython a kind of python?", the first is no typo for the second.
+        if (guess := respelling.guess(index, clue)) and guess.match not in typed:
             if prefix and not counts[prefix.match]:  # the typo is in the prefix too
                 clues = [other for other in clues if other != prefix]
                 guess = guess._replace(

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from kmd.index.snapshot import Snapshot
+from kmd.search import records
 from kmd.search.excerpts import Place, excerpt, opening, plain, windows
 from kmd.search.matching import Matcher
 from kmd.search.query import Clue
@@ -14,7 +15,6 @@ from kmd.search.sentences import Sentences
 from kmd.search.strength import ON_PAGE, Passage, Question
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
-from kmd.vault.decision_sections import decision_among, lists_options, section_name
 from kmd.vault.page import Page
 
 _REREAD = 5  # pages whose best passage counts in their rank
@@ -31,14 +31,10 @@ _FIT = 2  # a section's sentences gain this many times their score if its headin
 _GOOD_FIT = 0.4  # from which a section is about the query, and is also read from its start
 _OPENING = 0.9  # what that start is worth in an excerpt, where the best sentence is worth 1
 _CODE = 0.6  # a diagram or script has many words, and explains little
-_DECISION, _OPTIONS = 1.5, 0.5
 
 # What a clue counts for in a passage's strength, by where it is.
 _IN_PARAGRAPH, _NEARBY = 0.55, 0.25
 _REACH = 3  # sentences
-
-_ASKS_DECISION = frozenset({"choose", "chose", "chosen", "decide", "decided", "pick", "picked", "selected"})
-_ASKS_OPTIONS = frozenset({"not", "reject", "rejected", "alternative", "alternatives", "options", "against"})
 
 
 class Reading(NamedTuple):
@@ -47,7 +43,7 @@ class Reading(NamedTuple):
     scores: dict[int, float]  # of the sentences that may answer, the best first
     points: float  # that the best passage adds to the page's score
     strength: float
-    ceiling: float  # of any strength that the page is given, be it for its meaning
+    passage: Passage | None  # None if the query names the page
 
 
 class Reader:
@@ -63,8 +59,8 @@ class Reader:
         self._subject = subject_of(query)
         self._parts = self._subject | subject_of(words.parted(query))
         self._question = Question(query, ranking)
-        self._asks_options = not _ASKS_OPTIONS.isdisjoint(typed)
-        self._asks_decision = not _ASKS_DECISION.isdisjoint(typed) and not self._asks_options
+        self._asks_options = not records.ASKS_OPTIONS.isdisjoint(typed)
+        self._asks_decision = not records.ASKS_DECISION.isdisjoint(typed) and not self._asks_options
 
     def reranked(self) -> Ranking:
         """Add to the scores of the best pages what their best passages earn, if any of them is long."""
@@ -82,6 +78,11 @@ class Reader:
         if id not in self._readings:
             self._readings[id] = self._read(id, shown(self._snapshot.page(id)))
         return self._readings[id]
+
+    def ceiling(self, id: int) -> float:
+        """Return the most strength that a hit of search can have. Recall has none: it seeks no answer."""
+        passage = self.read(id).passage
+        return self._question.ceiling(id, passage) if passage else 1
 
     def place(self, id: int, length: int, similar: int | None = None) -> Place:
         """Excerpt a page. `similar` is the line of its body where a semantic match starts."""
@@ -108,7 +109,9 @@ class Reader:
         card = " ".join((page.title, *page.aliases, *page.tags))
         found = self._matcher.find([*sentences.texts, card, page.summary])
         fits = self._fits(page, sentences, found)
-        scores = self._scores(page, sentences, found, fits)
+        favours_decision = page.kind == "adr" and not self._asks_options
+        standing = records.of_record(page, sentences) if favours_decision else records.level(sentences)
+        scores = self._scores(sentences, found, fits, standing)
         best, heading, fit = next(iter(scores), None), self._named_heading(page, sentences, found), 0.0
         # Every sentence under such a heading earns its clues, so the others' scores say little.
         if heading is not None and (start := sentences.text_under(heading)) is not None:
@@ -120,13 +123,19 @@ class Reader:
                 scores.setdefault(start, _OPENING)
         else:
             heading = None
-        shares = _shares(sentences, found, next(iter(scores), None), heading)
+        best = next(iter(scores), None)
+        shares = _shares(sentences, found, best, heading)
         points = (1 + fit) * sum(c.weight * rarity * shares.get(c, 0) for c, rarity, _ in self._evidence)
         if id in self._named:
-            return Reading(page, sentences, scores, points, 1, 1)
+            return Reading(page, sentences, scores, points, 1, None)
         in_title = {clue for clue, places in found.items() if len(sentences.texts) in places}
-        passage = Passage(*_passage(page, sentences, card, next(iter(scores), None)), shares, in_title)
-        return Reading(page, sentences, scores, points, *self._question.rate(id, passage))
+        passage = Passage(*_passage(page, sentences, card, best), shares, in_title)
+        decision = standing.decision if self._asks_decision else None
+        if decision is not None and best is not None and sentences.is_under(best, decision):
+            # A decision is about its record's title, and is what was chosen, whether or not it says so.
+            shares = shares | dict.fromkeys(in_title, 1)
+            passage = passage._replace(shares=shares, implied=records.IMPLIED_BY_DECISION)
+        return Reading(page, sentences, scores, points, self._question.rate(id, passage), passage)
 
     def _named_heading(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> int | None:
         """Find a heading that is just what was asked about, as a setting's is in a reference."""
@@ -156,7 +165,11 @@ class Reader:
         return {section: fit for section, fit in fits.items() if fit >= _GOOD_FIT}
 
     def _scores(
-        self, page: Page, sentences: Sentences, found: dict[Clue, set[int]], fits: dict[int, float]
+        self,
+        sentences: Sentences,
+        found: dict[Clue, set[int]],
+        fits: dict[int, float],
+        standing: records.Standing,
     ) -> dict[int, float]:
         """Score the likeliest sentences. A clue counts for less the more of the page's sentences have it."""
         count = len(sentences.texts)
@@ -167,11 +180,11 @@ class Reader:
                 worths[clue] = worth = worth * (_SUBJECT if count in found[clue] else 1)
                 for place in places:
                     own[place] = own.get(place, 0) + worth
-        standing, decision = self._standing(page, sentences)
+        factors, decision = [*standing.factors], [] if standing.decision is None else [standing.decision]
         for section, fit in fits.items():
-            if standing[section] != _OPTIONS:
-                standing[section] *= 1 + _FIT * fit
-        likely = nlargest(_CANDIDATES, own, key=lambda n: (own[n] * standing[sentences.sections[n]], -n))
+            if factors[section] != records.OPTIONS:
+                factors[section] *= 1 + _FIT * fit
+        likely = nlargest(_CANDIDATES, own, key=lambda n: (own[n] * factors[sentences.sections[n]], -n))
         scores, code = {}, sentences.fenced
         for place in {text for n in [*likely, *decision] if (text := sentences.text_under(n)) is not None}:
             around = _surroundings(sentences, place)
@@ -181,24 +194,11 @@ class Reader:
             )
             if self._question.is_met_by_number(sentences.texts[place]):
                 score *= _NUMBER
-            scores[place] = score * standing[sentences.sections[place]] * (_CODE if place in code else 1)
+            scores[place] = score * factors[sentences.sections[place]] * (_CODE if place in code else 1)
         if self._asks_decision and decision and (opening := sentences.text_under(decision[0])) is not None:
             section, best = sentences.sections[opening], max(scores.values())
             scores = {n: score + best + 1 for n, score in scores.items() if sentences.sections[n] == section}
         return {n: scores[n] for n in sorted(scores, key=lambda n: (-scores[n], n)) if scores[n]}
-
-    def _standing(self, page: Page, sentences: Sentences) -> tuple[list[float], list[int]]:
-        """Give each section a factor that favours a record's decision, and list that section's heading."""
-        if page.kind != "adr" or self._asks_options:
-            return [1] * len(sentences.outline), []
-        names = ["" if it.text == page.title else section_name(it.text) for it in sentences.titles]
-        decision = [] if (chosen := decision_among(names)) is None else [sentences.headings[chosen]]
-        factors = {
-            n: _OPTIONS for n, name in zip(sentences.headings, names, strict=True) if lists_options(name)
-        }
-        factors |= dict.fromkeys(decision, _DECISION)
-        inherited = ([factors[n] for n in chain if n in factors] for chain in sentences.outline)
-        return [chain[-1] if chain else 1 for chain in inherited], decision
 
 
 def shown(page: Page) -> Page:

@@ -13,7 +13,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.search.ranking import Ranking, rank
 from kmd.search.reading import Reader
 from kmd.text import words
-from kmd.text.stop_words import CHATTER_WORDS, EVERYDAY_WORDS, STOP_WORDS
+from kmd.text.stop_words import CHATTER_WORDS, STOP_WORDS, everyday_stems
 from kmd.vault import one_liner
 
 DEFAULT_BUDGET = 2048
@@ -46,7 +46,7 @@ def recall(snapshot: Snapshot, prompt: str, scope: str | None) -> list[Recalled]
     ranking = rank(snapshot, subject, live_ids(snapshot, scope))
     scores = dict(islice(ranking.scores.items(), _CONSIDERED))
     rows, reader = by_id(snapshot, scores), Reader(snapshot, subject, ranking)
-    everyday = _everyday(stems)
+    everyday = everyday_stems(stems)
     found: list[int] = []
     is_sure = False
     for id, score in scores.items():
@@ -104,12 +104,6 @@ def _card(snapshot: Snapshot, row: PageRow, is_drifted: bool) -> str:
     card = one_liner.card(row.title, row.summary, standing)
     card = f"(drifted) {card}" if is_drifted else card
     return f"(held) {card}" if snapshot.is_held(row.path) else card
-
-
-def _everyday(stems: list[str]) -> set[str]:
-    """Stem the everyday words that a prompt may hold."""
-    starts = {stem[:2] for stem in stems}
-    return set(words.stems([word for word in EVERYDAY_WORDS if word[:2] in starts]))
 
 
 def _substance(ranking: Ranking, page: int, everyday: set[str]) -> dict[str, float]:

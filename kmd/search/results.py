@@ -84,11 +84,10 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
     rows = pages.by_id(snapshot, list(mix.scores))
     scores = _live_first(snapshot, mix.scores, rows)
     ids = list(scores)[: query.limit]
-    readings = {id: reader.read(id) for id in ids}
-    strengths = {id: max(it.strength, min(it.ceiling, mix.strength(id))) for id, it in readings.items()}
+    strengths = {id: min(max(reader.read(id).strength, mix.strength(id)), reader.ceiling(id)) for id in ids}
     results: list[Hit] = []
     for id in ids:
-        page, length = readings[id].page, OTHER_HIT if results else TOP_HIT
+        page, length = reader.read(id).page, OTHER_HIT if results else TOP_HIT
         place = reader.place(id, length, mix.passage(id))
         results.append(_hit(snapshot, page, rows[id], scores[id], strengths[id], place, query.here))
         if query.explain:

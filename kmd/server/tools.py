@@ -79,8 +79,8 @@ class Prime(Tool):
 
 class Search(Tool):
     """Find the wiki pages that answer a question. Returns ranked paths and lines to open, never page text.
-    If `match` is weak or none, the answer is probably not recorded. With only filters, lists the newest
-    pages. Before writing a page, read wiki://authoring and wiki://templates
+    If `match` is weak, judge by the excerpt: the answer may not be recorded. With only filters, lists the
+    newest pages. Before writing a page, read wiki://authoring and wiki://templates
     (in a shell: kmd resource <uri>)."""
 
     name = "search"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.search.support import ask, found, names, notes
+from tests.search.support import ask, found, notes
 from tests.support import adr, page
 
 FILLER = "Nothing of note happened in the meeting, and everyone went home early.\n\n" * 12
@@ -89,6 +89,24 @@ def test_a_record_shows_its_decision_before_its_options(vault, question, heading
     assert top(vault, question)["heading"] == heading
 
 
+@pytest.mark.parametrize(
+    ("question", "match"),
+    [
+        ("Which option was chosen for the job queue?", "strong"),
+        ("What did we decide about jobs?", "strong"),
+        ("Which job queue do we use?", "strong"),
+        ("Which option was chosen for the job timeout?", "weak"),
+        ("Which option was chosen?", "weak"),
+    ],
+)
+def test_a_decision_answers_for_its_records_title(vault, question, match):
+    vault.configure("library: [docs/**]\n")
+    record = "# Job queue\n\nStatus: accepted\n\n## Considered Options\n\n- RabbitMQ\n- Postgres\n\n"
+    vault.write("docs/adr/0001-jobs.md", f"{record}## Decision\n\nPostgres, since we run it already.\n")
+    answer = ask(vault, question)
+    assert (answer["match"], answer["results"][0]["excerpt"]) == (match, "Postgres, since we run it already.")
+
+
 def test_a_long_page_ranks_by_its_best_passage(vault):
     apart = FILLER.join(["Berth, berth.\n\n", "Winter, winter.\n\n", "Discount.\n\n", "", ""])
     notes(vault, apart=apart, together=f"{FILLER * 4}In winter there is a discount on each berth.")
@@ -99,14 +117,6 @@ def test_words_scattered_over_a_page_are_weak(vault):
     notes(vault, a=FILLER.join(["A berth is wide.\n\n", "Winter is cold.\n\n", "Fuel has a discount.\n\n"]))
     assert ask(vault, "Is there a winter discount on a berth?")["match"] == "weak"
     assert ask(vault, "Is there a discount on fuel?")["match"] == "strong"
-
-
-@pytest.mark.parametrize(("word", "match"), [("pickle", "weak"), ("JSON", "strong")])
-def test_a_match_that_lacks_the_telling_word_is_weak(vault, word, match):
-    notes(vault, a=page("Session serialization is allowed in JSON only.", title="Session serialization"))
-    notes(vault, **{f"other{n}": "A session ends." if n % 2 else "On serialization." for n in range(8)})
-    answer = ask(vault, f"Is {word} allowed for session serialization?")
-    assert (names(answer)[0], answer["match"]) == ("a", match)
 
 
 @pytest.mark.parametrize("body", ["", "# Walrus", "Walrus\n===", "Walrus\r\rtusk\r# Seal", "---\n\n```\n```"])

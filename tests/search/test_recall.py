@@ -125,3 +125,11 @@ def test_a_comment_is_no_reason_to_speak(recalling, form, speaks):
     guidance = form.format("Say which harbour dredging permit covers the estuary.")
     recalling.write("vault/notes/works.md", page(f"{guidance}\n\nNothing yet.", title="Works"))
     assert bool(recalling.prompt("Which dredging permit covers the harbour estuary?")) is speaks
+
+
+def test_a_page_bears_on_a_task_that_it_could_not_answer(recalling):
+    text = "Tide tables are imported from the harbour office every January."
+    recalling.write("vault/notes/works.md", page(text, title="Works"))
+    assert "works.md" in recalling.prompt(
+        "The tide tables imported from the harbour office should be parquet"
+    )
