@@ -70,6 +70,11 @@ def decision_records(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
     return _run(snapshot, "SELECT id, path, scope FROM pages WHERE kind = 'adr'").fetchall()
 
 
+def decision_ids(snapshot: Snapshot) -> list[int]:
+    """List the records and the remembered decisions, live or not."""
+    return [id for (id,) in _run(snapshot, "SELECT id FROM pages WHERE kind = 'adr' OR memory = 'decision'")]
+
+
 def live_ids(snapshot: Snapshot, scope: str | None) -> list[int]:
     """List the live pages of a scope and those of no scope. Given no scope, list all."""
     select = f"SELECT id FROM pages WHERE {LIVE} AND (:scope IS NULL OR {_OF_SCOPE_OR_NONE})"

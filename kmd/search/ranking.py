@@ -92,6 +92,10 @@ def rank(snapshot: Snapshot, query: str, among: Collection[int] | None = None) -
     return Ranking(scorer.best(), scorer.evidence, retried, unmatched, among, pages)
 
 
+def rarity_of(holders: int, pages: int) -> float:
+    return math.log((pages + 1) / (holders + 0.5))
+
+
 def _named_by(
     snapshot: Snapshot, query: str, likely: Collection[int], among: Collection[int] | None
 ) -> list[int]:
@@ -187,7 +191,7 @@ class _Scorer:
         scores = self._scores(clue, count, among)
         if identifier := self.by_text.get((True, clue.implied_by)):
             scores = scores | dict.fromkeys(self._within(identifier.scores, among), MAX_SCORE)
-        evidence = Evidence(clue, math.log((self.pages + 1) / (count + 0.5)), scores)
+        evidence = Evidence(clue, rarity_of(count, self.pages), scores)
         self.evidence.append(evidence)
         if clue.kind == "identifier" or (clue.kind == "word" and not clue.implied_by):
             self.by_text[clue.kind == "identifier", clue.text] = evidence

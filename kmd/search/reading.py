@@ -125,13 +125,19 @@ class Reader:
             heading = None
         best = next(iter(scores), None)
         shares = _shares(sentences, found, best, heading)
+        is_decision = self._asks_decision and records.is_decision(page, sentences, standing, best)
+        if is_decision:
+            shares |= {
+                c: 1
+                for c, _, held in self._evidence
+                if id in held and c.source in records.IMPLIED_BY_DECISION
+            }
         points = (1 + fit) * sum(c.weight * rarity * shares.get(c, 0) for c, rarity, _ in self._evidence)
         if id in self._named:
             return Reading(page, sentences, scores, points, 1, None)
         in_title = {clue for clue, places in found.items() if len(sentences.texts) in places}
         passage = Passage(*_passage(page, sentences, card, best), shares, in_title)
-        decision = standing.decision if self._asks_decision else None
-        if decision is not None and best is not None and sentences.is_under(best, decision):
+        if is_decision:
             # A decision is about its record's title, and is what was chosen, whether or not it says so.
             shares = shares | dict.fromkeys(in_title, 1)
             passage = passage._replace(shares=shares, implied=records.IMPLIED_BY_DECISION)

@@ -12,6 +12,7 @@ from kmd.search.filters import Query, allowed, newest_first
 from kmd.search.query import check_length
 from kmd.search.ranking import STRONG, Ranking, rank
 from kmd.search.reading import Reader, shown
+from kmd.search.records import with_implied
 from kmd.search.sentences import Sentences
 from kmd.system.paths import path_and_file, path_from
 from kmd.text.timestamps import stamp
@@ -44,7 +45,7 @@ def search(snapshot: Snapshot, query: Query) -> Results:
 
 def best_pages(snapshot: Snapshot, query: Query) -> dict[PageRow, float]:
     """Score by keyword the pages that a search would list, in its order, without a limit or excerpts."""
-    ranking = rank(snapshot, query.text, allowed(snapshot, query))
+    ranking = with_implied(snapshot, query.text, rank(snapshot, query.text, allowed(snapshot, query)))
     raw = Reader(snapshot, query.text, ranking).reranked().scores
     rows = pages.by_id(snapshot, raw)
     return {rows[id]: score for id, score in _live_first(snapshot, raw, rows).items()}
@@ -75,7 +76,7 @@ def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
 
 
 def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Results:
-    ranking = rank(snapshot, query.text, among)
+    ranking = with_implied(snapshot, query.text, rank(snapshot, query.text, among))
     if not ranking.evidence:
         return _answer([], 0, ["There is nothing to search for: the query has no letter or digit."])
     reader = Reader(snapshot, query.text, ranking)

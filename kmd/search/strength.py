@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kmd.search.matching import spaced, spelled
 from kmd.search.query import Clue
 from kmd.search.ranking import STRONG, Evidence, Ranking
+from kmd.search.records import is_bare
 from kmd.search.telling import lacks_telling_word
 from kmd.text import words
 from kmd.text.stop_words import STOP_WORDS
@@ -55,7 +56,7 @@ class Question:
         self._query, self._ranking = query, ranking
         self._evidence = [each for each in ranking.evidence if each.clue.kind not in ("name", "pair")]
         self._typed = words.split(query)
-        self._has_subject = not STOP_WORDS.issuperset(self._typed) or any(
+        self._has_subject = not (STOP_WORDS.issuperset(self._typed) or is_bare(self._typed)) or any(
             each.clue.kind in ("phrase", "identifier") for each in self._evidence
         )
         self._asks_number = bool(re.search(_ASKS_NUMBER, " ".join(self._typed)))

@@ -107,6 +107,41 @@ def test_a_decision_answers_for_its_records_title(vault, question, match):
     assert (answer["match"], answer["results"][0]["excerpt"]) == (match, "Postgres, since we run it already.")
 
 
+@pytest.mark.parametrize("asking", ["Which option was chosen for", "What did we decide about"])
+def test_a_record_ranks_by_its_subject_and_not_by_saying_chosen(vault, asking):
+    vault.configure("library: [docs/**]\n")
+    records = {
+        "Job queue": "Postgres, since we run it already.",
+        "Logging": "Chosen option: files. We decided so, and the job queue logs there too.",
+        **{f"Topic {number}": "Nothing changes." for number in range(6)},
+    }
+    for number, (title, decision) in enumerate(records.items()):
+        vault.write(
+            f"docs/adr/000{number}-a.md", f"# {title}\n\nStatus: accepted\n\n## Decision\n\n{decision}\n"
+        )
+    assert top(vault, f"{asking} the job queue?")["title"] == "Job queue"
+
+
+def test_a_record_is_not_taken_to_say_selected_in_another_sense(vault):
+    vault.write("projects/shop/adr/adr-rows.md", adr("## Decision\n\nRows are stored in Postgres."))
+    notes(vault, a="The selected rows are exported.")
+    hits = ask(vault, "selected rows", explain=True)["results"]
+    assert [hit["explain"]["lacks"] for hit in hits] == [[], ["selected"]]
+
+
+def test_a_remembered_decision_answers_what_was_decided(vault):
+    notes(vault, a="Clerks handle refunds, and refunds are slow.")
+    notes(vault, b=page("Refunds go back to the card that paid.", memory="decision"))
+    answer = ask(vault, "What did we decide about refunds?")
+    assert (answer["match"], answer["results"][0]["path"]) == ("strong", "notes/b.md")
+    assert answer["results"][0]["strength"] == 1 > answer["results"][1]["strength"]
+
+
+def test_a_template_does_not_answer_which_option_was_chosen(vault):
+    notes(vault, a="Chosen option: {title of option 1}, because {justification}.")
+    assert ask(vault, "Which option was chosen?")["match"] == "weak"
+
+
 def test_a_long_page_ranks_by_its_best_passage(vault):
     apart = FILLER.join(["Berth, berth.\n\n", "Winter, winter.\n\n", "Discount.\n\n", "", ""])
     notes(vault, apart=apart, together=f"{FILLER * 4}In winter there is a discount on each berth.")
