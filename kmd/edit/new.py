@@ -269,6 +269,6 @@ def _plan_folder(snapshot: Snapshot, scope: str, plan: str) -> str:
 def _numbered(config: Config, folder: str, slug: str) -> str:
     """Number a story's slug. One that exists keeps its number, and so is refused rather than repeated."""
     names = (file.stem for file in inside(config.root, folder).glob("story-*.md"))
-    stories = [found for name in names if (found := re.fullmatch(r"story-([0-9]+)-?(.*)", name))]
+    stories = [found for name in names if (found := re.fullmatch(paths.STORY_SLUG, name))]
     same = next((story[1] for story in stories if story[2] == slug), None)
     return f"{same or max((int(story[1]) for story in stories), default=0) + 1}-{slug}"

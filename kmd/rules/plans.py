@@ -24,14 +24,14 @@ _MOST_NAMED = 3
 
 @plan_rule("story-index", WARNING)
 def story_index(plan: Plan) -> Problems:
-    """A plan leaves out one of its stories, or gives a State or Category that the story does not have.
+    """A plan leaves out one of its stories, or gives a `#`, State or Category that the story does not have.
     The State is the story's `triage_state` or, once it is archived or superseded, its status.
 
-    A table with the columns Story and State, under any heading, needs a row for each story. In a plan with no
-    such table, any link to a story will do, and a state or category that is set apart on its line, as in
-    `- [[story-1-add]] (needs-info)`, must be right. A plan that has no `## Stories` or `## Story Index`, no
-    such table and no list that links to one of its stories keeps no index. It may leave stories out, as may
-    a retired plan.
+    A table with the columns Story and State, under any heading, needs a row for each story, and a link in
+    each row that gives a state. In a plan with no such table, any link to a story will do, and a state or
+    category that is set apart on its line, as in `- [[story-1-add]] (needs-info)`, must be right. A plan that
+    has no `## Stories` or `## Story Index`, no such table and no list that links to one of its stories keeps
+    no index. It may leave stories out, as may a retired plan.
 
     Given `projects/shop/plan/cart/story-1-add.md`:
 
@@ -64,7 +64,11 @@ def story_index(plan: Plan) -> Problems:
     # A row may name other stories after its own, such as those that block it.
     if listed := {line: story for line, story in reversed(plan.named) if line in rows}:
         for line, story in sorted(listed.items()):
+            yield from _misnumbered(line, story, rows[line].get("#", ""))
             yield from _misstated(line, story, rows[line])
+        for line, cells in rows.items():
+            if "[link]" not in "".join(cells.values()) and cells.get("state") in _WORDS["state"]:
+                yield Problem(line, "this row of the Story Index links to no story", "link it, or remove it")
         for name in _left_out(plan, listed.values()):
             yield Problem(max(listed), f"the Story Index has no row for {name}", "add one")
     else:
@@ -99,6 +103,12 @@ def _left_out(plan: Plan, listed: Iterable[Page]) -> list[str]:
         return []
     lacking = {story.path for story in plan.stories} - {story.path for story in listed}
     return [paths.slug_of(path) for path in sorted(lacking)]
+
+
+def _misnumbered(line: int, story: Page, cell: str) -> Problems:
+    named = re.fullmatch(paths.STORY_SLUG, paths.slug_of(story.path))
+    if named and cell.isdigit() and cell.lstrip("0") != named[1].lstrip("0"):
+        yield Problem(line, f"the number of {named[0]} is {named[1]}, not {cell}", "correct it")
 
 
 def _misstated(line: int, story: Page, cells: _Cells) -> Problems:

@@ -9,6 +9,7 @@ from kmd.config.settings import DOMAINS
 PAGE_EXTENSIONS = (".md", ".mdx", ".markdown", ".mdc")
 # The older rule files of some agents are Markdown with no extension.
 PAGE_ENDINGS = (*PAGE_EXTENSIONS, ".cursorrules", ".clinerules", ".windsurfrules")
+STORY_SLUG = r"story-([0-9]+)-?(.*)"  # its number, and the rest
 
 _DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision records", "decision log")
 

@@ -115,6 +115,7 @@ def test_each_template_filled_in_is_valid(vault):
         fields = {key: value for key, value in values.items() if f"\n{key}:" in template}
         text = from_template(template, 'A "title": #1', time.time(), fields)
         assert "{{" not in text
+        text = text.replace("## Stories\n", "## Stories\n\n- [[story-x]]\n")
         vault.write(places[name].format(scope="shop", topic="tides", plan="plan-x", slug="x"), text)
     assert findings(vault) == []
     assert len(indexed(vault)) == 12

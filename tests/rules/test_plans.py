@@ -39,6 +39,12 @@ def problems(kmd):
         (f"{HEADER}| [[story-1-add]] | needs-info |\n\n{HEADER}| [[story-2-pay]] | needs-info |", []),
         (f"{HEADER}| [[story-1-add]] | needs-info, after [[story-2-pay]] |", [NO_ROW]),
         ("| Item | Status |\n|-|-|\n| [[story-1-add]] | wontfix |\n| [[story-2-pay]] | Begun |", [WRONG]),
+        (
+            "| # | Story | State |\n|-|-|-|\n| 01 | [[story-1-add]] | needs-info |\n"
+            "| 2 | [[story-2-pay]] | needs-info |\n| 3 | [[story-2-pay]] | needs-info |\n"
+            "| 4 | Refund | ready-for-agent |\n| | Coupons | perhaps later |",
+            ["the number of story-2-pay is 2, not 3", "this row of the Story Index links to no story"],
+        ),
         ("- [[story-1-add]]", [NO_LINK]),
         ("- [[story-1-add]] (`wontfix`)\n- [[story-2-pay]] - needs-info", [WRONG]),
         ("1. [Add](cart/story-1-add.md): **wontfix**\n2. [[story-2-pay|archived]]", [WRONG]),
