@@ -79,10 +79,11 @@ class Reader:
             self._readings[id] = self._read(id, shown(self._snapshot.page(id)))
         return self._readings[id]
 
-    def ceiling(self, id: int) -> float:
-        """Return the most strength that a hit of search can have. Recall has none: it seeks no answer."""
-        passage = self.read(id).passage
-        return self._question.ceiling(id, passage) if passage else 1
+    def as_answer(self, id: int, by_meaning: float) -> float:
+        """Return a hit's strength as an answer. Recall seeks no answer, so it reads the uncapped one."""
+        reading = self.read(id)
+        strength = max(reading.strength, by_meaning)
+        return self._question.capped(id, reading.passage, strength) if reading.passage else strength
 
     def place(self, id: int, length: int, similar: int | None = None) -> Place:
         """Excerpt a page. `similar` is the line of its body where a semantic match starts."""

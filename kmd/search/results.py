@@ -85,7 +85,7 @@ def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Result
     rows = pages.by_id(snapshot, list(mix.scores))
     scores = _live_first(snapshot, mix.scores, rows)
     ids = list(scores)[: query.limit]
-    strengths = {id: min(max(reader.read(id).strength, mix.strength(id)), reader.ceiling(id)) for id in ids}
+    strengths = {id: reader.as_answer(id, mix.strength(id)) for id in ids}
     results: list[Hit] = []
     for id in ids:
         page, length = reader.read(id).page, OTHER_HIT if results else TOP_HIT

@@ -21,6 +21,7 @@ _IN_TITLE = 0.7  # every passage of a page shares its title, so those words say 
 _NAME_LACKED = 1.5
 _SHORT_QUESTION, _LONG_QUESTION = 3.3, 16  # words
 _DOUBT = 0.8
+_CAP = STRONG * _DOUBT
 
 _ASKS_AMOUNT = (
     r"\b(?:how (?:many|much|long|large|big)"
@@ -93,15 +94,17 @@ class Question:
             strength *= _DOUBT
         return min(strength, 1)
 
-    def ceiling(self, id: int, passage: Passage) -> float:
-        """Return the most that a hit's strength can be: under strong, if it lacks what any answer has."""
+    def capped(self, id: int, passage: Passage, strength: float) -> float:
+        """Keep a hit's strength under strong, if it lacks what any answer has."""
+        if strength <= _CAP:
+            return strength
         needs = {each.clue: self._ranking.need(each) for each in self._asked(passage)}
         is_doubted = (
             not (self._has_subject and needs)
             or self._lacks_amount(passage.context)
             or lacks_telling_word(self._query, needs, self._shares(id, passage), passage.context)
         )
-        return STRONG * _DOUBT if is_doubted else 1
+        return _CAP if is_doubted else strength
 
     def _lacks_amount(self, text: str) -> bool:
         if not re.search(_ASKS_AMOUNT, " ".join(self._typed)) or self.is_met_by_number(text):
