@@ -101,7 +101,7 @@ def test_tags_also_come_from_the_body(vault):
         ("```yaml\ntags: [a]\ntitle: A\n```\n", "error 1 frontmatter-position", "Markdown fence"),
         (page().replace("---", "—"), "error 1 frontmatter-position", "into a dash"),
         ("-" + page(), "error 1 frontmatter-position", "too many dashes"),
-        (page(summary="Fixes issue #12"), "warning 5 frontmatter-unread", "cuts the summary short"),
+        (page(summary="Repairs berth #12"), "warning 5 frontmatter-unread", "cuts the summary short"),
         (page("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x"), "warning 6 conflict-markers", "finish the merge"),
         (page("café").encode("cp1252"), "error 6 not-utf8", "save it as UTF-8"),
         (page().encode("utf-16"), "error 1 not-utf8", "save it as UTF-8"),

@@ -83,7 +83,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("a: 1\ntags: [#ops, db]\n", 2, "`#` starts a comment"),
         ("tags: [c#, #db]\nsources: []\nb:\n  - x\n", 1, "write `tags: [c#, db]`"),
         ("a: 1\n\n{title: A, tags: [#a]}\n", 3, "`#` starts a comment"),
-        ("see:\n  - [issue #12]\n\n", 2, "the text that holds it in quotes"),
+        ("see:\n  - [berth #12]\n\n", 2, "the text that holds it in quotes"),
         ("a: [x] # [y\nb: ['#', z]\ntags: [a,\n", 3, "close the `[`"),
         ("tags:\n  - @ann", 2, 'write `- "@ann"`'),
         ("tags: [a, b\nb: 2", 1, "close the `[`"),

@@ -82,8 +82,8 @@ def test_links(project, text, rules):
 def test_a_symlinked_folder_is_named(project):
     project.configure("library: [../docs]\n")
     project.write("docs/a.md", "")
-    project.write("shared/b.md", "")
-    (project / "docs/shared").symlink_to("../shared")
+    project.write("common/b.md", "")
+    (project / "docs/shared").symlink_to("../common")
     assert [finding.path for finding in project.ask(lambda snapshot: snapshot.findings())] == [
         "../docs/shared"
     ]
