@@ -113,35 +113,20 @@ class Reader:
         favours_decision = page.kind == "adr" and not self._asks_options
         standing = records.of_record(page, sentences) if favours_decision else records.level(sentences)
         scores = self._scores(sentences, found, fits, standing)
-        best, heading, fit = next(iter(scores), None), self._named_heading(page, sentences, found), 0.0
-        # Every sentence under such a heading earns its clues, so the others' scores say little.
-        if heading is not None and (start := sentences.text_under(heading)) is not None:
-            scores, fit = {start: 1}, 1
-        elif best is not None and (fit := fits.get(sentences.sections[best], 0)):
-            heading = sentences.headings[sentences.sections[best] - 1]
-            scores = {best: 1}
-            if (start := sentences.text_under(heading)) is not None:
-                scores.setdefault(start, _OPENING)
-        else:
-            heading = None
+        scores, heading, fit = _focused(sentences, scores, fits, self._named_heading(page, sentences, found))
         best = next(iter(scores), None)
         shares = _shares(sentences, found, best, heading)
+        # A decision is what was chosen, whether or not it says so, and is about its record's title.
         is_decision = self._asks_decision and records.is_decision(page, sentences, standing, best)
-        if is_decision:
-            shares |= {
-                c: 1
-                for c, _, held in self._evidence
-                if id in held and c.source in records.IMPLIED_BY_DECISION
-            }
+        implied = records.IMPLIED_BY_DECISION if is_decision else frozenset()
+        shares |= {clue: 1 for clue, _, held in self._evidence if clue.source in implied and id in held}
         points = (1 + fit) * sum(c.weight * rarity * shares.get(c, 0) for c, rarity, _ in self._evidence)
         if id in self._named:
             return Reading(page, sentences, scores, points, 1, None)
         in_title = {clue for clue, places in found.items() if len(sentences.texts) in places}
-        passage = Passage(*_passage(page, sentences, card, best), shares, in_title)
         if is_decision:
-            # A decision is about its record's title, and is what was chosen, whether or not it says so.
-            shares = shares | dict.fromkeys(in_title, 1)
-            passage = passage._replace(shares=shares, implied=records.IMPLIED_BY_DECISION)
+            shares |= dict.fromkeys(in_title, 1)
+        passage = Passage(*_passage(page, sentences, card, best), shares, in_title, implied)
         return Reading(page, sentences, scores, points, self._question.rate(id, passage), passage)
 
     def _named_heading(self, page: Page, sentences: Sentences, found: dict[Clue, set[int]]) -> int | None:
@@ -220,6 +205,22 @@ def shown(page: Page) -> Page:
 def subject_of(text: str) -> set[str]:
     """Stem a text's words, less the stop words."""
     return set(words.stems([word for word in words.split(text) if word not in STOP_WORDS]))
+
+
+def _focused(
+    sentences: Sentences, scores: dict[int, float], fits: dict[int, float], named: int | None
+) -> tuple[dict[int, float], int | None, float]:
+    """Narrow the scores to any section that is about the query. Return them, its heading and its fit."""
+    # Every sentence under such a heading earns its clues, so the others' scores say little.
+    if named is not None and (start := sentences.text_under(named)) is not None:
+        return {start: 1}, named, 1
+    best = next(iter(scores), None)
+    if best is None or not (fit := fits.get(sentences.sections[best], 0)):
+        return scores, None, 0
+    heading, kept = sentences.headings[sentences.sections[best] - 1], {best: 1.0}
+    if (start := sentences.text_under(heading)) is not None:
+        kept.setdefault(start, _OPENING)
+    return kept, heading, fit
 
 
 def _surroundings(sentences: Sentences, place: int) -> list[tuple[int, float]]:

@@ -14,7 +14,7 @@ from kmd.search.ranking import STRONG, Ranking, rank
 from kmd.search.reading import Reader, shown
 from kmd.search.records import with_implied
 from kmd.search.sentences import Sentences
-from kmd.system.paths import path_and_file, path_from
+from kmd.system.paths import path_and_file, paths_from
 from kmd.text.timestamps import stamp
 from kmd.vault.page import Page
 
@@ -45,7 +45,7 @@ def search(snapshot: Snapshot, query: Query) -> Results:
 
 def best_pages(snapshot: Snapshot, query: Query) -> dict[PageRow, float]:
     """Score by keyword the pages that a search would list, in its order, without a limit or excerpts."""
-    ranking = with_implied(snapshot, query.text, rank(snapshot, query.text, allowed(snapshot, query)))
+    ranking = _ranking(snapshot, query.text, allowed(snapshot, query))
     raw = Reader(snapshot, query.text, ranking).reranked().scores
     rows = pages.by_id(snapshot, raw)
     return {rows[id]: score for id, score in _live_first(snapshot, raw, rows).items()}
@@ -56,12 +56,16 @@ def successors(snapshot: Snapshot, page: Page, here: str) -> dict[str, Any]:
     named = [link.target for link in page.references("superseded_by")]
     if not (found := snapshot.referenced(page, "superseded_by") if named else []):
         return {"superseded_by": ", ".join(named) or None}
-    files = [path_from(here, snapshot.config.root, path) for path in found]
+    files = paths_from(here, snapshot.config.root, found)
     return {"superseded_by": ", ".join(found), "superseded_by_files": files}
 
 
 def successors_text(hit: Hit) -> str:
     return ", ".join(hit.get("superseded_by_files") or [hit["superseded_by"]])
+
+
+def _ranking(snapshot: Snapshot, text: str, among: list[int] | None) -> Ranking:
+    return with_implied(snapshot, text, rank(snapshot, text, among))
 
 
 def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
@@ -76,7 +80,7 @@ def _listing(snapshot: Snapshot, among: list[int], query: Query) -> Results:
 
 
 def _ranked(snapshot: Snapshot, query: Query, among: list[int] | None) -> Results:
-    ranking = with_implied(snapshot, query.text, rank(snapshot, query.text, among))
+    ranking = _ranking(snapshot, query.text, among)
     if not ranking.evidence:
         return _answer([], 0, ["There is nothing to search for: the query has no letter or digit."])
     reader = Reader(snapshot, query.text, ranking)

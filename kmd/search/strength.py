@@ -49,7 +49,7 @@ class Passage(NamedTuple):
     context: str  # that sentence, its neighbours and its headings
     shares: dict[Clue, float]  # for each clue that the page holds, how close it comes
     in_title: set[Clue]
-    implied: frozenset[str] = frozenset()  # words of a query that go without saying here
+    implied: frozenset[str]  # words of a query that go without saying here
 
 
 class Question:
