@@ -41,19 +41,14 @@ def findings_for(
     return check_page(page, config) + check_links(vault.linked(page.outline), vault, config)
 
 
-def ignored(config: Config, pages: Iterable[str]) -> dict[str, str]:
-    """Map each of the pages that git ignores, or would, to the line that says so."""
-    return ignored_under(config.root, pages)
-
-
 def if_ignored(config: Config, pages: Iterable[str]) -> list[str]:
     """Return a warning for each of the pages that cannot be committed."""
     return [
         f"git ignores {openable(config.root, path)}, so it will not reach the team; see {line}"
-        for path, line in ignored(config, pages).items()
+        for path, line in ignored_under(config.root, pages).items()
     ]
 
 
 def is_private_to(config: Config, path: str, other: str) -> bool:
     """Whether git ignores a page but not the other, which must then neither name it nor give way to it."""
-    return ignored(config, [path, other]).keys() == {path}
+    return ignored_under(config.root, [path, other]).keys() == {path}

@@ -13,7 +13,6 @@ from kmd.edit import pages
 from kmd.edit.follow import with_moves_followed
 from kmd.edit.move import merge
 from kmd.edit.move.relink import SOURCES, links_in
-from kmd.edit.preview import ignored
 from kmd.edit.supersede import with_reference
 from kmd.edit.transaction import Change, Plan, inside, read
 from kmd.errors import KmdError
@@ -23,6 +22,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.reports.reflect.collect import live_pages
 from kmd.search.duplicates import exact_key
 from kmd.system.history import may_mention
+from kmd.system.ignored import ignored_under
 from kmd.system.paths import openable
 from kmd.text.secrets import without_secrets
 from kmd.text.timestamps import instant
@@ -61,7 +61,7 @@ def _exact_groups(snapshot: Snapshot, upkeep: "_Upkeep") -> Iterator[list[Page]]
     for page in filter(upkeep.may_edit, live_pages(snapshot).values()):
         groups.setdefault(exact_key(page), []).append(page)
     twins = [sorted(group, key=precedence) for group in groups.values() if len(group) > 1]
-    private = ignored(snapshot.config, [page.path for group in twins for page in group])
+    private = ignored_under(snapshot.config.root, [page.path for group in twins for page in group])
     # A merge across that line would take a page from the team, or show it a private one's name and lists.
     for group in twins:
         for is_private in (False, True):

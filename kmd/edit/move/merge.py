@@ -5,10 +5,10 @@ from codecs import BOM_UTF8
 from functools import partial
 
 from kmd.edit import pages
-from kmd.edit.preview import ignored
 from kmd.edit.transaction import read
 from kmd.errors import KmdError
 from kmd.index.snapshot import Snapshot
+from kmd.system.ignored import ignored_under
 from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.globs import Globs, fixed_folder, literal_prefix
@@ -45,7 +45,7 @@ def check_mergeable(snapshot: Snapshot, source: str, target: str) -> None:
         raise KmdError(
             f"{shown(target)} is retired or stale, and would take {shown(source)} with it; {remedy}"
         )
-    if len(private := ignored(snapshot.config, [source, target])) == 1:
+    if len(private := ignored_under(snapshot.config.root, [source, target])) == 1:
         remedy = "move one of them first, so that both are shared or both private"
         raise KmdError(f"git ignores {shown(next(iter(private)))}, but not the other page; {remedy}")
 

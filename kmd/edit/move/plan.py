@@ -16,7 +16,7 @@ from kmd.edit.move.mentions import Mentions
 from kmd.edit.move.merge import check_mergeable, fold
 from kmd.edit.move.relink import SOURCES, relinked, relinked_canvas
 from kmd.edit.move.retarget import Retargeter
-from kmd.edit.preview import findings_for, if_ignored, ignored, resolver_after
+from kmd.edit.preview import findings_for, if_ignored, resolver_after
 from kmd.edit.transaction import Change, Plan, moved, read
 from kmd.errors import KmdError
 from kmd.index import links
@@ -24,7 +24,7 @@ from kmd.index.snapshot import Snapshot
 from kmd.rules.engine import is_managed
 from kmd.rules.finding import ERROR
 from kmd.search import lookup
-from kmd.system.ignored import ignored_test
+from kmd.system.ignored import ignored_test, ignored_under
 from kmd.system.paths import openable
 from kmd.text import yaml_editor
 from kmd.text.globs import literal
@@ -54,7 +54,7 @@ def plan_move(snapshot: Snapshot, old: str, new: str) -> Plan:
         move.rehome(path)
     changes = [Change(move.place(path), *texts) for path, texts in move.texts.items() if texts[0] != texts[1]]
     warnings = move.warnings + move.leftovers()
-    if not ignored(snapshot.config, [found]):
+    if not ignored_under(snapshot.config.root, [found]):
         warnings += if_ignored(snapshot.config, [target + found[len(source) :]])
     receipt = f"moved {move.shown(source)} -> {move.shown(target)}"
     return Plan(changes, [receipt, *move.receipt], (source, target), warnings)
