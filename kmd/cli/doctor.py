@@ -7,7 +7,7 @@ import typer
 
 from kmd.cli.common import JsonFlag, VaultArgument, print_json, project_folder, say
 from kmd.setup.doctor.report import Report, examine
-from kmd.text.terminal import counted
+from kmd.text.terminal import and_more, counted
 
 _MOST_PATHS = 5
 _LEFT_OUT = {"held": "for errors", "skipped": "search leaves out primers, and pages with no title or kind"}
@@ -37,8 +37,8 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
         findings = f"{counted(pages['errors'], 'error')}, {counted(pages['warnings'], 'warning')}"
         yield "pages", f"{pages['indexed']} indexed; {findings}"
         for label, why in _LEFT_OUT.items():
-            if pages[label]:
-                yield label, f"{_some(pages[f'{label}_files'])} ({why})"
+            if files := pages[f"{label}_files"]:
+                yield label, f"{and_more(files[:_MOST_PATHS], len(files))} ({why})"
         yield "index", f"{report['index']['path']}, synced {report['index']['synced'] or 'never'}"
         yield "triggers", f"{len(report['triggers'])} live"
     for trigger in report["triggers"]:
@@ -52,12 +52,6 @@ def _facts(report: Report) -> Iterator[tuple[str, str]]:
     yield "kmd", report["program"] or "not on PATH"
     for name, passed in report["probes"].items():
         yield name, "answered its probe" if passed else "failed its probe"
-
-
-def _some(files: list[str]) -> str:
-    rest = len(files) - _MOST_PATHS
-    shown = ", ".join(files[:_MOST_PATHS])
-    return f"{shown} and {rest} more" if rest > 0 else shown
 
 
 def _wiring(harness: dict[str, Any]) -> str:

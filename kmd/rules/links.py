@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from kmd.rules.finding import ERROR, WARNING
 from kmd.rules.neighbours import Linked, Neighbours
 from kmd.rules.rule import Problem, Problems, link_rule, quoted
+from kmd.text.terminal import and_more
 from kmd.vault import paths
 from kmd.vault.page import ANY_ANCHOR, CHECKED_REFERENCES, NAME, WIKILINK, Link
 from kmd.vault.resolve import anchor_key, is_page_target, spelt_path
@@ -21,7 +22,7 @@ def _shown(link: Link) -> str:
 def _listed(files: Sequence[str], link: Link) -> str:
     """List the files that a link may mean. For a wikilink, that is as it would be written."""
     names = [f"[[{it.removesuffix('.md')}]]" if link.style == WIKILINK else it for it in files[:_MOST_LISTED]]
-    return ", ".join(names) + (f" and {len(files) - len(names)} more" if len(files) > len(names) else "")
+    return and_more(names, len(files))
 
 
 def _unresolved(linked: Linked, misplaced: bool = False) -> list[Link]:

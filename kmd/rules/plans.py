@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from kmd.rules.fields import CONVENTIONS
 from kmd.rules.finding import WARNING
 from kmd.rules.rule import Plan, Problem, Problems, plan_rule, quoted
+from kmd.text.terminal import and_more
 from kmd.vault import lifecycle, paths
 from kmd.vault.page import Page
 
@@ -89,8 +90,7 @@ def _without_rows(plan: Plan, lines: dict[int, str], table: int) -> Problems:
     if not (line := table or next(headings, 0) or next(items, 0)):
         return
     if len(names) < len(own):
-        rest = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-        problem = f"the plan does not link to {', '.join(names[:_MOST_NAMED])}{rest}"
+        problem = f"the plan does not link to {and_more(names[:_MOST_NAMED], len(names))}"
         yield Problem(line, problem, "list each of its stories")
     else:
         # It names none, or posttool would say it anew for each story that is written before the table.

@@ -33,6 +33,12 @@ def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count} {singular if count == 1 else plural or singular + 's'}"
 
 
+def and_more(shown: list[str], total: int) -> str:
+    """Join the first names of a list, and count the rest: `a, b and 3 more`."""
+    listed = ", ".join(shown)
+    return f"{listed} and {total - len(shown)} more" if total > len(shown) else listed
+
+
 def _escaped(character: re.Match[str]) -> str:
     return character[0].encode("unicode_escape").decode("ascii")
 

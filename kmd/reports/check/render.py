@@ -9,7 +9,7 @@ from typing import Any
 from kmd.reports.check.collect import SEVERITIES, Decision, Remark, Report
 from kmd.reports.check.history import History, Sample, Trial
 from kmd.system.paths import path_from, paths_from, relative, respelt
-from kmd.text.terminal import clipped, counted, one_line
+from kmd.text.terminal import and_more, clipped, counted, one_line
 
 _MOST_OF_A_RULE, _MOST_FILES = 20, 3
 _MOST_ROWS, _MOST_ROWS_OF_A_RULE, _LONGEST_CODE = 20, 5, 240  # in Markdown
@@ -43,7 +43,7 @@ def as_text(report: Report, folder: str) -> Iterator[str]:
             yield f"- {path_from(folder, report.root, page.path)}{_marks(page)}: {page.title}".removesuffix(
                 ": "
             )
-            yield f"    {_some(paths_from(folder, report.top, page.files[:_MOST_FILES]), page)}"
+            yield f"    {and_more(paths_from(folder, report.top, page.files[:_MOST_FILES]), len(page.files))}"
         yield ""
     yield f"check: {summary(report)}"
 
@@ -61,7 +61,7 @@ def as_markdown(report: Report) -> Iterator[str]:
         yield from ("", "#### Pages that govern the changed files", "")
         for page in report.pages[:_MOST_ROWS]:
             path = relative(os.path.join(report.root, page.path), report.top)
-            files = _some([*map(_code, page.files[:_MOST_FILES])], page)
+            files = and_more([*map(_code, page.files[:_MOST_FILES])], len(page.files))
             yield f"- {_code(page.title or page.path)} in {_code(path)}{_marks(page)}: {files}"
         yield from _more(len(report.pages) - _MOST_ROWS)
 
@@ -83,7 +83,8 @@ def summary(report: Report) -> str:
 def governs(report: Report, page: Decision) -> str:
     """Say in one line what a page governs."""
     path = relative(os.path.join(report.root, page.path), report.top)
-    return f"{page.title} ({path}){_marks(page)} governs {_some(page.files[:_MOST_FILES], page)}"
+    files = and_more(page.files[:_MOST_FILES], len(page.files))
+    return f"{page.title} ({path}){_marks(page)} governs {files}"
 
 
 def first_of_each(findings: Sequence[Remark], most: int) -> tuple[list[Remark], dict[str, int]]:
@@ -148,11 +149,6 @@ def _place(sample: Sample, path: str) -> str:
 def _marks(page: Decision) -> str:
     marks = ["changed too", *page.marks] if page.changed else page.marks
     return f" ({', '.join(marks)})" if marks else ""
-
-
-def _some(names: list[str], page: Decision) -> str:
-    more = len(page.files) - len(names)
-    return ", ".join(names) + (f" and {more} more" if more else "")
 
 
 def _more(count: int) -> list[str]:

@@ -11,7 +11,7 @@ from kmd.errors import KmdError
 from kmd.reports.prime.budget import Section, fit
 from kmd.search.results import successors_text
 from kmd.system.paths import path_from, real
-from kmd.text.terminal import clipped, counted, one_line
+from kmd.text.terminal import and_more, clipped, counted, one_line
 from kmd.vault import instructions
 from kmd.vault.lifecycle import held_mark, is_held
 
@@ -147,8 +147,8 @@ def _vocabulary(config: Config, language: str, mark: str) -> list[str]:
 def _progress(story: dict[str, Any], named: Callable[[str], str]) -> str:
     parts = [clipped(story["triage_state"], 40)] if story["triage_state"] else []
     if blockers := story["blocked_by"]:
-        rest = f" and {len(blockers) - _MOST_BLOCKERS} more" if blockers[_MOST_BLOCKERS:] else ""
-        parts.append(one_line(f"blocked by {', '.join(map(named, blockers[:_MOST_BLOCKERS]))}{rest}"))
+        listed = and_more([*map(named, blockers[:_MOST_BLOCKERS])], len(blockers))
+        parts.append(one_line(f"blocked by {listed}"))
     if story["unticked"]:
         parts.append(f"{len(story['unticked'])} of {counted(story['slices'], 'slice')} left")
     if story["unticked"] and not story["blocked_by"]:

@@ -11,6 +11,7 @@ from kmd.setup.registrations import Registration
 from kmd.setup.skills import RECEIPT, bundled_skills
 from kmd.system.ignored import ignored_by
 from kmd.system.paths import openable
+from kmd.text.terminal import and_more
 
 
 def ignored_problems(files: Iterable[Path], project: Path) -> Iterator[Diagnosis]:
@@ -18,9 +19,8 @@ def ignored_problems(files: Iterable[Path], project: Path) -> Iterator[Diagnosis
     by_line: dict[str, list[str]] = {}
     for path, line in ignored_by(str(it) for it in files if it.is_relative_to(project)).items():
         by_line.setdefault(line, []).append(openable(str(project), path))
-    for line, (first, *rest) in by_line.items():
-        names = f"{first} and {len(rest)} more" if rest else first
-        message = f"git ignores {names}, which your team will not get"
+    for line, names in by_line.items():
+        message = f"git ignores {and_more(names[:1], len(names))}, which your team will not get"
         yield Diagnosis(message, f"narrow {line}, or commit with `git add -f`")
 
 
